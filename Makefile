@@ -1,0 +1,34 @@
+# One set of build flags for tests and releases, so that they share the build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+
+PLANE := etcd kube-apiserver kubectl
+providers = $(addprefix terraform-provider-,$(1))
+TEST_TOOLS := $(PLANE) kube-controller-manager tofu vault postgres \
+	$(call providers,random random-3.1.0 null local time tls tls-3.1.0 vault postgresql restapi kubernetes helm helm-2.17.0)
+E2E_TOOLS := $(TEST_TOOLS) moto_server $(call providers,aws aws-6.4.0 azuread azurerm google grafana keycloak)
+
+.PHONY: build demo test e2e bench lint generate
+
+build:
+	go build -o bin/ ./cmd/graft ./cmd/graft-gen
+
+test:
+	@scripts/tools.sh $(TEST_TOOLS)
+	go test -timeout 20m ./...
+
+e2e:
+	@scripts/tools.sh $(E2E_TOOLS)
+	go test -tags e2e -p 1 -timeout 3h ./...
+
+bench:
+	@scripts/tools.sh $(E2E_TOOLS)
+	cd bench && go test -p 1 -timeout 3h -bench . -benchtime 1x ./...
+
+lint:
+	@scripts/tools.sh golangci-lint
+	go vet ./...
+	.tools/bin/golangci-lint run ./...
+
+generate:
+	go generate ./...

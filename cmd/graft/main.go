@@ -1,0 +1,52 @@
+// Command graft turns a Terraform or OpenTofu provider into a Kubernetes API.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+)
+
+func main() { os.Exit(execute()) }
+
+// exitCode ends the program with that status and no further message.
+type exitCode int
+
+func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) }
+
+func execute() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	err := rootCommand().ExecuteContext(ctx)
+	if err == nil {
+		return 0
+	}
+	if code, ok := errors.AsType[exitCode](err); ok {
+		return int(code)
+	}
+	fmt.Fprintln(os.Stderr, "graft:", err)
+	return 1
+}
+
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "graft",
+		Short: "Turn a Terraform or OpenTofu provider into a Kubernetes API",
+		Example: `  # Try a provider on a throwaway control plane
+  graft dev --provider ./terraform-provider-random
+
+  # Serve a provider in the current cluster
+  graft run --provider ./terraform-provider-vault --include 'vault_*'`,
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	root.AddCommand(
+		versionCommand(),
+	)
+	return root
+}

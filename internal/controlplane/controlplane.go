@@ -1,0 +1,74 @@
+// Package controlplane runs a throwaway etcd and kube-apiserver on 127.0.0.1.
+package controlplane
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+)
+
+// Options names the two binaries.
+type Options struct {
+	Etcd, APIServer string
+	// Flags are further flags for the API server, without their dashes.
+	Flags map[string]string
+}
+
+// Plane is a running control plane.
+type Plane struct {
+	// Config and Kubeconfig, a file, both authenticate an administrator.
+	Config     *rest.Config
+	Kubeconfig string
+	// Env gives access to the processes, to add users or restart the API server.
+	Env *envtest.Environment
+
+	dir string
+}
+
+// Start returns once the API server answers. The caller must Stop the plane.
+func Start(o Options) (*Plane, error) {
+	dir, err := os.MkdirTemp("", "graft-plane-")
+	if err != nil {
+		return nil, err
+	}
+	p := &Plane{dir: dir, Kubeconfig: filepath.Join(dir, "kubeconfig"), Env: environment(o)}
+	if p.Config, err = p.Env.Start(); err == nil {
+		err = os.WriteFile(p.Kubeconfig, p.Env.KubeConfig, 0o600)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("starting the control plane: %w", err), p.Stop())
+	}
+	p.Config.QPS = -1
+	return p, nil
+}
+
+func environment(o Options) *envtest.Environment {
+	env := &envtest.Environment{
+		UseExistingCluster:       new(false),
+		ControlPlaneStartTimeout: 3 * time.Minute,
+		ControlPlaneStopTimeout:  time.Minute,
+	}
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: o.Etcd}
+	server := env.ControlPlane.GetAPIServer()
+	server.Path = o.APIServer
+	flags := server.Configure().
+		Set("advertise-address", "127.0.0.1").
+		// The default reconciler refuses to publish a loopback address.
+		Set("endpoint-reconciler-type", "none").
+		// Otherwise an open watch delays the shutdown by a minute.
+		Set("shutdown-watch-termination-grace-period", "1s")
+	for name, value := range o.Flags {
+		flags.Set(name, value)
+	}
+	return env
+}
+
+// Stop ends both processes and removes their data.
+func (p *Plane) Stop() error {
+	return errors.Join(p.Env.Stop(), os.RemoveAll(p.dir))
+}

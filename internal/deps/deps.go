@@ -1,0 +1,32 @@
+//go:build deps
+
+// Package deps pins modules.
+package deps
+
+import (
+	_ "sigs.k8s.io/controller-runtime"
+	_ "sigs.k8s.io/controller-runtime/pkg/envtest"
+	_ "sigs.k8s.io/yaml"
+	_ "k8s.io/client-go/kubernetes"
+	_ "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/validation"
+	_ "github.com/crossplane/crossplane-runtime/v2/pkg/fieldpath"
+	_ "github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	_ "github.com/crossplane/crossplane-runtime/v2/pkg/xpkg/parser"
+	_ "github.com/crossplane/crossplane/apis/v2/core/v2"
+	_ "github.com/hashicorp/go-plugin"
+	_ "github.com/zclconf/go-cty/cty/msgpack"
+	_ "github.com/landlock-lsm/go-landlock/landlock"
+	_ "github.com/spf13/cobra"
+	_ "github.com/google/go-containerregistry/pkg/v1/remote"
+	_ "golang.org/x/mod/modfile"
+	_ "pgregory.net/rapid"
+	_ "github.com/rogpeppe/go-internal/testscript"
+	_ "github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
+	_ "github.com/hashicorp/terraform-plugin-framework/providerserver"
+	_ "github.com/hashicorp/terraform-plugin-mux/tf5muxserver"
+	_ "github.com/gobuffalo/flect"
+	_ "go.yaml.in/yaml/v3"
+	_ "go.yaml.in/yaml/v2"
+	_ "github.com/google/go-cmp/cmp"
+	_ "golang.org/x/sync/errgroup"
+)
