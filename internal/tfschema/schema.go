@@ -1,7 +1,11 @@
 // Package tfschema holds a provider's schema as the plugin protocol states it.
 package tfschema
 
-import "github.com/zclconf/go-cty/cty"
+import (
+	"sync"
+
+	"github.com/zclconf/go-cty/cty"
+)
 
 // Schema describes one resource type, data source or provider configuration. It is immutable.
 type Schema struct {
@@ -24,6 +28,9 @@ type Block struct {
 	Blocks      []*NestedBlock
 	Description string
 	Deprecated  bool
+
+	derive  sync.Once
+	derived derived
 }
 
 // Attribute is a named value.
