@@ -1,0 +1,151 @@
+package config
+
+import (
+	"path"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/graft-k8s/graft/internal/diag"
+)
+
+const label = `[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?`
+
+var (
+	dnsLabel     = regexp.MustCompile(`^` + label + `$`)
+	dnsName      = regexp.MustCompile(`^` + label + `(\.` + label + `)*$`)
+	resourceName = regexp.MustCompile(`^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$`)
+	// A kind leaves room for "List" in a name of 63 characters.
+	kindName    = regexp.MustCompile(`^[A-Z][A-Za-z0-9]{0,58}$`)
+	fieldName   = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9_]*$`)
+	versionName = regexp.MustCompile(`^v[1-9][0-9]*((alpha|beta)[1-9][0-9]*)?$`)
+	secretKey   = regexp.MustCompile(`^[-._a-zA-Z0-9]{1,253}$`)
+)
+
+// Check reports every fault that shows without the provider's schema. Load calls it.
+func (c *Config) Check() error {
+	k := &checker{config: c}
+	k.checkProvider(place{"provider"}, c.Provider)
+	k.matchIfSet(place{"domain"}, c.Domain, dnsName, "a lower-case DNS name such as example.org")
+	oneOf(k, place{"scope"}, c.Scope, Namespaced, Cluster, Both)
+	k.checkGlobs(place{"include"}, c.Include)
+	k.checkGlobs(place{"exclude"}, c.Exclude)
+	k.checkGlobs(place{"dataSources"}, c.DataSources)
+	k.checkVersions(place{"versions"}, c.Versions)
+	for name, r := range c.Resources {
+		at := place{"resources", name}
+		k.checkNames(at, r)
+		k.checkVersions(at.key("versions"), r.Versions)
+		k.checkChosenVersions(at, r, c.Resource(name).Versions)
+		k.checkExternalName(at.key("externalName"), r.ExternalName)
+		k.checkPaths(at, r)
+		k.checkDurations(at, r)
+	}
+	return k.faults.Err()
+}
+
+type checker struct {
+	config *Config
+	faults diag.List
+}
+
+func (k *checker) errorf(at place, format string, args ...any) {
+	k.faults.Add(k.config.Errorf(at, format, args...))
+}
+
+func (k *checker) match(at place, value string, pattern *regexp.Regexp, what string) {
+	if !pattern.MatchString(value) {
+		k.errorf(at, "%q is not %s", value, what)
+	}
+}
+
+func (k *checker) matchIfSet(at place, value string, pattern *regexp.Regexp, what string) {
+	if value != "" {
+		k.match(at, value, pattern, what)
+	}
+}
+
+// oneOf checks that value is empty or one of the choices.
+func oneOf[T ~string](k *checker, at place, value T, choices ...T) {
+	if value == "" || slices.Contains(choices, value) {
+		return
+	}
+	words := make([]string, len(choices))
+	for i, c := range choices {
+		words[i] = string(c)
+	}
+	d := k.config.Errorf(at, "unknown value %q", value)
+	d.Suggestion = suggest(string(value), words)
+	k.faults.Add(d)
+}
+
+func (k *checker) checkProvider(at place, p Provider) {
+	if p.Source != "" && p.Path != "" {
+		k.errorf(at.key("path"), "set source or path, not both")
+	}
+	k.matchIfSet(at.key("name"), p.Name, dnsLabel, "a lower-case DNS label")
+}
+
+func (k *checker) checkGlobs(at place, globs []string) {
+	for i, glob := range globs {
+		if _, err := path.Match(glob, ""); err != nil {
+			k.errorf(at.index(i), "%q is not a valid glob", glob)
+		}
+	}
+}
+
+func (k *checker) checkNames(at place, r Resource) {
+	const lowerCase = "a name of lower-case letters, digits and hyphens that starts with a letter"
+	k.matchIfSet(at.key("group"), r.Group, dnsLabel, "a lower-case DNS label (the provider's name and the domain are added to it)")
+	k.matchIfSet(at.key("kind"), r.Kind, kindName, "a name of up to 59 letters and digits that starts with a capital")
+	k.matchIfSet(at.key("plural"), r.Plural, resourceName, lowerCase)
+	for i, name := range r.ShortNames {
+		k.match(at.key("shortNames").index(i), name, resourceName, lowerCase)
+	}
+}
+
+func (k *checker) checkChosenVersions(at place, r Resource, versions []Version) {
+	names := make([]string, len(versions))
+	for i, v := range versions {
+		names[i] = v.Name
+	}
+	oneOf(k, at.key("storageVersion"), r.StorageVersion, names...)
+	oneOf(k, at.key("reconcileVersion"), r.ReconcileVersion, names...)
+}
+
+func (k *checker) checkExternalName(at place, e *ExternalName) {
+	if e != nil && *e == (ExternalName{}) {
+		k.errorf(at, "set attribute, template or both")
+	}
+}
+
+func (k *checker) checkPaths(at place, r Resource) {
+	const what = "a field name of letters, digits and underscores"
+	for p, f := range r.Fields {
+		k.matchIfSet(at.key("fields", p, "name"), f.Name, fieldName, what)
+	}
+	for p, ref := range r.References {
+		here := at.key("references", p)
+		if ref.TerraformName == "" {
+			k.errorf(here, "terraformName is required")
+		}
+		k.matchIfSet(here.key("refField"), ref.RefField, fieldName, what)
+		k.matchIfSet(here.key("selectorField"), ref.SelectorField, fieldName, what)
+	}
+	for key := range r.ConnectionKeys {
+		k.match(at.key("connectionKeys", key), key, secretKey, "a Secret key: letters, digits, '-', '_' and '.'")
+	}
+}
+
+func (k *checker) checkDurations(at place, r Resource) {
+	check := func(d time.Duration, keys ...string) {
+		if d < 0 {
+			k.errorf(at.key(keys...), "%s is negative", d)
+		}
+	}
+	check(r.PollInterval, "pollInterval")
+	check(r.Timeouts.Create, "timeouts", "create")
+	check(r.Timeouts.Read, "timeouts", "read")
+	check(r.Timeouts.Update, "timeouts", "update")
+	check(r.Timeouts.Delete, "timeouts", "delete")
+}

@@ -1,0 +1,106 @@
+// Package config is graft.yaml as Go types. It loads the file, fills in defaults, and checks
+// whatever can be checked without the provider's schema.
+//
+// The comments on fields are also the descriptions in the file's JSON Schema.
+package config
+
+import (
+	"cmp"
+	"path/filepath"
+)
+
+// Defaults for settings that are left out.
+const (
+	// DefaultFile is the file that commands look for when none is named.
+	DefaultFile   = "graft.yaml"
+	DefaultDomain = "graft.dev"
+	// DefaultVersion is the API version of a kind that lists none.
+	DefaultVersion = "v1alpha1"
+)
+
+// Format is the newest format of graft.yaml that this graft reads.
+const Format = 1
+
+// DataPrefix starts the name of a data source wherever a Terraform type is named.
+const DataPrefix = "data."
+
+// Config says which provider to serve, which of its types, and under what names.
+// The zero value of every field but Provider is a good default.
+type Config struct {
+	// Format is the number of this file's format. The default is 1.
+	Format int `yaml:"format,omitempty"`
+	// Provider is the provider to serve.
+	Provider Provider `yaml:"provider"`
+	// Domain ends every API group: <group>.<provider>.m.<domain>. The default is graft.dev.
+	Domain string `yaml:"domain,omitempty"`
+	// Scope says whether kinds are Namespaced (the default), Cluster, or Both.
+	Scope Scope `yaml:"scope,omitempty"`
+	// Include lists globs of the resource types to serve. The default is all of them.
+	Include []string `yaml:"include,omitempty"`
+	// Exclude lists globs of resource types to leave out even though they are included.
+	Exclude []string `yaml:"exclude,omitempty"`
+	// DataSources lists globs of the data sources to serve as read-only kinds. The default is none.
+	DataSources []string `yaml:"dataSources,omitempty"`
+	// Versions are the API versions of every kind that lists none of its own. The default is v1alpha1.
+	Versions []Version `yaml:"versions,omitempty"`
+	// Resources holds settings by Terraform type name. A data source is named data.<type>.
+	Resources map[string]Resource `yaml:"resources,omitempty"`
+
+	// File is the path that the configuration was read from, if any.
+	File string `yaml:"-"`
+
+	positions positions
+}
+
+// Provider says where the provider's binary comes from: a registry (source) or a file (path).
+type Provider struct {
+	// Source is the provider's registry address, such as hashicorp/vault.
+	Source string `yaml:"source,omitempty"`
+	// Version is the version to install from the source, or a constraint on it.
+	Version string `yaml:"version,omitempty"`
+	// Path is the provider's binary, relative to this file.
+	Path string `yaml:"path,omitempty"`
+	// Name is the provider's name in API groups. The default is the prefix of its type names.
+	Name string `yaml:"name,omitempty"`
+}
+
+// Scope says whether objects live in namespaces.
+type Scope string
+
+// The scopes. With Both, each type is served as two kinds in different groups.
+const (
+	Namespaced Scope = "Namespaced"
+	Cluster    Scope = "Cluster"
+	Both       Scope = "Both"
+)
+
+// HasNamespaced reports whether namespaced kinds are served.
+func (s Scope) HasNamespaced() bool { return s != Cluster }
+
+// HasCluster reports whether cluster-scoped kinds are served.
+func (s Scope) HasCluster() bool { return s == Cluster || s == Both }
+
+// APIDomain is Domain, or its default.
+func (c *Config) APIDomain() string { return cmp.Or(c.Domain, DefaultDomain) }
+
+// Resolve makes a path from the file usable: a relative one is taken from the file's folder.
+func (c *Config) Resolve(path string) string {
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(filepath.Dir(c.File), path)
+}
+
+// Resource returns the settings of one Terraform type, with its versions filled in.
+func (c *Config) Resource(terraformName string) Resource {
+	r := c.Resources[terraformName]
+	if len(r.Versions) == 0 {
+		r.Versions = c.Versions
+	}
+	if len(r.Versions) == 0 {
+		r.Versions = []Version{{Name: DefaultVersion}}
+	}
+	r.StorageVersion = cmp.Or(r.StorageVersion, r.Versions[len(r.Versions)-1].Name)
+	r.ReconcileVersion = cmp.Or(r.ReconcileVersion, r.StorageVersion)
+	return r
+}

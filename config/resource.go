@@ -1,0 +1,96 @@
+package config
+
+import (
+	"cmp"
+	"time"
+)
+
+// Resource holds the settings of one Terraform type. All are optional.
+//
+// A path names an attribute or block in Terraform's spelling, with dots and no indexes: rule.action.type.
+type Resource struct {
+	// Group is the first label of the API group: kv gives kv.vault.m.graft.dev.
+	Group string `yaml:"group,omitempty"`
+	// Kind is the kind's name, such as SecretV2.
+	Kind string `yaml:"kind,omitempty"`
+	// Plural is the kind's name in URLs and in kubectl, such as secretv2s.
+	Plural string `yaml:"plural,omitempty"`
+	// ShortNames are further names that kubectl accepts.
+	ShortNames []string `yaml:"shortNames,omitempty"`
+
+	// Versions lists the kind's API versions, oldest first.
+	Versions []Version `yaml:"versions,omitempty"`
+	// StorageVersion is the version that the API server stores. The default is the last one listed.
+	StorageVersion string `yaml:"storageVersion,omitempty"`
+	// ReconcileVersion is the version that graft watches and writes. The default is the storage version.
+	ReconcileVersion string `yaml:"reconcileVersion,omitempty"`
+
+	// ExternalName lets users name the resource, so that graft imports it if it exists and creates it if not.
+	ExternalName *ExternalName `yaml:"externalName,omitempty"`
+	// Fields adds, by path, what the provider's schema does not say.
+	Fields map[string]Field `yaml:"fields,omitempty"`
+	// References says, by path, which attributes can take their value from another object.
+	References map[string]Reference `yaml:"references,omitempty"`
+	// ConnectionKeys adds keys to the connection Secret. Each value is the path of an attribute, with indexes where needed.
+	ConnectionKeys map[string]string `yaml:"connectionKeys,omitempty"`
+
+	// Timeouts limits how long the provider may take.
+	Timeouts Timeouts `yaml:"timeouts,omitempty"`
+	// PollInterval is how often the resource is checked for drift. The default is the value of --poll.
+	PollInterval time.Duration `yaml:"pollInterval,omitempty"`
+}
+
+// ExternalName ties an object's external name (its crossplane.io/external-name annotation,
+// else its own name) to the resource. At least one field is set.
+type ExternalName struct {
+	// Attribute is the top-level attribute that the external name fills. It is left out of spec.forProvider.
+	Attribute string `yaml:"attribute,omitempty"`
+	// Template gives the ID to import, from {{ .external_name }}, {{ .parameters.<attribute> }} and
+	// {{ .setup.configuration.<attribute> }}. The default is the external name itself.
+	Template string `yaml:"template,omitempty"`
+}
+
+// Field holds the settings of one attribute or block.
+type Field struct {
+	// Name is the field's name in the API. The default is the Terraform name in lowerCamelCase.
+	Name string `yaml:"name,omitempty"`
+	// Description replaces the provider's description.
+	Description string `yaml:"description,omitempty"`
+	// Sensitive makes the value come from a Secret and keeps it out of status.
+	Sensitive bool `yaml:"sensitive,omitempty"`
+	// Literal lets a sensitive or write-only value also be written in the object, for all who can read the object to see.
+	Literal bool `yaml:"literal,omitempty"`
+	// Integer restricts a number to whole values.
+	Integer bool `yaml:"integer,omitempty"`
+	// ForceNew says that changing the value replaces the resource, so that an edit gets a warning.
+	ForceNew bool `yaml:"forceNew,omitempty"`
+	// Singleton says whether a list or set of objects holds at most one. The default is what the schema states.
+	Singleton *bool `yaml:"singleton,omitempty"`
+}
+
+// Reference gives an attribute a ...Ref (or ...Refs) field and a ...Selector field.
+type Reference struct {
+	// TerraformName is the type that is referred to.
+	TerraformName string `yaml:"terraformName"`
+	// Attribute is the path of the value to take from it. The default is id.
+	Attribute string `yaml:"attribute,omitempty"`
+	// RefField is the name of the reference field. The default is the field's name with Ref, or Refs for a list.
+	RefField string `yaml:"refField,omitempty"`
+	// SelectorField is the name of the selector field. The default is the field's name with Selector.
+	SelectorField string `yaml:"selectorField,omitempty"`
+}
+
+// Target is Attribute, or its default.
+func (r Reference) Target() string { return cmp.Or(r.Attribute, "id") }
+
+// Timeouts holds a limit for each operation, such as 30s or 1h.
+type Timeouts struct {
+	// Create limits creating the resource.
+	Create time.Duration `yaml:"create,omitempty"`
+	// Read limits reading it.
+	Read time.Duration `yaml:"read,omitempty"`
+	// Update limits changing it.
+	Update time.Duration `yaml:"update,omitempty"`
+	// Delete limits destroying it.
+	Delete time.Duration `yaml:"delete,omitempty"`
+}
