@@ -17,8 +17,8 @@ type Field struct {
 	Name string
 	// ID is the Terraform name.
 	ID string
-	// Role tells apart the keys that stand for one Terraform attribute: the value itself (""), a
-	// Secret that holds it, a reference to it, and so on. They are renamed and moved together.
+	// Role tells apart the keys that stand for one Terraform attribute: "" for the value itself, and
+	// "SecretRef", "Ref" or "Selector" for a key that says where to get it. They move together.
 	Role  string
 	Shape *Shape
 }

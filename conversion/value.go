@@ -43,6 +43,8 @@ type member struct {
 	value *Value
 }
 
+func (m member) name() string { return unquote(slices.Concat([]byte{'"'}, m.key, []byte{'"'})) }
+
 // NewObject returns an empty object.
 func NewObject() *Value { return &Value{typ: Object} }
 
@@ -110,7 +112,7 @@ func (v *Value) Keys() []string {
 	}
 	keys := make([]string, len(v.members))
 	for i, m := range v.members {
-		keys[i] = unquote(slices.Concat([]byte{'"'}, m.key, []byte{'"'}))
+		keys[i] = m.name()
 	}
 	return keys
 }
