@@ -1,0 +1,190 @@
+// Package manifest reads Kubernetes manifests as kubectl does, and finds the line of a field in them.
+package manifest
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
+
+	"github.com/graft-k8s/graft/internal/diag"
+)
+
+// The limits on input, in bytes. The API server takes no object over 3 MiB of JSON.
+const (
+	MaxFile     = 512 << 20
+	MaxDocument = 32 << 20
+)
+
+// Document is one object of a manifest file.
+type Document struct {
+	APIVersion, Kind, Name string
+	// JSON is the whole object.
+	JSON []byte
+
+	start  diag.Pos
+	source []byte
+	// prefix is the object's path in source, if it is an item of a list.
+	prefix string
+}
+
+// Read returns the objects in those files and folders, in order; "-" is standard input.
+// Folders are searched at any depth for .yaml, .yml and .json files, hidden ones aside.
+// Lists are replaced by their items. Faults in the files are returned together, as a diag.List.
+func Read(ctx context.Context, paths ...string) ([]*Document, error) {
+	var chunks []*Document
+	for _, path := range paths {
+		files, err := expand(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			found, err := split(file)
+			if err != nil {
+				return nil, err
+			}
+			chunks = append(chunks, found...)
+		}
+	}
+	objects, faults := make([][]*Document, len(chunks)), make([]diag.List, len(chunks))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, chunk := range chunks {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				objects[i], faults[i] = chunk.parse()
+			}
+			return ctx.Err()
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return slices.Concat(objects...), slices.Concat(faults...).Err()
+}
+
+func expand(path string) ([]string, error) {
+	if path == "-" {
+		return []string{path}, nil
+	}
+	info, err := os.Stat(path)
+	if err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	var files []string
+	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		switch hidden := name != "." && strings.HasPrefix(entry.Name(), "."); {
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case !hidden && !entry.IsDir() && slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
+			files = append(files, filepath.Join(path, name))
+		}
+		return nil
+	})
+	return files, err
+}
+
+// split cuts a file into its documents, still unparsed.
+func split(file string) ([]*Document, error) {
+	in := os.Stdin
+	if file == "-" {
+		file = "<stdin>"
+	} else {
+		var err error
+		if in, err = os.Open(file); err != nil {
+			return nil, err
+		}
+		defer in.Close()
+	}
+	limited := &io.LimitedReader{R: in, N: MaxFile + 1}
+	reader := utilyaml.NewYAMLReader(bufio.NewReader(transform.NewReader(limited, unicode.BOMOverride(transform.Nop))))
+	var chunks []*Document
+	for pos := (diag.Pos{File: file, Line: 1}); ; {
+		source, err := reader.Read()
+		switch {
+		case limited.N == 0:
+			return nil, fmt.Errorf("%s is over the limit of %d MiB", file, MaxFile>>20)
+		case errors.Is(err, io.EOF):
+			return chunks, nil
+		case err != nil:
+			return nil, diag.Diagnostic{Pos: pos, Message: err.Error()}
+		case len(source) > MaxDocument:
+			return nil, diag.Diagnostic{Pos: pos, Message: fmt.Sprintf("this document is over the limit of %d MiB", MaxDocument>>20)}
+		}
+		chunks = append(chunks, &Document{start: pos, source: source})
+		pos.Line += bytes.Count(source, []byte("\n")) + 1
+	}
+}
+
+func (d *Document) parse() ([]*Document, diag.List) {
+	// YAML reads most JSON, but not all of its escapes.
+	if d.JSON = d.source; !json.Valid(d.source) {
+		var err error
+		if d.JSON, err = yaml.YAMLToJSONStrict(d.source); err != nil {
+			return nil, diag.List{d.syntaxError(err)}
+		}
+	}
+	return d.objects()
+}
+
+var yamlLine = regexp.MustCompile(`(?s)line (\d+): (.*)`)
+
+func (d *Document) syntaxError(err error) diag.Diagnostic {
+	fault := diag.Diagnostic{Pos: d.start, Message: err.Error()}
+	if match := yamlLine.FindStringSubmatch(fault.Message); match != nil {
+		line, _ := strconv.Atoi(match[1])
+		fault.Pos.Line += line - 1
+		fault.Message, _, _ = strings.Cut(match[2], "\n")
+	}
+	return fault
+}
+
+// objects returns the document itself, the items of a list, or nothing if it is empty or no object.
+func (d *Document) objects() ([]*Document, diag.List) {
+	if !bytes.HasPrefix(bytes.TrimSpace(d.JSON), []byte("{")) {
+		return nil, nil
+	}
+	var head struct {
+		APIVersion string `json:"apiVersion"`
+		Kind       string `json:"kind"`
+		Metadata   struct {
+			Name string `json:"name"`
+		} `json:"metadata"`
+		Items []json.RawMessage `json:"items"`
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](json.Unmarshal(d.JSON, &head)); ok && mismatch.Field != "items" {
+		return nil, diag.List{{Pos: d.Pos(mismatch.Field), Path: mismatch.Field, Message: "unexpected " + mismatch.Value}}
+	}
+	d.APIVersion, d.Kind, d.Name = head.APIVersion, head.Kind, head.Metadata.Name
+	if head.Items == nil || !strings.HasSuffix(d.Kind, "List") {
+		return []*Document{d}, nil
+	}
+	var all []*Document
+	var faults diag.List
+	for i, raw := range head.Items {
+		item := &Document{JSON: raw, start: d.start, source: d.source, prefix: fmt.Sprintf("%sitems[%d].", d.prefix, i)}
+		objects, more := item.objects()
+		all, faults = append(all, objects...), append(faults, more...)
+	}
+	return all, faults
+}
