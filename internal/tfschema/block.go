@@ -139,7 +139,10 @@ func (n Nesting) Of(object cty.Type) cty.Type {
 func (n Nesting) IsCollection() bool { return n == List || n == Set || n == Map }
 
 // Type returns the object type of identity values.
-func (i *Identity) Type() cty.Type { return (&Block{Attributes: i.Attributes}).Type() }
+func (i *Identity) Type() cty.Type {
+	i.derive.Do(func() { i.typ = (&Block{Attributes: i.Attributes}).Type() })
+	return i.typ
+}
 
 // SensitivePaths returns the places in v, a value of the block, that hold a sensitive or write-only
 // attribute that is not null. A step into a set has the element as its key, as in cty.Walk.

@@ -20,6 +20,9 @@ type Identity struct {
 	Version int64
 	// Attributes are Required or Optional as they are for an import.
 	Attributes []*Attribute
+
+	derive sync.Once
+	typ    cty.Type
 }
 
 // Block is a set of attributes and nested blocks, each sorted by name.

@@ -1,0 +1,42 @@
+package plugin
+
+import (
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/go-logr/logr"
+)
+
+// Sandbox says which files a provider may use besides its binary, the system's libraries,
+// certificates and resolver files, and a scratch folder of its own. The zero value confines it
+// to those wherever the kernel has Landlock.
+type Sandbox struct {
+	// Disabled lets the provider use every file that graft can.
+	Disabled bool
+	// Required refuses to run a provider where there is no Landlock.
+	Required bool
+	// ReadPaths may be read and executed, WritePaths also changed, each with all that lies under it.
+	// For a file that is replaced while the provider runs, such as a projected token, name its folder.
+	ReadPaths, WritePaths []string
+}
+
+// settle checks the settings, and disables a sandbox that this machine cannot give and may do without.
+func (s Sandbox) settle(log logr.Logger) (Sandbox, error) {
+	if s.Disabled {
+		return s, nil
+	}
+	for _, path := range slices.Concat(s.ReadPaths, s.WritePaths) {
+		if _, err := os.Stat(path); err != nil {
+			return s, fmt.Errorf("a path for the provider's sandbox: %w", err)
+		}
+	}
+	if err := SandboxAvailable(); err != nil {
+		if s.Required {
+			return s, fmt.Errorf("cannot confine the provider: %w", err)
+		}
+		log.Info("The provider is not confined and can read every file that graft can", "reason", err.Error())
+		s.Disabled = true
+	}
+	return s, nil
+}
