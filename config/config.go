@@ -58,6 +58,8 @@ type Provider struct {
 	Source string `yaml:"source,omitempty"`
 	// Version is the version to install from the source, or a constraint on it.
 	Version string `yaml:"version,omitempty"`
+	// Mirror is a folder or an https URL to install the source from, in place of its registry.
+	Mirror string `yaml:"mirror,omitempty"`
 	// Path is the provider's binary, relative to this file.
 	Path string `yaml:"path,omitempty"`
 	// Name is the provider's name in API groups. The default is the prefix of its type names.

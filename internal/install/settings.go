@@ -1,0 +1,173 @@
+package install
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hashicorp/hcl/v2"
+	"github.com/hashicorp/hcl/v2/gohcl"
+	"github.com/hashicorp/hcl/v2/hclparse"
+)
+
+// The methods of installation that graft knows.
+const (
+	direct           = "direct"
+	networkMirror    = "network_mirror"
+	filesystemMirror = "filesystem_mirror"
+)
+
+// settings are the parts of OpenTofu's CLI configuration that bear on installing providers.
+type settings struct {
+	methods []method
+	tokens  map[string]string
+	// helper is a credentials helper's name, then its arguments.
+	helper []string
+	// dirs are OpenTofu's own folders.
+	dirs []string
+}
+
+type method struct {
+	Kind    string
+	Path    string   `hcl:"path,optional"`
+	URL     string   `hcl:"url,optional"`
+	Include []string `hcl:"include,optional"`
+	Exclude []string `hcl:"exclude,optional"`
+	Rest    hcl.Body `hcl:",remain"`
+}
+
+func loadSettings() (*settings, error) {
+	s := &settings{tokens: map[string]string{}}
+	home, _ := os.UserHomeDir()
+	xdg := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opentofu")
+	s.dirs = []string{filepath.Join(home, ".terraform.d"), xdg}
+	var files []string
+	if named := os.Getenv("TF_CLI_CONFIG_FILE"); named != "" {
+		files = []string{named}
+	} else {
+		usual := []string{filepath.Join(home, ".tofurc"), filepath.Join(home, ".terraformrc"), filepath.Join(xdg, "tofurc")}
+		if i := slices.IndexFunc(usual, exists); i >= 0 {
+			files = usual[i : i+1]
+		}
+	}
+	for _, dir := range s.dirs {
+		if saved := filepath.Join(dir, "credentials.tfrc.json"); exists(saved) {
+			files = append([]string{saved}, files...)
+		}
+	}
+	for _, file := range files {
+		if faults := s.read(file); faults.HasErrors() {
+			return nil, fmt.Errorf("reading the CLI configuration: %w", faults)
+		}
+	}
+	if s.methods == nil {
+		s.methods = []method{{Kind: direct}}
+	}
+	return s, nil
+}
+
+func (s *settings) read(path string) hcl.Diagnostics {
+	parse := hclparse.NewParser().ParseHCLFile
+	if strings.HasSuffix(path, ".json") {
+		parse = hclparse.NewParser().ParseJSONFile
+	}
+	file, faults := parse(path)
+	if faults.HasErrors() {
+		return faults
+	}
+	var content struct {
+		Credentials []struct {
+			Host  string   `hcl:"host,label"`
+			Token string   `hcl:"token,optional"`
+			Rest  hcl.Body `hcl:",remain"`
+		} `hcl:"credentials,block"`
+		Helper *struct {
+			Name string   `hcl:"name,label"`
+			Args []string `hcl:"args,optional"`
+		} `hcl:"credentials_helper,block"`
+		Installation *struct {
+			Methods hcl.Body `hcl:",remain"`
+		} `hcl:"provider_installation,block"`
+		Rest hcl.Body `hcl:",remain"`
+	}
+	if faults = gohcl.DecodeBody(file.Body, nil, &content); faults.HasErrors() {
+		return faults
+	}
+	for _, c := range content.Credentials {
+		s.tokens[strings.ToLower(c.Host)] = c.Token
+	}
+	if content.Helper != nil {
+		s.helper = append([]string{content.Helper.Name}, content.Helper.Args...)
+	}
+	if content.Installation != nil {
+		return s.readMethods(content.Installation.Methods)
+	}
+	return nil
+}
+
+// readMethods keeps the methods' order, which decoding into a struct would lose.
+func (s *settings) readMethods(body hcl.Body) hcl.Diagnostics {
+	content, _, faults := body.PartialContent(&hcl.BodySchema{Blocks: []hcl.BlockHeaderSchema{{Type: direct}, {Type: networkMirror}, {Type: filesystemMirror}}})
+	s.methods = []method{}
+	for _, block := range content.Blocks {
+		m := method{Kind: block.Type}
+		faults = append(faults, gohcl.DecodeBody(block.Body, nil, &m)...)
+		s.methods = append(s.methods, m)
+	}
+	return faults
+}
+
+// tokenVariable spells a host as a variable's name that any shell takes.
+func tokenVariable(host string) string {
+	return "TF_TOKEN_" + strings.NewReplacer(".", "_", "-", "__").Replace(host)
+}
+
+// token looks in the environment, then in the files, and then asks the helper. It returns "" for no host or no token.
+func (s *settings) token(ctx context.Context, host string) (string, error) {
+	if host == "" {
+		return "", nil
+	}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		if spelt, ok := strings.CutPrefix(name, "TF_TOKEN_"); ok && value != "" && strings.EqualFold(tokenVariable(spelt), tokenVariable(host)) {
+			return strings.TrimSpace(value), nil
+		}
+	}
+	if _, known := s.tokens[host]; !known && s.helper != nil {
+		token, err := s.askHelper(ctx, host)
+		if err != nil {
+			return "", fmt.Errorf("credentials helper %s: %w", s.helper[0], err)
+		}
+		s.tokens[host] = token
+	}
+	return s.tokens[host], nil
+}
+
+func (s *settings) askHelper(ctx context.Context, host string) (string, error) {
+	name := "terraform-credentials-" + s.helper[0]
+	var places []string
+	for _, dir := range s.dirs {
+		places = append(places, filepath.Join(dir, "plugins", name), filepath.Join(dir, "plugins", HostPlatform, name))
+	}
+	i := slices.IndexFunc(places, exists)
+	if i < 0 {
+		return "", fmt.Errorf("there is no %s", places[0])
+	}
+	var stderr bytes.Buffer
+	cmd := exec.CommandContext(ctx, places[i], slices.Concat(s.helper[1:], []string{"get", host})...)
+	cmd.Stderr = &stderr
+	out, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("%w: %s", err, bytes.TrimSpace(stderr.Bytes()))
+	}
+	var answer struct{ Token string }
+	err = json.Unmarshal(out, &answer)
+	return answer.Token, err
+}
