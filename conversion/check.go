@@ -78,7 +78,10 @@ type part struct {
 }
 
 func (v Version) parts() []part {
-	return []part{{"spec", "forProvider", v.ForProvider}, {"spec", "initProvider", v.InitProvider}, {"status", "atProvider", v.AtProvider}}
+	return slices.DeleteFunc([]part{
+		{"spec", "forProvider", v.ForProvider}, {"spec", "initProvider", v.InitProvider},
+		{"spec", "config", v.Config}, {"status", "atProvider", v.AtProvider},
+	}, func(p part) bool { return p.shape == nil })
 }
 
 func (p *patch) firstPath(path string) string {
@@ -162,7 +165,7 @@ func (g *generator) collection(s *Shape) *Value {
 
 func randomPath(random *rand.Rand, s *Shape) string {
 	var parts []string
-	for s.Type == Object && len(s.Fields) > 0 {
+	for s != nil && s.Type == Object && len(s.Fields) > 0 {
 		f := s.Fields[random.IntN(len(s.Fields))]
 		if f.Role != "" {
 			return ""

@@ -10,8 +10,9 @@ import (
 
 // Version is the shape of one API version of a kind.
 type Version struct {
-	Name                                  string
-	ForProvider, InitProvider, AtProvider *Shape
+	Name string
+	// A managed resource has the first three, and a provider configuration has spec.config alone.
+	ForProvider, InitProvider, AtProvider, Config *Shape
 	// Moves lead from the version before this one.
 	Moves []Move
 }

@@ -64,7 +64,7 @@ func readPath(s *Shape, path string) []segment {
 			return nil
 		}
 		f := s.Fields[i]
-		segments = append(segments, segment{id: f.ID, terraform: !strings.HasPrefix(f.Name, name)})
+		segments = append(segments, segment{id: f.ID, terraform: f.Name != name+f.Role})
 		s = f.Shape
 	}
 	return segments
@@ -107,8 +107,9 @@ func writePath(s *Shape, segments []segment) (string, bool) {
 			return "", false
 		}
 		f := fields[j]
-		if parts[i] = strings.TrimSuffix(f.Name, f.Role); seg.terraform {
-			parts[i] = f.ID
+		parts[i] = f.ID
+		if name, ok := strings.CutSuffix(f.Name, f.Role); ok && !seg.terraform {
+			parts[i] = name
 		}
 		s = f.Shape
 		switch {

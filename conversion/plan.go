@@ -24,10 +24,12 @@ type compiler map[[2]*Shape]rule
 
 // compile takes moves whose paths start at these shapes.
 func (c compiler) compile(from, to *Shape, moves []Move) rule {
-	if len(moves) > 0 {
+	switch {
+	case from == nil || to == nil:
+		return nil
+	case len(moves) > 0:
 		return c.choose(from, to, moves)
-	}
-	if from == to {
+	case from == to:
 		return nil
 	}
 	f, ok := c[[2]*Shape{from, to}]

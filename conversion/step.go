@@ -4,9 +4,9 @@ import "fmt"
 
 // step leads from one version to its neighbour.
 type step struct {
-	forProvider, initProvider, atProvider rule
-	paths                                 pathRule
-	custom                                []Func
+	forProvider, initProvider, atProvider, config rule
+	paths                                         pathRule
+	custom                                        []Func
 }
 
 func newStep(c compiler, from, to Version, moves []Move) *step {
@@ -14,6 +14,7 @@ func newStep(c compiler, from, to Version, moves []Move) *step {
 		forProvider:  c.compile(from.ForProvider, to.ForProvider, moves),
 		initProvider: c.compile(from.InitProvider, to.InitProvider, moves),
 		atProvider:   c.compile(from.AtProvider, to.AtProvider, moves),
+		config:       c.compile(from.Config, to.Config, moves),
 		paths:        pathRule{from.ForProvider, to.ForProvider, moves},
 	}
 }
@@ -29,6 +30,7 @@ func (s *step) run(object, apiVersion *Value) (exact bool, err error) {
 	spec := object.Get("spec")
 	s.forProvider.applyTo(spec, "forProvider", &r)
 	s.initProvider.applyTo(spec, "initProvider", &r)
+	s.config.applyTo(spec, "config", &r)
 	if s.forProvider != nil {
 		eachItem(s.paths.convertSource).applyTo(spec, "valuesFrom", &r)
 	}
