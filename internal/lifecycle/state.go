@@ -103,6 +103,11 @@ func (r Resource) upgradeIdentity(ctx context.Context, stored Stored) (cty.Value
 	if r.Schema.Identity == nil || len(stored.Identity) == 0 {
 		return cty.NilVal, nil
 	}
+	if stored.IdentityVersion == r.Schema.Identity.Version {
+		// The framework refuses this call. An identity that no longer fits is left for the next read.
+		identity, _ := r.identity(stored.Identity)
+		return identity, nil
+	}
 	return r.Provider.UpgradeIdentity(ctx, r.kind(), stored.IdentityVersion, stored.Identity)
 }
 

@@ -18,25 +18,6 @@ const terraformVersion = "1.11.0"
 
 var capabilities = &tfplugin.ClientCapabilities{WriteOnlyAttributesAllowed: true}
 
-// prepare readies a new process for calls. It asks for the schema, which costs a large provider
-// seconds and hundreds of megabytes, only if the provider cannot work without being asked.
-func (c *client) prepare(ctx context.Context) error {
-	var metadata tfplugin.GetMetadata_Response
-	if err := c.call(ctx, getMetadata, "", &tfplugin.GetMetadata_Request{}, &metadata); err != nil && !errors.Is(err, errUnimplemented) {
-		return err
-	}
-	offered := metadata.ServerCapabilities
-	if !offered.GetGetProviderSchemaOptional() {
-		var schema tfplugin.GetProviderSchema_Response
-		if err := c.call(ctx, getSchema, "", &tfplugin.GetProviderSchema_Request{}, &schema); err != nil {
-			return err
-		}
-		offered = schema.ServerCapabilities
-	}
-	c.plansDestroy = offered.GetPlanDestroy()
-	return nil
-}
-
 func (c *client) configure(ctx context.Context, config *tfplugin.DynamicValue) error {
 	if err := c.call(ctx, validateProvider, "", &tfplugin.ValidateProviderConfig_Request{Config: config}, &tfplugin.ValidateProviderConfig_Response{}); err != nil {
 		return err

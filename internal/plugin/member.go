@@ -96,14 +96,19 @@ func (p *Pool) run(ctx context.Context, m *member, r recipe) {
 func (p *Pool) start(ctx context.Context, r recipe) (*client, error) {
 	sandbox := p.options.Sandbox
 	sandbox.ReadPaths = slices.Concat(sandbox.ReadPaths, r.ReadPaths)
-	c, err := launch{p.binary, slices.Concat(p.tuning(), r.Env), sandbox, p.options.StartTimeout}.start(ctx)
+	l := launch{p.binary, slices.Concat(p.tuning(), r.Env), sandbox, p.options.StartTimeout}
+	t, err := p.learnTraits(ctx, l)
+	if err != nil {
+		return nil, err
+	}
+	c, err := l.start(ctx)
 	if err != nil {
 		return nil, err
 	}
 	c.limiter, c.onCall = p.limiter, p.options.OnCall
 	ctx, cancel := context.WithTimeoutCause(ctx, p.options.StartTimeout, fmt.Errorf("it took over %s: %w", p.options.StartTimeout, context.DeadlineExceeded))
 	defer cancel()
-	if err = c.prepare(ctx); err == nil && r.block != nil {
+	if err = c.prepare(ctx, t); err == nil && r.block != nil {
 		err = c.configure(ctx, r.block)
 	}
 	if err != nil {

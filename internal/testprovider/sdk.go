@@ -53,7 +53,7 @@ func (s sdkItem) resource() *schema.Resource {
 		CreateWithoutTimeout: sdkCall(s.create),
 		ReadWithoutTimeout:   sdkCall(s.read),
 		UpdateWithoutTimeout: sdkCall(func(ctx context.Context, d *schema.ResourceData, service *ledger.Service) error {
-			return service.Update(ctx, itemOf(d))
+			return errors.Join(service.Update(ctx, itemOf(d)), s.identify(d))
 		}),
 		DeleteWithoutTimeout: sdkCall(func(ctx context.Context, d *schema.ResourceData, service *ledger.Service) error {
 			return service.Destroy(ctx, itemOf(d))
@@ -129,14 +129,18 @@ func (s sdkItem) set(d *schema.ResourceData, item ledger.Item) error {
 		"name": item.Name, "value": item.Value, "zone": item.Zone, "tags": item.Tags,
 		"password": item.Password, "secret": item.Secret, "settings": settings,
 	})
-	if err != nil || s.named {
-		return err
+	return errors.Join(err, s.identify(d))
+}
+
+func (s sdkItem) identify(d *schema.ResourceData) error {
+	if s.named {
+		return nil
 	}
 	identity, err := d.Identity()
 	if err != nil {
 		return err
 	}
-	return identity.Set("id", item.ID)
+	return identity.Set("id", d.Id())
 }
 
 func setAll(d *schema.ResourceData, values map[string]any) error {
