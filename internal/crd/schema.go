@@ -8,49 +8,48 @@ import "encoding/json"
 // schema; whoever shares one must copy it before changing it. A Schema must not contain itself, and its raw
 // messages must be valid JSON.
 type Schema struct {
-	Type         string        `json:"type,omitempty"`
-	Format       string        `json:"format,omitempty"`
-	Title        string        `json:"title,omitempty"`
-	Description  string        `json:"description,omitempty"`
-	ExternalDocs *ExternalDocs `json:"externalDocs,omitempty"`
-	Nullable     bool          `json:"nullable,omitempty"`
+	// The fields are in Kubernetes' order, which encoding/json keeps.
 
-	Default json.RawMessage   `json:"default,omitempty"`
-	Example json.RawMessage   `json:"example,omitempty"`
-	Enum    []json.RawMessage `json:"enum,omitempty"`
+	Description string          `json:"description,omitempty"`
+	Type        string          `json:"type,omitempty"`
+	Format      string          `json:"format,omitempty"`
+	Title       string          `json:"title,omitempty"`
+	Default     json.RawMessage `json:"default,omitempty"`
 
-	Minimum          *float64 `json:"minimum,omitempty"`
-	Maximum          *float64 `json:"maximum,omitempty"`
-	ExclusiveMinimum bool     `json:"exclusiveMinimum,omitempty"`
-	ExclusiveMaximum bool     `json:"exclusiveMaximum,omitempty"`
-	MultipleOf       *float64 `json:"multipleOf,omitempty"`
-
-	MinLength *int64 `json:"minLength,omitempty"`
-	MaxLength *int64 `json:"maxLength,omitempty"`
-	Pattern   string `json:"pattern,omitempty"`
-
-	Items       *Schema `json:"items,omitempty"`
-	MinItems    *int64  `json:"minItems,omitempty"`
-	MaxItems    *int64  `json:"maxItems,omitempty"`
-	UniqueItems bool    `json:"uniqueItems,omitempty"`
-
-	Properties map[string]*Schema `json:"properties,omitempty"`
+	Maximum          *float64          `json:"maximum,omitempty"`
+	ExclusiveMaximum bool              `json:"exclusiveMaximum,omitempty"`
+	Minimum          *float64          `json:"minimum,omitempty"`
+	ExclusiveMinimum bool              `json:"exclusiveMinimum,omitempty"`
+	MaxLength        *int64            `json:"maxLength,omitempty"`
+	MinLength        *int64            `json:"minLength,omitempty"`
+	Pattern          string            `json:"pattern,omitempty"`
+	MaxItems         *int64            `json:"maxItems,omitempty"`
+	MinItems         *int64            `json:"minItems,omitempty"`
+	UniqueItems      bool              `json:"uniqueItems,omitempty"`
+	MultipleOf       *float64          `json:"multipleOf,omitempty"`
+	Enum             []json.RawMessage `json:"enum,omitempty"`
+	MaxProperties    *int64            `json:"maxProperties,omitempty"`
+	MinProperties    *int64            `json:"minProperties,omitempty"`
 	// Required is written in the order given.
-	Required             []string `json:"required,omitempty"`
-	AdditionalProperties *Schema  `json:"additionalProperties,omitempty"`
-	MinProperties        *int64   `json:"minProperties,omitempty"`
-	MaxProperties        *int64   `json:"maxProperties,omitempty"`
+	Required []string `json:"required,omitempty"`
 
-	AllOf []*Schema `json:"allOf,omitempty"`
-	AnyOf []*Schema `json:"anyOf,omitempty"`
-	OneOf []*Schema `json:"oneOf,omitempty"`
-	Not   *Schema   `json:"not,omitempty"`
+	Items                *Schema            `json:"items,omitempty"`
+	AllOf                []*Schema          `json:"allOf,omitempty"`
+	OneOf                []*Schema          `json:"oneOf,omitempty"`
+	AnyOf                []*Schema          `json:"anyOf,omitempty"`
+	Not                  *Schema            `json:"not,omitempty"`
+	Properties           map[string]*Schema `json:"properties,omitempty"`
+	AdditionalProperties *Schema            `json:"additionalProperties,omitempty"`
+
+	ExternalDocs *ExternalDocs   `json:"externalDocs,omitempty"`
+	Example      json.RawMessage `json:"example,omitempty"`
+	Nullable     bool            `json:"nullable,omitempty"`
 
 	PreserveUnknownFields bool     `json:"x-kubernetes-preserve-unknown-fields,omitempty"`
 	EmbeddedResource      bool     `json:"x-kubernetes-embedded-resource,omitempty"`
 	IntOrString           bool     `json:"x-kubernetes-int-or-string,omitempty"`
-	ListType              string   `json:"x-kubernetes-list-type,omitempty"`
 	ListMapKeys           []string `json:"x-kubernetes-list-map-keys,omitempty"`
+	ListType              string   `json:"x-kubernetes-list-type,omitempty"`
 	MapType               string   `json:"x-kubernetes-map-type,omitempty"`
 	Validations           []Rule   `json:"x-kubernetes-validations,omitempty"`
 }

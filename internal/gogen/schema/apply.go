@@ -1,0 +1,160 @@
+package schema
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/graft-k8s/graft/internal/crd"
+	"github.com/graft-k8s/graft/internal/gogen/catalog"
+	"github.com/graft-k8s/graft/internal/gogen/job"
+	"github.com/graft-k8s/graft/internal/gosource"
+	"github.com/graft-k8s/graft/internal/marker"
+)
+
+// site is the schema of one use of a type, while its markers are applied.
+type site struct {
+	*crd.Schema
+	use
+	// named is the type if it has a name, and base is the schema that this one will be merged with.
+	named *gosource.Type
+	base  *crd.Schema
+	// ambiguous lists the names that several fields of a struct claim equally.
+	ambiguous []string
+}
+
+// jsonType returns the type that the merged schema will have.
+func (s *site) jsonType() string {
+	if s.Type == "" && s.base != nil {
+		return s.base.Type
+	}
+	return s.Type
+}
+
+// quote follows the tag option "string", unless a Type marker does.
+func (s *site) quote() {
+	t := s.jsonType()
+	if !s.quoted || t != "integer" && t != "number" && t != "boolean" || s.named == nil && s.markers.Has(catalog.Validation+"Type") {
+		return
+	}
+	if s.named == nil {
+		s.Type, s.Format = "string", ""
+	} else if !marshalsItself(s.named) {
+		s.base = &crd.Schema{Type: "string", Description: s.base.Description}
+	}
+}
+
+// keyword returns a marker's name without its prefix, the same for all the spellings of one setting.
+func keyword(m *job.Marker) string {
+	switch m.Name {
+	case "k8s:minimum":
+		return "Minimum"
+	case "k8s:maximum":
+		return "Maximum"
+	case "k8s:maxItems":
+		return "MaxItems"
+	case "structType":
+		return "mapType"
+	case "default":
+		return "jsonDefault"
+	case "k8s:required":
+		return "nonEmpty"
+	}
+	return strings.TrimPrefix(m.Name[strings.LastIndexByte(m.Name, ':')+1:], "X")
+}
+
+// stages orders the markers that depend on others. The rest are at stage 0, in the order of the source.
+var stages = map[string]int{
+	"Type": -3, "enum": -2, "IntOrString": -1, "listType": -1, "jsonDefault": -1,
+	"AtMostOneOf": 1, "ExactlyOneOf": 2, "AtLeastOneOf": 3, "nonEmpty": 4,
+}
+
+func shapesSchema(m *job.Marker) bool {
+	return effects[keyword(m)].set != nil && slices.Contains(m.Generators, catalog.CRD)
+}
+
+// apply applies a site's markers to its schema, and those for items to a copy of the items' schema.
+func (b *Builder) apply(s *site) {
+	if len(s.markers) == 0 {
+		return
+	}
+	var own, forItems job.Markers
+	for _, m := range s.markers {
+		if strings.HasPrefix(m.Name, catalog.Items) {
+			forItems = append(forItems, m)
+		} else if shapesSchema(m) {
+			own = append(own, m)
+		}
+	}
+	b.applyAll(s, own)
+	if len(forItems) == 0 || b.References {
+		return
+	}
+	items := s.Items
+	if items == nil && s.base != nil {
+		items = s.base.Items
+	}
+	if s.jsonType() != "array" || items == nil {
+		b.errorf(forItems[0].At, "", "+%s needs a list, but this is %s", forItems[0].Name, describeType(s.jsonType()))
+		return
+	}
+	inner := &site{Schema: &crd.Schema{}, base: items}
+	b.applyAll(inner, forItems)
+	s.Items = overlay(items, inner.Schema)
+}
+
+// overlay returns items with the settings of its list's markers.
+func overlay(items, settings *crd.Schema) *crd.Schema {
+	merged := *items
+	merge(&merged, settings)
+	merged.Type = cmp.Or(settings.Type, items.Type)
+	return &merged
+}
+
+func (b *Builder) applyAll(s *site, markers job.Markers) {
+	slices.SortStableFunc(markers, func(x, y *job.Marker) int { return stages[keyword(x)] - stages[keyword(y)] })
+	for i, m := range markers {
+		e := effects[keyword(m)]
+		if !e.repeats {
+			b.checkRepeat(m, markers[:i])
+		}
+		intOrString := s.IntOrString || s.base != nil && s.base.IntOrString
+		if t := s.jsonType(); e.types != nil && !slices.Contains(e.types, t) && (!intOrString || e.types[0] != "string") && !b.References {
+			if t != "" || b.total.errors == 0 {
+				b.errorf(m.At, "", "+%s needs %s, but this is %s", m.Name, describeType(e.types[0]), describeType(t))
+			}
+		} else if err := e.set(s, m); err != nil {
+			b.total.errors++
+			b.job.Fail(m.At.Pos(), err)
+		}
+	}
+}
+
+// checkRepeat reports a setting that is given twice with different values. Of one marker's, the last is used.
+func (b *Builder) checkRepeat(m *job.Marker, earlier job.Markers) {
+	for _, first := range earlier {
+		if keyword(first) != keyword(m) || len(m.Args) != 1 {
+			continue
+		}
+		switch was, is := marker.Encode(first.Value("")), marker.Encode(m.Value("")); {
+		case bytes.Equal(was, is):
+		case first.Name == m.Name:
+			b.job.Warnf(first.At, "remove one of them", "+%s=%s is overridden by %s at %s", m.Name, was, is, m.At.Pos())
+		default:
+			b.errorf(m.At, "remove one of them", "+%s=%s conflicts with +%s=%s at %s", m.Name, is, first.Name, was, first.At.Pos())
+		}
+	}
+}
+
+func describeType(t string) string {
+	switch t {
+	case "":
+		return "of no fixed type"
+	case "array":
+		return "a list"
+	case "integer", "object":
+		return "an " + t
+	}
+	return "a " + t
+}

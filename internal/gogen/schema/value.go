@@ -1,0 +1,132 @@
+package schema
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"regexp"
+	"slices"
+	"unicode/utf8"
+
+	"github.com/graft-k8s/graft/internal/crd"
+)
+
+// checkDefault checks a schema's default as the API server does, but for formats and CEL rules.
+// The defaults of nested fields are not filled in first.
+func checkDefault(s *crd.Schema) error {
+	var v any
+	if err := json.Unmarshal(s.Default, &v); err != nil {
+		return err
+	}
+	return checkValue(s, v)
+}
+
+func checkValue(s *crd.Schema, v any) error {
+	for _, part := range s.AllOf {
+		if err := checkBounds(part, v); err != nil {
+			return err
+		}
+	}
+	if v == nil && s.Nullable {
+		return nil
+	}
+	got := typeOf(v)
+	switch {
+	case s.IntOrString && got != "integer" && got != "string":
+		return fmt.Errorf("it is %s, not an integer or a string", describeType(got))
+	case !s.IntOrString && s.Type != "" && got != s.Type && (got != "integer" || s.Type != "number"):
+		return fmt.Errorf("it is %s, not %s", describeType(got), describeType(s.Type))
+	case len(s.Enum) > 0 && !slices.ContainsFunc(s.Enum, func(allowed json.RawMessage) bool { return sameValue(allowed, v) }):
+		return fmt.Errorf("it is not one of %s", s.Enum)
+	}
+	return cmp.Or(checkBounds(s, v), checkChildren(s, v))
+}
+
+func sameValue(encoded json.RawMessage, v any) bool {
+	data, _ := json.Marshal(v) // it came from JSON
+	return equalJSON(encoded, data)
+}
+
+func typeOf(v any) string {
+	switch v := v.(type) {
+	case string:
+		return "string"
+	case bool:
+		return "boolean"
+	case float64:
+		if v == math.Trunc(v) {
+			return "integer"
+		}
+		return "number"
+	case []any:
+		return "array"
+	case map[string]any:
+		return "object"
+	}
+	return "null"
+}
+
+func checkBounds(s *crd.Schema, v any) error {
+	switch v := v.(type) {
+	case string:
+		if matches, err := regexp.MatchString(s.Pattern, v); err == nil && !matches {
+			return fmt.Errorf("it does not match %s", s.Pattern)
+		}
+		return checkCount(utf8.RuneCountInString(v), "characters", s.MinLength, s.MaxLength)
+	case []any:
+		return checkCount(len(v), "items", s.MinItems, s.MaxItems)
+	case map[string]any:
+		return checkCount(len(v), "fields", s.MinProperties, s.MaxProperties)
+	case float64:
+		switch {
+		case s.Minimum != nil && (v < *s.Minimum || v == *s.Minimum && s.ExclusiveMinimum):
+			return fmt.Errorf("it is too small for the minimum %v", *s.Minimum)
+		case s.Maximum != nil && (v > *s.Maximum || v == *s.Maximum && s.ExclusiveMaximum):
+			return fmt.Errorf("it is too large for the maximum %v", *s.Maximum)
+		case s.MultipleOf != nil && math.Abs(math.Remainder(v / *s.MultipleOf, 1)) > 1e-6:
+			return fmt.Errorf("it is not a multiple of %v", *s.MultipleOf)
+		}
+	}
+	return nil
+}
+
+func checkCount(n int, what string, least, most *int64) error {
+	switch {
+	case least != nil && int64(n) < *least:
+		return fmt.Errorf("it has %d %s, fewer than %d", n, what, *least)
+	case most != nil && int64(n) > *most:
+		return fmt.Errorf("it has %d %s, more than %d", n, what, *most)
+	}
+	return nil
+}
+
+func checkChildren(s *crd.Schema, v any) error {
+	if items, ok := v.([]any); ok && s.Items != nil {
+		for i, item := range items {
+			if err := checkValue(s.Items, item); err != nil {
+				return fmt.Errorf("item %d: %w", i, err)
+			}
+		}
+	}
+	fields, ok := v.(map[string]any)
+	for _, name := range s.Required {
+		if _, given := fields[name]; ok && !given {
+			return errors.New("it lacks the required field " + name)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		switch child := cmp.Or(s.Properties[name], s.AdditionalProperties); {
+		case s.EmbeddedResource && (name == "metadata" || name == "apiVersion" || name == "kind"):
+		case child != nil:
+			if err := checkValue(child, fields[name]); err != nil {
+				return fmt.Errorf("%s: %w", name, err)
+			}
+		case !s.PreserveUnknownFields:
+			return errors.New("it has the unknown field " + name)
+		}
+	}
+	return nil
+}

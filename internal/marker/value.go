@@ -1,0 +1,198 @@
+package marker
+
+import (
+	"encoding/json"
+	"math"
+	"strconv"
+	"strings"
+)
+
+// MaxDepth is how deeply braces may nest in a value.
+const MaxDepth = 100
+
+const delimiters = ",;}"
+
+// anonymous parses the value of a marker that has only one. An unquoted string may then hold delimiters.
+func (p *parser) anonymous(syntax Syntax) (value any) {
+	switch c := p.peek(); {
+	case syntax == Raw:
+		value = p.rest
+	case syntax == JSON:
+		// ref(Name) points to a constant. Only Kubernetes' own generators follow it.
+		if !strings.HasPrefix(p.rest, "ref(") && json.Unmarshal([]byte(p.rest), &value) != nil {
+			p.fail("put a string in double quotes", "%s is not JSON", p.next())
+		}
+	case syntax == String && c != '"' && c != '`':
+		return p.bare("")
+	default:
+		return p.value(syntax)
+	}
+	p.rest = ""
+	return value
+}
+
+func (p *parser) value(syntax Syntax) any {
+	switch syntax {
+	case Strings:
+		return p.list(func() any { return p.value(String) })
+	case Anys:
+		return p.list(p.guess)
+	case Any:
+		return p.guessList()
+	}
+	text, quoted := p.text(delimiters)
+	if syntax == String {
+		return text
+	}
+	switch value := scalar(text).(type) {
+	case bool:
+		if syntax == Bool && !quoted {
+			return value
+		}
+	case int64:
+		if syntax == Int && !quoted {
+			return value
+		}
+	}
+	if f, ok := float(text); ok && syntax == Number && !quoted {
+		return f
+	}
+	p.fail("", "expected %s, not %q", map[Syntax]string{Bool: "true or false", Int: "an integer", Number: "a number"}[syntax], text)
+	return nil
+}
+
+// list parses {a,b} or a;b.
+func (p *parser) list(item func() any) []any {
+	items := []any{}
+	if p.peek() == '{' {
+		p.braces(func() { items = append(items, item()) })
+		return items
+	}
+	for more := true; more && !p.atEnd() && p.peek() != ',' && p.peek() != '}'; more = p.take(';') {
+		items = append(items, item())
+	}
+	return items
+}
+
+func (p *parser) braces(entry func()) {
+	if p.depth++; p.depth > MaxDepth {
+		p.fail("", "braces nest more than %d deep", MaxDepth)
+	}
+	for more := p.take('{'); more && !p.atEnd() && p.peek() != '}'; more = p.take(',') {
+		entry()
+	}
+	if p.depth--; !p.take('}') {
+		p.fail("", "expected , or }, not %s", p.next())
+	}
+}
+
+// guessList parses a value of any type, or several with semicolons between them.
+func (p *parser) guessList() any {
+	items := []any{p.guess()}
+	if p.peek() != ';' {
+		return items[0]
+	}
+	for p.take(';') && !p.atEnd() && p.peek() != ',' && p.peek() != '}' {
+		items = append(items, p.like(items))
+	}
+	return items
+}
+
+// like parses the next item of a list. After a string, a bare number or boolean is a string too.
+func (p *parser) like(items []any) any {
+	if len(items) > 0 && p.peek() != '{' {
+		if _, ok := items[0].(string); ok {
+			return p.value(String)
+		}
+	}
+	return p.guess()
+}
+
+// guess parses a value whose type shows in its spelling. Empty braces are a map.
+func (p *parser) guess() any {
+	if p.peek() != '{' {
+		text, quoted := p.text(delimiters)
+		if quoted {
+			return text
+		}
+		return scalar(text)
+	}
+	if !p.atMap() {
+		var items []any
+		p.braces(func() { items = append(items, p.like(items)) })
+		return items
+	}
+	entries := map[string]any{}
+	p.braces(func() {
+		key, _ := p.text(delimiters + ":")
+		if !p.take(':') {
+			p.fail("", "expected a colon after the key %q", key)
+		}
+		entries[key] = p.guessList()
+	})
+	return entries
+}
+
+func (p *parser) atMap() bool {
+	ahead := parser{rest: p.rest[1:]}
+	if c := ahead.peek(); c == '{' || c == '}' {
+		return c == '}'
+	}
+	ahead.text(delimiters + ":")
+	return ahead.peek() == ':'
+}
+
+// text parses a Go string literal, or else bare text up to one of the stop characters.
+func (p *parser) text(stop string) (text string, quoted bool) {
+	if c := p.peek(); c != '"' && c != '`' {
+		return p.bare(stop), false
+	}
+	literal, err := strconv.QuotedPrefix(p.rest)
+	if err != nil {
+		p.fail("close the quote, and double each backslash or use `backquotes`", "%s is not a valid string", p.next())
+		return "", true
+	}
+	p.rest = p.rest[len(literal):]
+	text, _ = strconv.Unquote(literal) // QuotedPrefix has checked it
+	return text, true
+}
+
+func (p *parser) bare(stop string) string {
+	end := 0
+	for ; end < len(p.rest) && strings.IndexByte(stop, p.rest[end]) < 0 && !strings.HasPrefix(p.rest[end:], " //"); end++ {
+		if c := p.rest[end]; c == '"' || c == '`' {
+			if literal, err := strconv.QuotedPrefix(p.rest[end:]); err == nil {
+				end += len(literal) - 1
+			}
+		}
+	}
+	text := strings.TrimRight(p.rest[:end], " \t")
+	p.rest = p.rest[end:]
+	return text
+}
+
+// scalar reads bare text as a boolean or number if it is spelt like one.
+func scalar(text string) any {
+	if text == "true" || text == "false" {
+		return text == "true"
+	}
+	digits := strings.TrimPrefix(text, "-")
+	if digits == "" || digits[0] != '.' && (digits[0] < '0' || digits[0] > '9') {
+		return text
+	}
+	if i, err := strconv.ParseInt(text, 10, 64); err == nil {
+		if digits[0] == '0' && strings.ContainsAny(digits, "89") {
+			return text // not a number in Go, where a leading zero means octal
+		}
+		return i
+	}
+	if f, ok := float(text); ok && strings.ContainsAny(text, ".eE") {
+		return f
+	}
+	return text
+}
+
+func float(text string) (float64, bool) {
+	f, err := strconv.ParseFloat(text, 64)
+	return f, err == nil && !math.IsInf(f, 0) && !math.IsNaN(f)
+}
