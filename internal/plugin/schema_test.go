@@ -3,7 +3,6 @@ package plugin_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -20,15 +19,8 @@ import (
 
 // schemaFromTofu returns what `tofu providers schema -json` says of a pinned provider.
 func schemaFromTofu(t *testing.T, name string) *tfschema.Provider {
-	dir, source := t.TempDir(), "example.com/graft/"+name
-	main := fmt.Sprintf(`{"terraform": {"required_providers": {%q: {"source": %q}}}}`, name, source)
-	if err := os.WriteFile(filepath.Join(dir, "main.tf.json"), []byte(main), 0o600); err != nil {
-		t.Fatal(err)
-	}
-	settings := fmt.Sprintf("provider_installation {\ndev_overrides {\n%q = %q\n}\n}\n", source, filepath.Dir(tool.Provider(t, name)))
-	cmd := exec.Command(tool.Path(t, "tofu"), "providers", "schema", "-json")
-	cmd.Dir, cmd.Env = dir, []string{"HOME=" + dir, "TF_CLI_CONFIG_FILE=" + writeFile(t, settings, 0o600)}
-	schema, _, err := tfschema.ReadFile(writeFile(t, string(session.Must(cmd.Output())(t)), 0o600), "")
+	tofu := session.NewTofu(t, map[string]string{name: tool.Provider(t, name)})
+	schema, _, err := tfschema.ReadFile(tofu.Write("schema.json", tofu.Schema()), "")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -1,12 +1,8 @@
 package differential
 
 import (
-	"bytes"
-	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"reflect"
 	"slices"
@@ -14,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/graft-k8s/graft/internal/testenv/session"
-	"github.com/graft-k8s/graft/internal/testenv/tool"
 )
 
 // outcome is what one step did to one resource. The lists are of top-level attributes, sorted.
@@ -30,54 +25,31 @@ type outcome struct {
 type outcomes [steps]map[string]outcome
 
 type tofu struct {
-	t   *testing.T
-	dir string
+	session.Tofu
+	t *testing.T
 }
 
 // runTofu takes all the resources through each step together, and then destroys them.
 func runTofu(t *testing.T, w *world) (all outcomes) {
-	tf := tofu{t, t.TempDir()}
-	required, configs, overrides := map[string]any{}, map[string]any{}, ""
+	binaries, configs := map[string]string{}, map[string]any{}
 	for name, p := range w.providers {
-		required[name], configs[name] = map[string]string{"source": "example.com/graft/" + name}, p.config
-		overrides += fmt.Sprintf("%q = %q\n", "example.com/graft/"+name, tf.dir)
-		if err := os.Symlink(p.binary, filepath.Join(tf.dir, "terraform-provider-"+name)); err != nil {
-			t.Fatal(err)
-		}
+		binaries[name], configs[name] = p.binary, p.config
 	}
-	tf.write("tofurc", []byte("provider_installation {\ndev_overrides {\n"+overrides+"}\n}\n"))
+	tf := tofu{session.NewTofu(t, binaries), t}
 	for step := range steps {
 		blocks := map[string]any{}
 		for _, r := range resources {
 			blocks[r.typ] = map[string]any{"it": w.config(t, r, step)}
 		}
-		tf.write("main.tf.json", toJSON(t, map[string]any{"terraform": map[string]any{"required_providers": required}, "provider": configs, "resource": blocks}))
-		tf.run("plan", "-out=plan")
+		tf.Write("main.tf.json", toJSON(t, map[string]any{"provider": configs, "resource": blocks}))
+		tf.Run("plan", "-out=plan")
 		all[step] = tf.planned()
 		// PostgreSQL refuses concurrent changes to one catalog row.
-		tf.run("apply", "-parallelism=1", "plan")
+		tf.Run("apply", "-parallelism=1", "plan")
 		tf.addStates(all[step])
 	}
-	tf.run("destroy", "-auto-approve", "-refresh=false", "-parallelism=1")
+	tf.Run("destroy", "-auto-approve", "-refresh=false", "-parallelism=1")
 	return all
-}
-
-func (tf tofu) write(name string, data []byte) {
-	if err := os.WriteFile(filepath.Join(tf.dir, name), data, 0o600); err != nil {
-		tf.t.Fatal(err)
-	}
-}
-
-func (tf tofu) run(args ...string) []byte {
-	var stderr bytes.Buffer
-	cmd := exec.Command(tool.Path(tf.t, "tofu"), args...)
-	cmd.Dir, cmd.Stderr = tf.dir, &stderr
-	cmd.Env = []string{"HOME=" + tf.dir, "TF_CLI_CONFIG_FILE=tofurc", "TF_CLI_ARGS=-no-color", "CHECKPOINT_DISABLE=1", "TF_DISABLE_PLUGIN_TLS=1", "TF_LOG_SDK=off", "GOGC=400"}
-	out, err := cmd.Output()
-	if err != nil {
-		tf.t.Fatalf("tofu %s: %v\n%s", args[0], err, &stderr)
-	}
-	return out
 }
 
 type tofuChange struct {
@@ -96,7 +68,7 @@ func (tf tofu) planned() map[string]outcome {
 			Change tofuChange
 		} `json:"resource_changes"`
 	}
-	fromJSON(tf.t, tf.run("show", "-json", "plan"), &plan)
+	fromJSON(tf.t, tf.Run("show", "-json", "plan"), &plan)
 	all := map[string]outcome{}
 	for _, c := range plan.Changes {
 		o := outcome{Action: tofuActions[strings.Join(c.Change.Actions, ",")], Changed: c.Change.changed()}
@@ -111,16 +83,21 @@ func (tf tofu) planned() map[string]outcome {
 
 func (c tofuChange) changed() (names []string) {
 	for _, name := range slices.Concat(slices.Collect(maps.Keys(c.After)), slices.Collect(maps.Keys(c.AfterUnknown))) {
-		if !reflect.DeepEqual(c.Before[name], c.After[name]) || bytes.Contains(marshalled(c.AfterUnknown[name]), []byte(":true")) || c.AfterUnknown[name] == true {
+		if !reflect.DeepEqual(c.Before[name], c.After[name]) || holdsTrue(c.AfterUnknown[name]) {
 			names = append(names, name)
 		}
 	}
 	return sortedSet(names)
 }
 
-func marshalled(v any) []byte {
-	data, _ := json.Marshal(v)
-	return data
+func holdsTrue(v any) bool {
+	switch v := v.(type) {
+	case []any:
+		return slices.ContainsFunc(v, holdsTrue)
+	case map[string]any:
+		return holdsTrue(slices.Collect(maps.Values(v)))
+	}
+	return v == true
 }
 
 func sortedSet(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }
@@ -136,7 +113,7 @@ func (tf tofu) addStates(all map[string]outcome) {
 			}
 		}
 	}
-	fromJSON(tf.t, session.Must(os.ReadFile(filepath.Join(tf.dir, "terraform.tfstate")))(tf.t), &state)
+	fromJSON(tf.t, session.Must(os.ReadFile(filepath.Join(tf.Dir, "terraform.tfstate")))(tf.t), &state)
 	for _, r := range state.Resources {
 		o, instance := all[r.Type], r.Instances[0]
 		o.State, o.SchemaVersion, o.Private = instance.Attributes, instance.SchemaVersion, string(instance.Private)
