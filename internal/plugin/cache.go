@@ -2,6 +2,8 @@ package plugin
 
 import (
 	"bufio"
+	"bytes"
+	"context"
 	"crypto/sha256"
 	"encoding/gob"
 	"encoding/hex"
@@ -10,10 +12,17 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"time"
 )
 
 // cacheFormat is part of every entry's path, so that no release reads another format.
 const cacheFormat = "v1"
+
+// The cache's sections.
+const (
+	fingerprintSection = "fingerprints"
+	schemaSection      = "schemas"
+)
 
 // CacheDir returns the folder in which graft keeps what it can fetch again: $GRAFT_CACHE_DIR, or
 // graft under the user's cache folder.
@@ -73,8 +82,7 @@ func Fingerprint(binary string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	key := sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%d", path, info.Size(), info.ModTime().UnixNano()))
-	return cached("fingerprints", hex.EncodeToString(key[:]), func() (string, error) {
+	return cached(fingerprintSection, fingerprintKey(path, info.Size(), info.ModTime()), func() (string, error) {
 		f, err := os.Open(path)
 		if err != nil {
 			return "", err
@@ -84,4 +92,32 @@ func Fingerprint(binary string) (string, error) {
 		_, err = io.Copy(hash, f)
 		return hex.EncodeToString(hash.Sum(nil)), err
 	})
+}
+
+func fingerprintKey(path string, size int64, changed time.Time) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s\x00%d\x00%d", path, size, changed.UnixNano())))
+}
+
+// WarmCache returns, by their paths in a cache, the entries that spare a first start from hashing a provider and
+// asking for its schema. They are for a copy of the file shipped, at that path and with that time of change.
+// The schema is that of binary, which is the same release for this platform.
+func WarmCache(ctx context.Context, binary, shipped, path string, changed time.Time) (map[string][]byte, error) {
+	wire, err := loadWire(ctx, binary)
+	if err != nil {
+		return nil, err
+	}
+	_, info, err := findBinary(shipped)
+	if err != nil {
+		return nil, err
+	}
+	fingerprint, err := Fingerprint(shipped)
+	if err != nil {
+		return nil, err
+	}
+	var hash, schema bytes.Buffer
+	err = errors.Join(gob.NewEncoder(&hash).Encode(fingerprint), gob.NewEncoder(&schema).Encode(wire))
+	return map[string][]byte{
+		filepath.Join(fingerprintSection, cacheFormat, fingerprintKey(path, info.Size(), changed)): hash.Bytes(),
+		filepath.Join(schemaSection, cacheFormat, fingerprint):                                     schema.Bytes(),
+	}, err
 }

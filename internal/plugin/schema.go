@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
@@ -18,16 +20,18 @@ const schemaTimeout = 5 * time.Minute
 // wireSchema is a provider's schema with each type still a protocol message. It is the cache's entry.
 type wireSchema struct {
 	Config                             []byte
-	Resources, DataSources, Identities map[string][]byte
+	Resources, DataSources, Identities []wireMessage
+}
+
+// wireMessage is kept in lists sorted by name, so that a cache entry is the same each time it is written.
+type wireMessage struct {
+	Name string
+	Data []byte
 }
 
 // LoadSchema returns a provider binary's schema, from the cache if it has been asked before.
 func LoadSchema(ctx context.Context, binary string) (*tfschema.Provider, error) {
-	fingerprint, err := Fingerprint(binary)
-	if err != nil {
-		return nil, err
-	}
-	wire, err := cached("schemas", fingerprint, func() (wireSchema, error) { return fetchSchema(ctx, binary) })
+	wire, err := loadWire(ctx, binary)
 	if err != nil {
 		return nil, err
 	}
@@ -36,6 +40,14 @@ func LoadSchema(ctx context.Context, binary string) (*tfschema.Provider, error) 
 		return nil, fmt.Errorf("schema of the configuration of %s: %w", binary, err)
 	}
 	return tfschema.NewProvider(config, loaders(wire.Resources, wire.Identities), loaders(wire.DataSources, nil)), nil
+}
+
+func loadWire(ctx context.Context, binary string) (wireSchema, error) {
+	fingerprint, err := Fingerprint(binary)
+	if err != nil {
+		return wireSchema{}, err
+	}
+	return cached(schemaSection, fingerprint, func() (wireSchema, error) { return fetchSchema(ctx, binary) })
 }
 
 // fetchSchema needs no sandbox, as the provider is given nobody's values.
@@ -68,21 +80,25 @@ func fetchSchema(ctx context.Context, binary string) (wireSchema, error) {
 	return wire, errors.Join(errs[:]...)
 }
 
-func marshalEach[M proto.Message](messages map[string]M) (all map[string][]byte, err error) {
-	all = make(map[string][]byte, len(messages))
-	for name, m := range messages {
-		if all[name], err = proto.Marshal(m); err != nil {
+func marshalEach[M proto.Message](messages map[string]M) (all []wireMessage, err error) {
+	for _, name := range slices.Sorted(maps.Keys(messages)) {
+		data, err := proto.Marshal(messages[name])
+		if err != nil {
 			return nil, err
 		}
+		all = append(all, wireMessage{name, data})
 	}
 	return all, nil
 }
 
-func loaders(schemas, identities map[string][]byte) map[string]tfschema.Loader {
+func loaders(schemas, identities []wireMessage) map[string]tfschema.Loader {
+	identity := make(map[string][]byte, len(identities))
+	for _, m := range identities {
+		identity[m.Name] = m.Data
+	}
 	all := make(map[string]tfschema.Loader, len(schemas))
-	for name, schema := range schemas {
-		identity := identities[name]
-		all[name] = func() (*tfschema.Schema, error) { return decodeSchema(schema, identity) }
+	for _, m := range schemas {
+		all[m.Name] = func() (*tfschema.Schema, error) { return decodeSchema(m.Data, identity[m.Name]) }
 	}
 	return all
 }
