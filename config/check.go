@@ -114,8 +114,12 @@ func (k *checker) checkChosenVersions(at place, r Resource, versions []Version) 
 }
 
 func (k *checker) checkExternalName(at place, e *ExternalName) {
-	if e != nil && *e == (ExternalName{}) {
+	switch {
+	case e == nil:
+	case e.Attribute == "" && e.Template == "":
 		k.errorf(at, "set attribute, template or both")
+	case e.NoImport && e.Template != "":
+		k.errorf(at.key("noImport"), "a template gives the ID to import, so it cannot go with noImport")
 	}
 }
 
@@ -123,6 +127,7 @@ func (k *checker) checkPaths(at place, r Resource) {
 	const what = "a field name of letters, digits and underscores"
 	for p, f := range r.Fields {
 		k.matchIfSet(at.key("fields", p, "name"), f.Name, fieldName, what)
+		k.matchIfSet(at.key("fields", p, "secretField"), f.SecretField, fieldName, what)
 	}
 	for p, ref := range r.References {
 		here := at.key("references", p)

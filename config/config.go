@@ -6,7 +6,11 @@ package config
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
+	"strings"
+
+	"github.com/graft-k8s/graft/internal/diag"
 )
 
 // Defaults for settings that are left out.
@@ -91,6 +95,12 @@ func (c *Config) Resolve(path string) string {
 		return path
 	}
 	return filepath.Join(filepath.Dir(c.File), path)
+}
+
+// Select serves the types that the globs match, in place of those that Include and DataSources name.
+func (c *Config) Select(globs []string) {
+	c.Include, c.DataSources = globs, nil
+	maps.DeleteFunc(c.positions, func(id string, _ diag.Pos) bool { return strings.HasPrefix(id, "include") })
 }
 
 // Resource returns the settings of one Terraform type, with its versions filled in.

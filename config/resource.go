@@ -41,13 +41,15 @@ type Resource struct {
 }
 
 // ExternalName ties an object's external name (its crossplane.io/external-name annotation,
-// else its own name) to the resource. At least one field is set.
+// else its own name) to the resource. It has an attribute, a template or both.
 type ExternalName struct {
 	// Attribute is the top-level attribute that the external name fills. It is left out of spec.forProvider.
 	Attribute string `yaml:"attribute,omitempty"`
 	// Template gives the ID to import, from {{ .external_name }}, {{ .parameters.<attribute> }} and
 	// {{ .setup.configuration.<attribute> }}. The default is the external name itself.
 	Template string `yaml:"template,omitempty"`
+	// NoImport says that no ID follows from the name, so graft creates without looking for the resource first.
+	NoImport bool `yaml:"noImport,omitempty"`
 }
 
 // Field holds the settings of one attribute or block.
@@ -60,6 +62,10 @@ type Field struct {
 	Sensitive bool `yaml:"sensitive,omitempty"`
 	// Literal lets a sensitive or write-only value also be written in the object, for all who can read the object to see.
 	Literal bool `yaml:"literal,omitempty"`
+	// SecretField is the name of a sensitive field's Secret reference. The default is the field's name with SecretRef.
+	SecretField string `yaml:"secretField,omitempty"`
+	// AsString has a number written as a string, for values that neither an int64 nor a float64 can hold.
+	AsString bool `yaml:"asString,omitempty"`
 	// Integer restricts a number to whole values.
 	Integer bool `yaml:"integer,omitempty"`
 	// ForceNew says that changing the value replaces the resource, so that an edit gets a warning.

@@ -1,0 +1,160 @@
+package kind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/graft-k8s/graft/conversion"
+)
+
+// indirect returns a field's value if it comes from a Secret or another object.
+func (d *decoder) indirect(f *Field, ct cty.Type, g given) (v cty.Value, ok bool) {
+	switch {
+	case g.secret != nil:
+		mark := d.enterKey(f.SecretField)
+		defer d.leave(mark)
+		if g.present() {
+			return d.fail(g.source, ct, "set this or "+f.Name+", not both", ""), true
+		}
+		return d.secret(f.Type, ct, g.with(g.secret)), true
+	case g.reference != nil || g.selector != nil:
+		return d.reference(f, ct, g)
+	}
+	return cty.NilVal, false
+}
+
+// secret follows the Secret references in s.
+func (d *decoder) secret(t *Type, ct cty.Type, s source) cty.Value {
+	form := t.SecretForm()
+	if form == SecretKeys {
+		d.expect(s, conversion.List)
+		var values []cty.Value
+		for i, item := range s.json.Items() {
+			mark := d.enterIndex(i)
+			values = append(values, d.secret(t.Elem, ct.ElementType(), s.with(item)))
+			d.leave(mark)
+		}
+		return d.collect(s, ct, values)
+	}
+	var ref SecretRef
+	switch err := s.json.Decode(&ref); {
+	case form == WholeSecret && (err != nil || ref.Name == "" || ref.Key != ""):
+		return d.fail(s, ct, "expected the name of a Secret, and no key", "")
+	case form != WholeSecret && (err != nil || ref.Name == "" || ref.Key == ""):
+		return d.fail(s, ct, "expected the name of a Secret and a key", "")
+	}
+	content, err := d.inputs.Secret(d.here(s), ref)
+	switch {
+	case err != nil:
+		d.faults = append(d.faults, err)
+		return cty.NullVal(ct)
+	case !content.IsKnown():
+		return cty.UnknownVal(ct)
+	case content.IsNull():
+		return cty.NullVal(ct)
+	case form == SecretJSON:
+		return d.secretJSON(t, ct, s, content.AsString())
+	}
+	return d.parsed(s, content, ct)
+}
+
+func (d *decoder) secretJSON(t *Type, ct cty.Type, s source, content string) cty.Value {
+	inside, err := parseSource(trimBOM([]byte(content)), s.root, fromSecret)
+	if err != nil {
+		return d.fail(s, ct, "the key does not hold JSON", "")
+	}
+	return d.value(t, ct, layers{top: inside})
+}
+
+// parsed converts text that a person stored. A number or a boolean may end in a newline; a string is kept as it is.
+func (d *decoder) parsed(s source, v cty.Value, ct cty.Type) cty.Value {
+	if v.Type() == cty.String && ct != cty.String {
+		v = cty.StringVal(strings.TrimSpace(v.AsString()))
+	}
+	return d.convert(s, v, ct)
+}
+
+// reference resolves a field's references or its selector. Upjet leaves the literal value, the
+// references and the selector side by side: each wins over the next, unless that one resolves Always.
+func (d *decoder) reference(f *Field, ct cty.Type, g given) (v cty.Value, ok bool) {
+	ref, key, ok := d.readReference(f, g)
+	always := ref.Selector != nil && ref.Selector.Policy.Always() || slices.ContainsFunc(ref.Names, func(n Name) bool { return n.Policy.Always() })
+	if !ok || !always && isFilled(g.json) {
+		return cty.NilVal, false
+	}
+	mark := d.enterKey(key)
+	defer d.leave(mark)
+	v, err := d.inputs.Reference(d.here(g.source), ref)
+	switch {
+	case err != nil:
+		d.faults = append(d.faults, err)
+		return cty.NullVal(ct), true
+	case v.IsNull():
+		return cty.NilVal, false
+	case ref.Many:
+		v = flatten(v)
+	}
+	return d.convert(g.source, v, ct), true
+}
+
+// readReference returns what to resolve and the key that says so.
+func (d *decoder) readReference(f *Field, g given) (ref Reference, key string, ok bool) {
+	r := f.Reference
+	ref = Reference{TerraformName: r.TerraformName, Attribute: r.Attribute, Many: f.Type.Base.IsSequence()}
+	names := g.reference
+	if names != nil && !ref.Many {
+		names = conversion.NewList(names)
+	}
+	malformed := func(key, message string) (Reference, string, bool) {
+		mark := d.enterKey(key)
+		defer d.leave(mark)
+		d.fail(g.source, cty.DynamicPseudoType, message, "")
+		return ref, key, false
+	}
+	if names.Decode(&ref.Names) != nil || slices.ContainsFunc(ref.Names, func(n Name) bool { return n.Name == "" }) {
+		return malformed(r.RefField, "expected the name of each object")
+	}
+	if g.selector.Decode(&ref.Selector) != nil {
+		return malformed(r.SelectorField, "expected a selector with matchLabels")
+	}
+	if ref.Selector != nil && (len(ref.Names) == 0 || ref.Selector.Policy.Always()) {
+		ref.Names = nil
+		return ref, r.SelectorField, true
+	}
+	ref.Selector = nil
+	return ref, r.RefField, len(ref.Names) > 0
+}
+
+func isFilled(v *conversion.Value) bool {
+	switch v.Type() {
+	case conversion.Null:
+		return false
+	case conversion.String:
+		return v.Text() != ""
+	case conversion.List:
+		return len(v.Items()) > 0
+	}
+	return true
+}
+
+// flatten makes one list of what several referents give, each of which may be missing or itself a list.
+func flatten(v cty.Value) cty.Value {
+	if !v.IsKnown() || !isSequenceType(v.Type()) {
+		return v
+	}
+	var items []cty.Value
+	for _, item := range v.Elements() {
+		switch {
+		case item.IsNull():
+		case !isSequenceType(item.Type()):
+			items = append(items, item)
+		case !item.IsKnown():
+			return cty.DynamicVal
+		default:
+			items = append(items, item.AsValueSlice()...)
+		}
+	}
+	return cty.TupleVal(items)
+}

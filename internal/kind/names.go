@@ -1,0 +1,167 @@
+package kind
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"strings"
+
+	"github.com/gobuffalo/flect"
+
+	"github.com/graft-k8s/graft/config"
+	"github.com/graft-k8s/graft/internal/diag"
+)
+
+const (
+	// maxLabel is the longest name that the API server takes for a resource or a kind.
+	maxLabel = 63
+	maxKind  = maxLabel - len("List")
+)
+
+// Names are what one Terraform type is called. Group is only the first label of its API group.
+type Names struct{ Group, Kind, Plural, Singular string }
+
+// DefaultGroupKind returns the group label and kind that a type has with no settings and no clash.
+func DefaultGroupKind(terraformName string) (group, kind string) {
+	typeName, isData := strings.CutPrefix(terraformName, config.DataPrefix)
+	words := strings.Split(typeName, "_")
+	if len(words) > 2 {
+		words = words[1:]
+	}
+	group, kind = dnsLabel(words[0]), kindWords(words[min(1, len(words)-1):]...)
+	if kind == "" || kind[0] <= '9' {
+		kind = kindWords(group) + kind
+	}
+	if kind[0] <= '9' {
+		kind = "X" + kind
+	}
+	if isData {
+		kind += "DataSource"
+	}
+	return group, shorten(kind, maxKind)
+}
+
+// DefaultPlural returns the plural that a kind has with no settings and no clash.
+func DefaultPlural(kind string) string {
+	return strings.ToLower(shorten(flect.Pluralize(strings.ToLower(kind)), maxLabel))
+}
+
+func dnsLabel(word string) string {
+	label := strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(word))
+	return strings.ToLower(shorten(cmp.Or(strings.Trim(label, "-"), "x"), maxLabel))
+}
+
+// shorten ends a name that is too long with a hash of it.
+func shorten(name string, limit int) string {
+	if len(name) <= limit {
+		return name
+	}
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%s%X", name[:limit-6], sum[:3])
+}
+
+// nameTypes names the wanted types. All of the provider's types take part, in the order given, so
+// that no name depends on which are wanted.
+func nameTypes(cfg *config.Config, all, wanted []string) (map[string]*Names, diag.List) {
+	names := make(map[string]*Names, len(all))
+	members := map[string][]string{}
+	for _, t := range all {
+		group, kind := DefaultGroupKind(t)
+		r := cfg.Resources[t]
+		names[t] = &Names{Group: cmp.Or(r.Group, group), Kind: cmp.Or(r.Kind, kind), Plural: r.Plural}
+		members[names[t].Group] = append(members[names[t].Group], t)
+	}
+	var faults diag.List
+	for _, t := range wanted {
+		g := groupNamer{config: cfg, names: names, types: members[names[t].Group], owners: map[string]string{}}
+		delete(members, names[t].Group)
+		faults.Add(g.settle()...)
+	}
+	return names, faults
+}
+
+// groupNamer settles the clashes in one API group. There the API server wants every kind and list
+// kind to be different, and every plural, singular and short name of different kinds.
+type groupNamer struct {
+	config *config.Config
+	names  map[string]*Names
+	types  []string
+	// owners holds the type that has each name. Kinds start with a capital, so both sorts fit in one map.
+	owners map[string]string
+	faults diag.List
+}
+
+func (g *groupNamer) settle() diag.List {
+	for _, t := range g.types {
+		g.claimChosen(t)
+	}
+	g.inTurn(func(t string, n *Names) bool { return g.claim(t, n.Kind, n.Kind+"List") },
+		func(n *Names) { n.Kind = shorten(n.Kind+"Resource", maxKind) })
+	for _, t := range g.types {
+		n := g.names[t]
+		if n.Singular = strings.ToLower(n.Kind); n.Plural == "" {
+			n.Plural = DefaultPlural(n.Kind)
+		}
+	}
+	g.inTurn(func(t string, n *Names) bool { return g.claim(t, n.Plural) },
+		func(n *Names) { n.Plural = strings.ToLower(shorten(n.Plural+"es", maxLabel)) })
+	for _, t := range g.types {
+		if n := g.names[t]; !g.claim(t, n.Singular) {
+			n.Singular = n.Plural
+		}
+	}
+	return g.faults
+}
+
+func (g *groupNamer) claimChosen(t string) {
+	r := g.config.Resources[t]
+	insist := func(key string, names ...string) {
+		for _, name := range names {
+			if !g.claim(t, name) {
+				g.faults.Add(g.config.Errorf([]string{"resources", t, key}, "%s already has the name %q in the group %q", g.owners[name], name, g.names[t].Group))
+				return
+			}
+		}
+	}
+	if r.Kind != "" {
+		insist("kind", r.Kind, r.Kind+"List")
+	}
+	if r.Plural != "" {
+		insist("plural", r.Plural)
+	}
+	insist("shortNames", r.ShortNames...)
+}
+
+// inTurn lets every type claim its name. Those that lose are renamed only afterwards, so that
+// they never take what another has by default.
+func (g *groupNamer) inTurn(claim func(string, *Names) bool, rename func(*Names)) {
+	var losers []string
+	for _, t := range g.types {
+		if !claim(t, g.names[t]) {
+			losers = append(losers, t)
+		}
+	}
+	for _, t := range losers {
+		for !claim(t, g.names[t]) {
+			rename(g.names[t])
+		}
+	}
+}
+
+// claim gives a type all of the names, or none if another type has one.
+func (g *groupNamer) claim(t string, names ...string) bool {
+	for _, name := range names {
+		if owner, taken := g.owners[name]; taken && owner != t {
+			return false
+		}
+	}
+	for _, name := range names {
+		g.owners[name] = t
+	}
+	return true
+}

@@ -1,0 +1,65 @@
+package kind
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/graft-k8s/graft/internal/crd"
+)
+
+// requiredRules demands each required top-level field in one of its forms. OpenAPI's own "required"
+// cannot: the value may come from elsewhere, and an object that only observes needs none.
+func requiredRules(root *Type, dataSource bool) []crd.Rule {
+	var rules []crd.Rule
+	for _, f := range root.Fields {
+		// CEL cannot see a field that has no type.
+		if !f.Required || f.Literal && f.Type.Inner().Base == Dynamic {
+			continue
+		}
+		keys, ok := celKeys(f)
+		if !ok {
+			continue
+		}
+		rule := anyOf("self.forProvider", keys) + " || has(self.valuesFrom)"
+		if !dataSource {
+			rule = "!('*' in self.managementPolicies || 'Create' in self.managementPolicies || 'Update' in self.managementPolicies) || " +
+				rule + " || (has(self.initProvider) && (" + anyOf("self.initProvider", keys) + "))"
+		}
+		rules = append(rules, crd.Rule{Rule: rule, Message: "spec.forProvider." + f.specKey() + " is a required parameter"})
+	}
+	return rules
+}
+
+// specKey returns the key under which users usually give the field.
+func (f *Field) specKey() string {
+	if !f.Literal && f.SecretField != "" {
+		return f.SecretField
+	}
+	return f.Name
+}
+
+func anyOf(parent string, keys []string) string {
+	return "has(" + parent + "." + strings.Join(keys, ") || has("+parent+".") + ")"
+}
+
+var (
+	celAccessible = regexp.MustCompile(`^[a-zA-Z_./-][a-zA-Z0-9_./-]*$`)
+	celEscapes    = strings.NewReplacer("__", "__underscores__", ".", "__dot__", "-", "__dash__", "/", "__slash__")
+	celReserved   = strings.Fields("as break const continue else false for function if import in let loop namespace null package return true var void while")
+)
+
+// celKeys spells a field's keys as Kubernetes escapes them for CEL. It fails if CEL cannot name one.
+func celKeys(f *Field) (keys []string, ok bool) {
+	for key := range f.Keys(InSpec) {
+		switch {
+		case slices.Contains(celReserved, key):
+			keys = append(keys, "__"+key+"__")
+		case celAccessible.MatchString(key):
+			keys = append(keys, celEscapes.Replace(key))
+		default:
+			return nil, false
+		}
+	}
+	return keys, len(keys) > 0
+}

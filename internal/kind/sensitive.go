@@ -1,0 +1,120 @@
+package kind
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+)
+
+// SensitivePaths returns the places in a state or configuration that hold a sensitive or write-only
+// value, by the schema or by graft.yaml. A step into a set has the element as its key, as in cty.Walk.
+func (k *Kind) SensitivePaths(v cty.Value) []cty.Path {
+	var paths []cty.Path
+	walkSensitive(k.Tree(), v, nil, "", func(_ *Field, path cty.Path, _ string, _ cty.Value) { paths = append(paths, path) })
+	return paths
+}
+
+// IsSensitive reports whether a path leads to or through a sensitive or write-only field.
+func (k *Kind) IsSensitive(p cty.Path) bool {
+	return slices.ContainsFunc(fieldsOn(k.Tree(), p), func(f *Field) bool { return f.Sensitive })
+}
+
+// walkSensitive visits each sensitive field that is not null, with its path and with that path as part of a Secret key.
+func walkSensitive(t *Type, v cty.Value, path cty.Path, key string, visit func(*Field, cty.Path, string, cty.Value)) {
+	if !t.HoldsSensitive || v.IsNull() || !v.IsKnown() {
+		return
+	}
+	if t.Base != Object {
+		eachItem(v, func(index cty.Value, name string, item cty.Value) {
+			if strings.Contains(name, ".") {
+				name = ".." + name + "..."
+			}
+			walkSensitive(t.Elem, item, path.Index(index), key+"."+name, visit)
+		})
+		return
+	}
+	for _, f := range t.Fields {
+		if !f.Sensitive && !f.Type.HoldsSensitive {
+			continue
+		}
+		switch value := v.GetAttr(f.TerraformName); {
+		case value.IsNull():
+		case f.Sensitive:
+			visit(f, path.GetAttr(f.TerraformName), key+"."+f.TerraformName, value)
+		default:
+			walkSensitive(f.Type, value, path.GetAttr(f.TerraformName), key+"."+f.TerraformName, visit)
+		}
+	}
+}
+
+// eachItem visits a collection's items with their index in a path, and with their key or position as text.
+func eachItem(v cty.Value, visit func(index cty.Value, name string, item cty.Value)) {
+	position := 0
+	for index, item := range v.Elements() {
+		if isSequenceType(v.Type()) {
+			visit(index, strconv.Itoa(position), item)
+		} else {
+			visit(index, index.AsString(), item)
+		}
+		position++
+	}
+}
+
+// ConnectionDetails returns the content of the connection Secret: each sensitive value of a state
+// under attribute.<path>, as Upjet names them, and the kind's connectionKeys.
+func (k *Kind) ConnectionDetails(state cty.Value) (map[string][]byte, error) {
+	values := map[string]cty.Value{}
+	walkSensitive(k.Tree(), state, nil, "attribute", func(f *Field, _ cty.Path, key string, v cty.Value) {
+		switch form := f.Type.SecretForm(); {
+		case f.WriteOnly || !v.IsKnown():
+		case form == SecretKeys || form == WholeSecret:
+			eachItem(v, func(_ cty.Value, name string, item cty.Value) {
+				values[secretKey(strings.TrimSuffix(key, "s")+"."+name)] = item
+			})
+		default:
+			values[secretKey(key)] = v
+		}
+	})
+	for key, path := range k.connectionKeys {
+		values[key] = ValueAt(state, path)
+	}
+	details := make(map[string][]byte, len(values))
+	for key, v := range values {
+		if v.IsNull() || !v.IsWhollyKnown() {
+			continue
+		}
+		content, err := plainText(v)
+		if err != nil {
+			return nil, fmt.Errorf("key %s of the connection Secret: %w", key, err)
+		}
+		details[key] = []byte(content)
+	}
+	return details, nil
+}
+
+// secretKey writes each byte that a Secret's key cannot hold as _ and its hex digits.
+func secretKey(key string) string {
+	const maxKey = 253
+	b := make([]byte, 0, len(key))
+	for _, c := range []byte(key) {
+		if 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z' || '0' <= c && c <= '9' || c == '-' || c == '_' || c == '.' {
+			b = append(b, c)
+		} else {
+			b = fmt.Appendf(b, "_%02X", c)
+		}
+	}
+	return shorten(string(b), maxKey)
+}
+
+// plainText gives a string as it is, and any other known value as JSON.
+func plainText(v cty.Value) (string, error) {
+	if v.Type() == cty.String {
+		return v.AsString(), nil
+	}
+	text, err := ctyjson.SimpleJSONValue{Value: v}.MarshalJSON()
+	return string(text), err
+}
