@@ -3,6 +3,7 @@ package conversion
 import (
 	"bytes"
 	"encoding/json"
+	"iter"
 	"slices"
 )
 
@@ -115,6 +116,17 @@ func (v *Value) Keys() []string {
 		keys[i] = m.name()
 	}
 	return keys
+}
+
+// Members yields an object's keys and values in their order, and nothing for any other value.
+func (v *Value) Members() iter.Seq2[string, *Value] {
+	return func(yield func(string, *Value) bool) {
+		for i, key := range v.Keys() {
+			if !yield(key, v.members[i].value) {
+				return
+			}
+		}
+	}
 }
 
 // Get returns an object's field, or nil if there is none.

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/graft-k8s/graft/internal/progress"
 )
 
 func main() { os.Exit(execute()) }
@@ -22,7 +24,7 @@ func (c exitCode) Error() string { return fmt.Sprintf("exit status %d", int(c)) 
 func execute() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	err := rootCommand().ExecuteContext(ctx)
+	err := rootCommand().ExecuteContext(progress.To(ctx, os.Stderr))
 	if err == nil {
 		return 0
 	}
@@ -46,6 +48,7 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
+		generateCommand(),
 		versionCommand(),
 	)
 	return root

@@ -22,7 +22,8 @@ func (v *Version) Decode(spec Spec, in Inputs) (cty.Value, error) {
 		return cty.NilVal, err
 	}
 	d := decoder{inputs: in, embedded: v.Embedded}
-	return d.result(d.object(v.Tree(), cty.NilType, layers{forProvider, initProvider, set}))
+	config := d.object(v.Tree(), cty.NilType, layers{forProvider, initProvider, set})
+	return d.result(withTimeouts(config, v.kind.Settings.Timeouts))
 }
 
 // DecodeObserved rebuilds as much of a state as status.atProvider shows, whoever wrote it. What

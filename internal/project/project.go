@@ -1,0 +1,90 @@
+// Package project is what every command starts with: a configuration, the provider's binary and
+// schema, and the kinds that they give.
+package project
+
+import (
+	"context"
+	"path/filepath"
+
+	"github.com/graft-k8s/graft/config"
+	"github.com/graft-k8s/graft/internal/install"
+	"github.com/graft-k8s/graft/internal/kind"
+	"github.com/graft-k8s/graft/internal/plugin"
+	"github.com/graft-k8s/graft/internal/progress"
+	"github.com/graft-k8s/graft/internal/tfschema"
+)
+
+// Project is one provider, ready to be served.
+type Project struct {
+	Config *config.Config
+	// Binary is an absolute path. It is empty if the schema came from a file.
+	Binary string
+	Schema *tfschema.Provider
+	API    *kind.API
+	// Warnings are those of installing the provider, for the caller to show.
+	Warnings []string
+}
+
+// Load opens the project that the options choose.
+func Load(ctx context.Context, o Options) (*Project, error) {
+	cfg, err := LoadConfig(o)
+	if err != nil {
+		return nil, err
+	}
+	if o.SchemaFile == "" {
+		return New(ctx, cfg)
+	}
+	defer progress.Start(ctx, "reading "+o.SchemaFile, 0).Done()
+	p := &Project{Config: cfg}
+	if p.Schema, _, err = tfschema.ReadFile(o.SchemaFile, cfg.Provider.Source); err != nil {
+		return nil, err
+	}
+	return p.withKinds()
+}
+
+// New opens the project that a configuration describes. It installs the provider if that is given by its source.
+func New(ctx context.Context, cfg *config.Config) (*Project, error) {
+	if err := cfg.Check(); err != nil {
+		return nil, err
+	}
+	p := &Project{Config: cfg}
+	err := p.findBinary(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer progress.Start(ctx, "reading the provider's schema", 0).Done()
+	if p.Schema, err = plugin.LoadSchema(ctx, p.Binary); err != nil {
+		return nil, err
+	}
+	return p.withKinds()
+}
+
+func (p *Project) findBinary(ctx context.Context) (err error) {
+	switch provider := p.Config.Provider; {
+	case provider.Path != "":
+		p.Binary, err = filepath.Abs(p.Config.Resolve(provider.Path))
+		return err
+	case provider.Source == "":
+		return p.Config.Errorf([]string{"provider"}, "set source, such as hashicorp/vault, or the path of a binary")
+	}
+	request, err := install.LockedRequestFor(p.Config)
+	if err != nil {
+		return err
+	}
+	task := progress.Start(ctx, "installing "+p.Config.Provider.Source+", in MiB", 0)
+	defer task.Done()
+	request.Progress = func(_ string, done, total int64) { task.Set(int(done>>20), int(total>>20)) }
+	installed, err := install.Install(ctx, request)
+	if err != nil {
+		return err
+	}
+	p.Binary, p.Warnings = installed.Binary, installed.Warnings
+	return nil
+}
+
+func (p *Project) withKinds() (_ *Project, err error) {
+	if p.API, err = kind.New(p.Config, p.Schema); err != nil {
+		return nil, err
+	}
+	return p, nil
+}
