@@ -32,6 +32,7 @@ func (c *Config) Check() error {
 	k.checkGlobs(place{"exclude"}, c.Exclude)
 	k.checkGlobs(place{"dataSources"}, c.DataSources)
 	k.checkVersions(place{"versions"}, c.Versions)
+	k.checkConfigVersions(place{"providerConfig", "versions"}, c.ProviderConfig.Versions)
 	for name, r := range c.Resources {
 		at := place{"resources", name}
 		k.checkNames(at, r)

@@ -47,6 +47,8 @@ type Config struct {
 	DataSources []string `yaml:"dataSources,omitempty"`
 	// Versions are the API versions of every kind that lists none of its own. The default is v1alpha1.
 	Versions []Version `yaml:"versions,omitempty"`
+	// ProviderConfig holds the settings of the provider configuration kinds.
+	ProviderConfig ProviderConfig `yaml:"providerConfig,omitempty"`
 	// Resources holds settings by Terraform type name. A data source is named data.<type>.
 	Resources map[string]Resource `yaml:"resources,omitempty"`
 
