@@ -3,6 +3,8 @@ package config
 import (
 	"cmp"
 	"time"
+
+	"github.com/graft-k8s/graft/conversion"
 )
 
 // Resource holds the settings of one Terraform type. All are optional.
@@ -38,6 +40,11 @@ type Resource struct {
 	Timeouts Timeouts `yaml:"timeouts,omitempty"`
 	// PollInterval is how often the resource is checked for drift. The default is the value of --poll.
 	PollInterval time.Duration `yaml:"pollInterval,omitempty"`
+
+	// Conversions finish the built-in conversions between API versions. Only a Go program can set them.
+	Conversions []conversion.Custom `yaml:"-"`
+	// TerraformConversions stand between the reconcile version and the provider. Only a Go program can set them.
+	TerraformConversions conversion.TerraformList `yaml:"-"`
 }
 
 // ExternalName ties an object's external name (its crossplane.io/external-name annotation,

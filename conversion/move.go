@@ -159,3 +159,17 @@ func (m Move) carried(moves []Move) []Move {
 func hasPrefix(path, prefix []string) bool {
 	return len(path) >= len(prefix) && slices.Equal(path[:len(prefix)], prefix)
 }
+
+// Anchor returns how many IDs of each path lead to the object within which the field moves: the part that
+// both share, counting a block that another of all the moves carries along as shared.
+func (m Move) Anchor(all []Move) (from, to int) {
+	for _, outer := range all {
+		if m.within(outer) && len(outer.From) > from {
+			from, to = len(outer.From), len(outer.To)
+		}
+	}
+	for from < len(m.From)-1 && to < len(m.To)-1 && m.From[from] == m.To[to] {
+		from, to = from+1, to+1
+	}
+	return from, to
+}

@@ -48,7 +48,10 @@ func rootCommand() *cobra.Command {
 		SilenceErrors: true,
 	}
 	root.AddCommand(
+		freezeCommand(),
 		generateCommand(),
+		roundTripCommand(),
+		upgradeCommand(),
 		versionCommand(),
 	)
 	return root

@@ -24,6 +24,8 @@ type API struct {
 	Kinds   []*Kind
 	Configs []*ConfigKind
 
+	// group ends the group of every cluster-scoped kind.
+	group  string
 	byType map[scopedType]*Kind
 }
 
@@ -33,17 +35,24 @@ type scopedType struct {
 }
 
 // New builds the kinds that cfg selects, and checks cfg against the provider's schema.
-func New(cfg *config.Config, p *tfschema.Provider) (*API, error) {
+func New(cfg *config.Config, p *tfschema.Provider) (*API, error) { return NewReleased(cfg, p, nil) }
+
+// NewReleased is New for a project that has released some of its kinds. Those keep their names and shapes.
+func NewReleased(cfg *config.Config, p *tfschema.Provider, releases Releases) (*API, error) {
 	all := typeNames(p)
 	selected, faults := selectTypes(cfg, all)
 	faults.Add(checkTypeNames(cfg, all)...)
-	names, clashes := nameTypes(cfg, all, selected)
+	released, err := releases.read(cfg, all, selected)
+	if err != nil {
+		return nil, err
+	}
+	names, clashes := nameTypes(withReleasedNames(cfg, released), all, selected)
 	if faults.Add(clashes...); faults.Err() != nil {
 		return nil, faults
 	}
 
 	a := &API{Name: cmp.Or(cfg.Provider.Name, providerName(all)), byType: map[scopedType]*Kind{}}
-	b := kindBuilder{config: cfg, provider: p, providerName: a.Name}
+	b := kindBuilder{config: cfg, provider: p, providerName: a.Name, released: released}
 	kinds, errs := make([][]*Kind, len(selected)), make([]error, len(selected))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
@@ -53,10 +62,11 @@ func New(cfg *config.Config, p *tfschema.Provider) (*API, error) {
 			return nil
 		})
 	}
-	if err := errors.Join(append(errs, workers.Wait())...); err != nil {
+	a.Configs, err = b.configKinds()
+	if err := errors.Join(workers.Wait(), err, errors.Join(errs...)); err != nil {
 		return nil, err
 	}
-	a.Kinds, a.Configs = slices.Concat(kinds...), b.configKinds()
+	a.Kinds, a.group = slices.Concat(kinds...), b.rootGroup(false)
 	for _, k := range a.Kinds {
 		a.byType[scopedType{k.TerraformName, k.Namespaced}] = k
 	}

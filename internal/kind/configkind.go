@@ -13,11 +13,10 @@ import (
 	"github.com/graft-k8s/graft/internal/tfschema"
 )
 
-// The kinds of provider configuration, and their one version.
+// The kinds of provider configuration.
 const (
 	ClusterProviderConfig = "ClusterProviderConfig"
 	ProviderConfig        = "ProviderConfig"
-	ConfigVersion         = "v1beta1"
 )
 
 // ConfigKind is a kind of provider configuration. Namespaced kinds use a ClusterProviderConfig or a
@@ -26,6 +25,8 @@ type ConfigKind struct {
 	Group, Version, Kind, Plural string
 	Namespaced                   bool
 	Schema                       *tfschema.Schema
+	// Versions ends with Version, which is stored and read.
+	Versions []*Version
 
 	providerName string
 	tree         func() *Type
@@ -33,12 +34,16 @@ type ConfigKind struct {
 
 func (b kindBuilder) providerTree() *Type { return finish(blockType(b.provider.Config().Block), true) }
 
-func (b kindBuilder) configKinds() []*ConfigKind {
-	tree := sync.OnceValue(b.providerTree)
+func (b kindBuilder) configKinds() ([]*ConfigKind, error) {
+	tree := sync.OnceValue(func() *Type { return KeepLiterals(b.providerTree(), b.released[ConfigRelease]) })
+	versions, err := b.configVersions(tree)
+	if err != nil {
+		return nil, err
+	}
 	configKind := func(group, kind string, namespaced bool) *ConfigKind {
 		return &ConfigKind{
-			Group: group, Version: ConfigVersion, Kind: kind, Plural: strings.ToLower(kind) + "s", Namespaced: namespaced,
-			Schema: b.provider.Config(), providerName: b.providerName, tree: tree,
+			Group: group, Version: versions[len(versions)-1].Name, Kind: kind, Plural: strings.ToLower(kind) + "s", Namespaced: namespaced,
+			Schema: b.provider.Config(), Versions: versions, providerName: b.providerName, tree: tree,
 		}
 	}
 	var kinds []*ConfigKind
@@ -48,29 +53,35 @@ func (b kindBuilder) configKinds() []*ConfigKind {
 	if b.config.Scope.HasCluster() {
 		kinds = append(kinds, configKind(b.rootGroup(false), ProviderConfig, false))
 	}
-	return kinds
+	return kinds, nil
 }
 
 // CRD builds the kind's definition anew.
 func (c *ConfigKind) CRD() (*crd.CRD, error) {
-	return &crd.CRD{
+	definition := &crd.CRD{
 		Group: c.Group,
 		Scope: scopeName(c.Namespaced),
 		Names: crd.Names{
 			Kind: c.Kind, ListKind: c.Kind + "List", Plural: c.Plural, Singular: strings.ToLower(c.Kind),
 			Categories: categories("provider", c.providerName),
 		},
-		Versions: []crd.Version{{
-			Name: c.Version, Served: true, Storage: true, Subresources: &crd.Subresources{Status: true},
-			Columns: []crd.Column{ageColumn, {Name: "SECRET-NAME", Type: "string", JSONPath: ".spec.credentials.secretRef.name", Priority: 1}},
-			Schema:  fit(c.tree(), renderer{embedded: true, namespaced: c.Namespaced}, versionBudget, c.schema),
-		}},
-	}, nil
+		Conversion: defaultConversion(c.providerName, c.Versions),
+	}
+	if definition.Conversion != nil {
+		definition.Annotations = map[string]string{ProviderAnnotation: c.providerName}
+	}
+	for _, v := range c.Versions {
+		version := v.definition(c.Namespaced, len(c.Versions), func(r renderer) *crd.Schema { return c.schema(v.Tree(), r) })
+		version.Storage = v.Name == c.Version
+		version.Columns = []crd.Column{ageColumn, {Name: "SECRET-NAME", Type: "string", JSONPath: ".spec.credentials.secretRef.name", Priority: 1}}
+		definition.Versions = append(definition.Versions, version)
+	}
+	return definition, nil
 }
 
-func (c *ConfigKind) schema(r renderer) *crd.Schema {
+func (c *ConfigKind) schema(tree *Type, r renderer) *crd.Schema {
 	spec := object("The desired state.", properties{
-		"config":      described(r.object(c.tree(), InSpec, 0), "The provider's own block. Every string can come from a Secret."),
+		"config":      described(r.object(tree, InSpec, 0), "The provider's own block. Every string can come from a Secret."),
 		"credentials": c.credentialsSchema(),
 	})
 	status := object("The observed state.", properties{"conditions": conditions()})

@@ -33,20 +33,26 @@ func (k *Kind) CRD() (*crd.CRD, error) {
 			Kind: k.Kind, ListKind: k.Kind + "List", Plural: k.Plural, Singular: k.Singular,
 			ShortNames: k.Settings.ShortNames, Categories: categories("managed", k.providerName),
 		},
+		Conversion: defaultConversion(k.providerName, k.Versions),
 	}
-	budget := min(versionBudget, crdBudget/len(k.Versions))
 	for _, v := range k.Versions {
-		version := crd.Version{
-			Name: v.Name, Served: v.Served, Storage: v == k.Storage, Deprecated: v.Deprecated,
-			Subresources: &crd.Subresources{Status: true}, Columns: managedColumns,
-			Schema: fit(v.Tree(), renderer{embedded: v.Embedded, namespaced: k.Namespaced}, budget, v.schema),
-		}
-		if v.DeprecationWarning != "" {
-			version.DeprecationWarning = new(v.DeprecationWarning)
-		}
+		version := v.definition(k.Namespaced, len(k.Versions), v.schema)
+		version.Storage, version.Columns = v == k.Storage, managedColumns
 		c.Versions = append(c.Versions, version)
 	}
 	return c, nil
+}
+
+// definition gives the version its share of a CRD that has count of them.
+func (v *Version) definition(namespaced bool, count int, schema func(renderer) *crd.Schema) crd.Version {
+	version := crd.Version{
+		Name: v.Name, Served: v.Served, Deprecated: v.Deprecated, Subresources: &crd.Subresources{Status: true},
+		Schema: fit(v.Tree(), renderer{embedded: v.Embedded, namespaced: namespaced}, min(versionBudget, crdBudget/count), schema),
+	}
+	if v.DeprecationWarning != "" {
+		version.DeprecationWarning = new(v.DeprecationWarning)
+	}
+	return version
 }
 
 // categories leaves out a provider's name that is not valid as one.

@@ -49,6 +49,7 @@ type kindBuilder struct {
 	config       *config.Config
 	provider     *tfschema.Provider
 	providerName string
+	released     map[string]*Release
 }
 
 // rootGroup is the group of the provider's configurations, and the end of all other groups.
@@ -80,7 +81,8 @@ func (b kindBuilder) build(terraformName string, names Names) ([]*Kind, error) {
 		if namespaced && b.config.Scope.HasNamespaced() || !namespaced && b.config.Scope.HasCluster() {
 			k := *shared
 			k.Namespaced, k.Group = namespaced, names.Group+"."+b.rootGroup(namespaced)
-			if err := k.buildVersions(); err != nil {
+			released := b.released[terraformName]
+			if err := errors.Join(released.checkNames(b.config, &k), k.buildVersions(b.config, released)); err != nil {
 				return nil, err
 			}
 			kinds = append(kinds, &k)

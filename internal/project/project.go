@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 
 	"github.com/graft-k8s/graft/config"
+	"github.com/graft-k8s/graft/internal/freeze"
 	"github.com/graft-k8s/graft/internal/install"
 	"github.com/graft-k8s/graft/internal/kind"
 	"github.com/graft-k8s/graft/internal/plugin"
@@ -83,7 +84,11 @@ func (p *Project) findBinary(ctx context.Context) (err error) {
 }
 
 func (p *Project) withKinds() (_ *Project, err error) {
-	if p.API, err = kind.New(p.Config, p.Schema); err != nil {
+	released, err := freeze.Open(p.Config.FrozenDir())
+	if err != nil {
+		return nil, err
+	}
+	if p.API, err = kind.NewReleased(p.Config, p.Schema, released); err != nil {
 		return nil, err
 	}
 	return p, nil

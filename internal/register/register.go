@@ -25,8 +25,6 @@ const (
 	fieldManager = "graft-webhooks"
 	// ownPrefix starts an annotation on each object that graft generated. Others are never changed.
 	ownPrefix = "graft.dev/"
-	// AdmissionAnnotation marks a webhook configuration as graft's, and names its provider.
-	AdmissionAnnotation = ownPrefix + "provider"
 )
 
 // Registrar writes only what differs, so every replica may run one. It is not safe for concurrent use.

@@ -1,0 +1,36 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graft-k8s/graft/internal/freeze"
+	"github.com/graft-k8s/graft/internal/output"
+)
+
+func freezeCommand() *cobra.Command {
+	var source projectFlags
+	cmd := &cobra.Command{
+		Use:   "freeze",
+		Short: "Record the project's API as released",
+		Long: `Freeze writes each kind's names and the fields of each of its versions to graft.frozen/, beside graft.yaml.
+Commit that folder. From then on, graft refuses a provider or a setting that would break them,
+and graft upgrade adds a version instead.`,
+		Example: `  graft freeze && git add graft.frozen`,
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			p, err := source.load(cmd)
+			if err != nil {
+				return err
+			}
+			if p.Config.File == "" {
+				return errors.New("frozen shapes are kept beside a graft.yaml; pass --config, or write one with `graft init`")
+			}
+			return commit(cmd, func(files *output.Set) error { return freeze.Stage(files, p.Config.FrozenDir(), p.API) })
+		},
+	}
+	source.bind(cmd)
+	source.bindSchema(cmd)
+	return cmd
+}

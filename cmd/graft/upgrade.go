@@ -1,0 +1,82 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graft-k8s/graft/internal/output"
+	"github.com/graft-k8s/graft/internal/upgrade"
+)
+
+func upgradeCommand() *cobra.Command {
+	var (
+		o             upgrade.Options
+		renames, drop []string
+		dryRun        bool
+	)
+	cmd := &cobra.Command{
+		Use:   "upgrade",
+		Short: "Move the project to another release of its provider",
+		Long: `Upgrade compares the new provider's schema with the kinds that the project has released.
+Additions go into the present version. A kind that would break gets a new version, and the old one is
+converted. It edits graft.yaml and graft.frozen/, and needs no cluster.
+
+Where only you can decide, as with a likely rename, it asks, writes nothing, and exits with 1.`,
+		Example: `  graft upgrade --to 3.1.2 --dry-run
+  graft upgrade --to ./terraform-provider-helm --rename _provider:registry=registries
+
+  # After changing the provider or a setting in graft.yaml by hand
+  graft upgrade`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if o.Answers, err = upgrade.ParseAnswers(renames, drop); err != nil {
+				return err
+			}
+			plan, err := upgrade.Load(cmd.Context(), o)
+			if err != nil {
+				return err
+			}
+			out := cmd.OutOrStdout()
+			fmt.Fprint(out, plan.Report())
+			if len(plan.Questions) > 0 {
+				return errors.New("nothing is written; run the command again with an answer to each question")
+			}
+			if dryRun {
+				return nil
+			}
+			if err := commit(cmd, plan.Stage); err != nil {
+				return err
+			}
+			if plan.AddsVersions() {
+				fmt.Fprintln(out, "Kinds with several versions need graft's conversion webhook. Once this is deployed, run `graft migrate`.")
+			}
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.ConfigFile, "config", "", "configuration `file` (default: ./graft.yaml)")
+	flags.StringVar(&o.To, "to", "", "the new provider: a `version` or a binary")
+	flags.StringVar(&o.Schema, "schema", "", "read the present provider's schema from this `file`")
+	flags.StringVar(&o.ToSchema, "to-schema", "", "read the new provider's schema from this `file`")
+	flags.StringArrayVar(&renames, "rename", nil, "confirm a rename as `TYPE:OLD=NEW`, or deny one as TYPE:OLD=; repeatable")
+	flags.StringArrayVar(&drop, "drop", nil, "stop serving this `type`, which the new provider lacks; repeatable")
+	flags.BoolVar(&o.AllowUnsigned, "allow-unsigned", false, "accept a release for which the registry has no signing key")
+	flags.BoolVar(&dryRun, "dry-run", false, "show the report and write nothing")
+	return cmd
+}
+
+// commit writes all that stage adds, or nothing.
+func commit(cmd *cobra.Command, stage func(*output.Set) error) error {
+	files := output.New()
+	defer files.Discard()
+	if err := stage(files); err != nil {
+		return err
+	}
+	result, err := files.Commit()
+	if err == nil {
+		fmt.Fprintf(cmd.OutOrStdout(), "Files: %d written, %d removed, %d unchanged.\n", result.Written, result.Removed, result.Unchanged)
+	}
+	return err
+}
