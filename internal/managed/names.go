@@ -1,0 +1,78 @@
+package managed
+
+import xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+// Finalizer is Crossplane's, so that graft can finish deleting an object that Upjet made.
+const Finalizer = "finalizer.managedresource.crossplane.io"
+
+// FieldManager names graft in managedFields.
+const FieldManager = "graft"
+
+// The annotations that graft adds to Crossplane's.
+const (
+	// AnnotationToken ties an object to its record, across a backup and restore.
+	AnnotationToken = "graft.dev/token"
+	// AnnotationCreated marks an object for which graft has created a resource, or may have.
+	// Crossplane's external-create annotations cannot serve, as Upjet's objects have them too.
+	AnnotationCreated = "graft.dev/created"
+	// AnnotationIdentity holds, as a JSON object, the identity of a resource to adopt.
+	AnnotationIdentity = "graft.dev/identity"
+	// AnnotationResolve holds a Resolution until the controller has carried it out.
+	AnnotationResolve = "graft.dev/resolve"
+	// AnnotationShard names the shard that owns an object; the unnamed shard leaves it out.
+	AnnotationShard = "graft.dev/shard"
+)
+
+// The reasons of a Synced condition that is False, besides Crossplane's.
+const (
+	ReasonConfigUnavailable xpv2.ConditionReason = "ProviderConfigUnavailable"
+	ReasonInputUnavailable  xpv2.ConditionReason = "InputUnavailable"
+	ReasonReferenceCycle    xpv2.ConditionReason = "ReferenceCycle"
+	ReasonInvalidSpec       xpv2.ConditionReason = "InvalidSpec"
+	ReasonResourceNotFound  xpv2.ConditionReason = "ResourceNotFound"
+	ReasonAwaitingResource  xpv2.ConditionReason = "AwaitingResource"
+	ReasonResourceClaimed   xpv2.ConditionReason = "ResourceClaimed"
+	ReasonPersistentDiff    xpv2.ConditionReason = "PersistentDiff"
+	ReasonStateTooLarge     xpv2.ConditionReason = "StateTooLarge"
+
+	ReasonReplacementRequired xpv2.ConditionReason = "ReplacementRequired"
+	ReasonCreateUnconfirmed   xpv2.ConditionReason = "CreateUnconfirmed"
+	ReasonCreateIncomplete    xpv2.ConditionReason = "CreateIncomplete"
+	ReasonUpdateUnconfirmed   xpv2.ConditionReason = "UpdateUnconfirmed"
+	ReasonRecordMissing       xpv2.ConditionReason = "RecordMissing"
+	ReasonRecordConflict      xpv2.ConditionReason = "RecordConflict"
+	ReasonRecordUnreadable    xpv2.ConditionReason = "RecordUnreadable"
+	ReasonExternalNameChanged xpv2.ConditionReason = "ExternalNameChanged"
+	ReasonConfigChanged       xpv2.ConditionReason = "ProviderConfigChanged"
+	ReasonProviderDowngraded  xpv2.ConditionReason = "ProviderDowngraded"
+)
+
+// Resolution is a user's answer to a stopped object.
+type Resolution string
+
+// The resolutions.
+const (
+	// Adopt makes the object stand for the resource that its external name or identity names.
+	Adopt Resolution = "adopt"
+	// Create states that no resource exists, so one may be created.
+	Create Resolution = "create"
+	// Accept takes the record's resource as it is, under the object's present settings.
+	Accept Resolution = "accept"
+	// Replace replaces the resource once, whatever the replacement policy.
+	Replace Resolution = "replace"
+	// Forget lets an object that is being deleted go, and leaves any resource as it is.
+	Forget Resolution = "forget"
+)
+
+// Resolutions lists, for each reason that needs a person, the answers that fit.
+// Forget fits any reason on an object that is being deleted.
+var Resolutions = map[xpv2.ConditionReason][]Resolution{
+	ReasonReplacementRequired: {Replace},
+	ReasonCreateUnconfirmed:   {Adopt, Create},
+	ReasonCreateIncomplete:    {Accept, Replace},
+	ReasonUpdateUnconfirmed:   {Adopt, Create},
+	ReasonRecordMissing:       {Adopt, Create},
+	ReasonExternalNameChanged: {Adopt, Accept},
+	ReasonConfigChanged:       {Adopt, Accept},
+	ReasonProviderDowngraded:  {Accept},
+}

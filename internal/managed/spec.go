@@ -1,0 +1,74 @@
+package managed
+
+import (
+	"encoding/json"
+	"slices"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+)
+
+// Spec is the spec of a managed resource.
+type Spec struct {
+	ForProvider  json.RawMessage `json:"forProvider,omitempty"`
+	InitProvider json.RawMessage `json:"initProvider,omitempty"`
+	ValuesFrom   []ValueFrom     `json:"valuesFrom,omitempty"`
+
+	// ManagementPolicies is nil for the default, which allows everything, and empty to pause.
+	ManagementPolicies xpv2.ManagementPolicies `json:"managementPolicies,omitzero"`
+	DeletionPolicy     xpv2.DeletionPolicy     `json:"deletionPolicy,omitempty"`
+	ReplacementPolicy  ReplacementPolicy       `json:"replacementPolicy,omitempty"`
+
+	ProviderConfigRef          xpv2.ProviderConfigReference `json:"providerConfigRef,omitzero"`
+	WriteConnectionSecretToRef xpv2.SecretReference         `json:"writeConnectionSecretToRef,omitzero"`
+}
+
+// ValueFrom gives one field of forProvider the value of another object's attribute.
+type ValueFrom struct {
+	Field         string `json:"field"`
+	TerraformName string `json:"terraformName"`
+	Name          string `json:"name"`
+	Namespace     string `json:"namespace,omitempty"`
+	Attribute     string `json:"attribute,omitempty"`
+	Optional      bool   `json:"optional,omitempty"`
+}
+
+// ReplacementPolicy says whether graft may destroy a resource to change it, and in which order.
+type ReplacementPolicy string
+
+// The policies that allow replacement.
+const (
+	DestroyFirst ReplacementPolicy = "DestroyFirst"
+	CreateFirst  ReplacementPolicy = "CreateFirst"
+)
+
+// Allows says whether the policies permit the action. Where two disagree on deleting, the resource stays.
+func (s *Spec) Allows(action xpv2.ManagementAction) bool {
+	if action == xpv2.ManagementActionDelete && s.DeletionPolicy == xpv2.DeletionOrphan {
+		return false
+	}
+	return s.ManagementPolicies == nil ||
+		slices.Contains(s.ManagementPolicies, xpv2.ManagementActionAll) || slices.Contains(s.ManagementPolicies, action)
+}
+
+// Configures says whether the spec may be applied, and so must be complete.
+func (s *Spec) Configures() bool {
+	return s.Allows(xpv2.ManagementActionCreate) || s.Allows(xpv2.ManagementActionUpdate)
+}
+
+// Writes says whether the policies permit any change to the resource.
+func (s *Spec) Writes() bool { return s.Configures() || s.Allows(xpv2.ManagementActionDelete) }
+
+// Pauses says whether the policies permit nothing at all.
+func (s *Spec) Pauses() bool { return s.ManagementPolicies != nil && len(s.ManagementPolicies) == 0 }
+
+// ConfigSpec is the spec of a provider configuration.
+type ConfigSpec struct {
+	Config      json.RawMessage `json:"config,omitempty"`
+	Credentials Credentials     `json:"credentials,omitzero"`
+}
+
+// Credentials says where the part of a configuration comes from that is not in its spec.
+type Credentials struct {
+	Source    xpv2.CredentialsSource `json:"source,omitempty"`
+	SecretRef xpv2.SecretKeySelector `json:"secretRef,omitzero"`
+}

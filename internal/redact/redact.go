@@ -1,0 +1,166 @@
+// Package redact keeps secret values out of text that others can read.
+package redact
+
+import (
+	"encoding/base64"
+	"encoding/json"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Mask stands in for a secret.
+const Mask = "(sensitive)"
+
+// distinct is the length from which a string inside another is no longer a matter of chance.
+const distinct = 8
+
+// Set holds secret values. Its zero value is empty. It is not safe for concurrent change.
+type Set struct{ values map[string]struct{} }
+
+// Add takes a secret. The strings inside a JSON document, and the lines of a text, are secrets too.
+func (s *Set) Add(secret string) {
+	trimmed := strings.TrimSpace(secret)
+	if _, known := s.values[trimmed]; known || trimmed == "" {
+		return
+	}
+	if s.values == nil {
+		s.values = map[string]struct{}{}
+	}
+	s.values[trimmed] = struct{}{}
+	var document any
+	if strings.ContainsAny(trimmed[:1], "{[") && json.Unmarshal([]byte(trimmed), &document) == nil {
+		s.addJSON(document)
+		return
+	}
+	for line := range strings.Lines(trimmed) {
+		// The armour of a PEM block is the same in public ones.
+		if len(line) > distinct && !strings.HasPrefix(line, "-----") {
+			s.Add(line)
+		}
+	}
+}
+
+func (s *Set) addJSON(v any) {
+	switch v := v.(type) {
+	case string:
+		s.Add(v)
+	case []any:
+		for _, item := range v {
+			s.addJSON(item)
+		}
+	case map[string]any:
+		for _, item := range v {
+			s.addJSON(item)
+		}
+	}
+}
+
+// AddValue takes every string and number in v.
+func (s *Set) AddValue(v cty.Value) {
+	for _, leaf := range cty.DeepValues(v) {
+		if text, ok := Leaf(leaf); ok && leaf.Type() != cty.Bool {
+			s.Add(text)
+		}
+	}
+}
+
+// Merge takes all of other's secrets.
+func (s *Set) Merge(other *Set) {
+	if s.values == nil && len(other.values) > 0 {
+		s.values = map[string]struct{}{}
+	}
+	maps.Copy(s.values, other.values)
+}
+
+// Empty says whether the set holds no secret.
+func (s *Set) Empty() bool { return len(s.values) == 0 }
+
+// Reveals says whether a value repeats a secret: it contains a long one, or equals a shorter one.
+// Secrets of up to three characters are equal to other values by chance, and hiding those would give them away.
+func (s *Set) Reveals(value string) bool {
+	if _, equal := s.values[strings.TrimSpace(value)]; equal && len(value) > 3 {
+		return true
+	}
+	for secret := range s.values {
+		if len(secret) >= distinct && len(value) >= len(secret) && slices.ContainsFunc(spellings(secret), func(form string) bool { return strings.Contains(value, form) }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Text masks every secret in a message, also where it is quoted, escaped or in base64.
+func (s *Set) Text(message string) string {
+	masked := make([]bool, len(message))
+	for secret := range s.values {
+		for _, form := range spellings(secret) {
+			mark(masked, message, form)
+		}
+	}
+	var b strings.Builder
+	for i := range len(message) {
+		switch {
+		case !masked[i]:
+			b.WriteByte(message[i])
+		case i == 0 || !masked[i-1]:
+			b.WriteString(Mask)
+		}
+	}
+	return b.String()
+}
+
+// mark flags each occurrence of form; a very short one counts only as a word of its own.
+func mark(masked []bool, message, form string) {
+	for from := 0; ; from++ {
+		i := strings.Index(message[from:], form)
+		if i < 0 {
+			return
+		}
+		from += i
+		if end := from + len(form); len(form) > 3 || !inWord(message, from-1) && !inWord(message, end) {
+			for j := from; j < end; j++ {
+				masked[j] = true
+			}
+		}
+	}
+}
+
+func inWord(text string, i int) bool {
+	return i >= 0 && i < len(text) && (unicode.IsLetter(rune(text[i])) || unicode.IsDigit(rune(text[i])))
+}
+
+func spellings(secret string) []string {
+	quoted := strconv.Quote(secret)
+	inJSON, _ := json.Marshal(secret) // a string always marshals
+	forms := []string{
+		secret, strings.Join(strings.Fields(secret), " "), quoted[1 : len(quoted)-1], string(inJSON[1 : len(inJSON)-1]),
+		url.QueryEscape(secret), url.PathEscape(secret),
+	}
+	if len(secret) > 3 {
+		forms = append(forms, base64.RawStdEncoding.EncodeToString([]byte(secret)))
+	}
+	slices.Sort(forms)
+	return slices.Compact(forms)
+}
+
+// Leaf returns a known string, number or bool as text.
+func Leaf(v cty.Value) (string, bool) {
+	if !v.IsKnown() || v.IsNull() {
+		return "", false
+	}
+	switch v.Type() {
+	case cty.String:
+		return v.AsString(), true
+	case cty.Number:
+		return v.AsBigFloat().Text('f', -1), true
+	case cty.Bool:
+		return strconv.FormatBool(v.True()), true
+	}
+	return "", false
+}

@@ -1,0 +1,148 @@
+package redact
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+)
+
+// Screen decides what of one resource may be shown. A schema's marks are not enough for that:
+// a secret may be given to any attribute, and a provider may repeat it in others.
+type Screen struct {
+	// Secrets are looked for in attributes and masked in messages.
+	Secrets Set
+	// Hidden are the attributes, by Attribute name, that have held a secret. It is sorted, and replaced as it grows.
+	Hidden []string
+
+	sensitivePaths func(cty.Value) []cty.Path
+	sensitive      map[string]struct{}
+	// masks are masked in messages only: a hidden attribute's other values must not spread the hiding.
+	masks Set
+}
+
+// NewScreen returns a screen for a resource whose marked values sensitivePaths finds.
+func NewScreen(sensitivePaths func(cty.Value) []cty.Path, hidden []string) *Screen {
+	return &Screen{Hidden: hidden, sensitivePaths: sensitivePaths, sensitive: map[string]struct{}{}}
+}
+
+// Learn takes the secrets in a configuration or state.
+func (s *Screen) Learn(v cty.Value) {
+	if v == cty.NilVal || v.IsNull() {
+		return
+	}
+	marked := s.sensitivePaths(v)
+	for _, path := range marked {
+		s.sensitive[Attribute(path)] = struct{}{}
+	}
+	if len(marked) == 0 && len(s.Hidden) == 0 {
+		return
+	}
+	for path, leaf := range cty.DeepValues(v) {
+		if !leaf.Type().IsPrimitiveType() {
+			continue
+		}
+		if name := Attribute(path); s.marks(name) {
+			s.Secrets.AddValue(leaf)
+		} else if slices.Contains(s.Hidden, name) {
+			s.masks.AddValue(leaf)
+		}
+	}
+}
+
+// HideEchoes hides the attributes of v that repeat a secret. A secret that stands in the public
+// text, such as the object's own spec, is not looked for: it is there for all to read.
+func (s *Screen) HideEchoes(v cty.Value, public string) {
+	if s.Secrets.Empty() || v == cty.NilVal {
+		return
+	}
+	private := Set{values: maps.Clone(s.Secrets.values)}
+	maps.DeleteFunc(private.values, func(secret string, _ struct{}) bool { return strings.Contains(public, secret) })
+	s.hide(v, private.Reveals)
+}
+
+// HideCopies hides the attributes of v that hold any part of secret, however short.
+func (s *Screen) HideCopies(v, secret cty.Value) {
+	s.Secrets.AddValue(secret)
+	for _, part := range cty.DeepValues(secret) {
+		if text, ok := Leaf(part); ok {
+			s.hide(v, func(value string) bool { return value == text })
+		}
+	}
+}
+
+func (s *Screen) hide(v cty.Value, reveals func(string) bool) {
+	for path, leaf := range cty.DeepValues(v) {
+		if text, ok := Leaf(leaf); ok && !s.Covers(path) && reveals(text) {
+			s.Hidden = slices.Sorted(slices.Values(append(slices.Clip(s.Hidden), Attribute(path))))
+		}
+	}
+}
+
+func (s *Screen) marks(name string) bool {
+	for marked := range s.sensitive {
+		if within(name, marked) {
+			return true
+		}
+	}
+	return false
+}
+
+// Covers says whether the value at path is, or is part of, one that must not be shown.
+func (s *Screen) Covers(path cty.Path) bool {
+	if len(s.sensitive) == 0 && len(s.Hidden) == 0 {
+		return false
+	}
+	name := Attribute(path)
+	return s.marks(name) || slices.ContainsFunc(s.Hidden, func(hidden string) bool { return within(name, hidden) })
+}
+
+// Touches is Covers, and also true of a value that contains one that must not be shown.
+func (s *Screen) Touches(path cty.Path) bool {
+	name := Attribute(path)
+	inside := func(other string) bool { return within(other, name) }
+	return s.Covers(path) || slices.ContainsFunc(s.Hidden, inside) || slices.ContainsFunc(slices.Collect(maps.Keys(s.sensitive)), inside)
+}
+
+// Text masks every secret in a message.
+func (s *Screen) Text(message string) string {
+	s.masks.Merge(&s.Secrets)
+	return s.masks.Text(message)
+}
+
+// Attribute names what a path leads to without its indexes and keys, such as "rule.action".
+func Attribute(path cty.Path) string {
+	var name string
+	for _, step := range path {
+		if step, ok := step.(cty.GetAttrStep); ok {
+			if name != "" {
+				name += "."
+			}
+			name += step.Name
+		}
+	}
+	return name
+}
+
+func within(name, outer string) bool {
+	rest, ok := strings.CutPrefix(name, outer)
+	return ok && (outer == "" || rest == "" || rest[0] == '.')
+}
+
+// Exposes says whether text, which was cut from an attribute of v, gives away what must not be shown.
+func (s *Screen) Exposes(v cty.Value, text string) bool {
+	if len(s.sensitive) == 0 && len(s.Hidden) == 0 {
+		return false
+	}
+	hidden := false
+	for path, leaf := range cty.DeepValues(v) {
+		if value, ok := Leaf(leaf); ok && strings.Contains(value, text) {
+			if !s.Covers(path) {
+				return false
+			}
+			hidden = true
+		}
+	}
+	return hidden || s.Secrets.Reveals(text)
+}
