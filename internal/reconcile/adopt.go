@@ -1,0 +1,133 @@
+package reconcile
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/graft-k8s/graft/internal/kind"
+	"github.com/graft-k8s/graft/internal/lifecycle"
+	"github.com/graft-k8s/graft/internal/managed"
+	"github.com/graft-k8s/graft/internal/plugin"
+)
+
+// adopts says whether the object names a resource that its record has not stood for yet.
+func (i *inspection) adopts() bool {
+	name, identity := i.givenName(), i.obj.Annotations[managed.AnnotationIdentity]
+	return i.kind.NamedByUser() || identity != i.record.Identity && identity != "" ||
+		name != "" && name != i.record.ExternalName && name != i.record.FormerName
+}
+
+func (i *inspection) adopt() error {
+	found, inherited, err := i.inherit()
+	if !inherited {
+		found, err = i.importByName()
+	}
+	mayCreate := i.kind.NamedByUser() || inherited
+	switch unsupported := errors.Is(err, lifecycle.ErrImportUnsupported); {
+	case unsupported && !mayCreate:
+		return fail(managed.ReasonResourceNotFound, "%s cannot be imported, so none can be adopted. Remove the %s annotation to create one.",
+			i.kind.TerraformName, meta.AnnotationKeyExternalName)
+	case err != nil && !unsupported:
+		return err
+	case !found.Exists() && !mayCreate:
+		i.observed = true
+		return fail(managed.ReasonResourceNotFound, "The provider finds no resource with this external name or identity. Correct it, or remove the annotation to create a resource.")
+	}
+	r := &i.record
+	r.ExternalName, r.Identity = i.givenName(), i.obj.Annotations[managed.AnnotationIdentity]
+	r.UserNamed = i.kind.NamedByUser() || r.ExternalName != "" && !(inherited && meta.ExternalCreateSucceededDuring(i.obj, forever))
+	if r.Imported = found.Exists(); r.Imported {
+		r.Owner, r.Created = false, time.Time{}
+	}
+	return i.see(found)
+}
+
+const forever = 1<<63 - 1
+
+func (i *inspection) importByName() (lifecycle.State, error) {
+	if identity := i.obj.Annotations[managed.AnnotationIdentity]; identity != "" {
+		if !json.Valid([]byte(identity)) {
+			return lifecycle.State{}, fail(managed.ReasonInvalidSpec, "The %s annotation is not a JSON object.", managed.AnnotationIdentity)
+		}
+		return i.importResource("", json.RawMessage(identity))
+	}
+	id, err := i.kind.ImportID(i.givenName(), i.inputs.Initial, i.config.Plugin.Value)
+	if errors.Is(err, kind.ErrNoImportID) {
+		return lifecycle.State{}, lifecycle.ErrImportUnsupported
+	}
+	if err != nil {
+		return lifecycle.State{}, i.because(managed.ReasonInvalidSpec, err)
+	}
+	return i.importResource(id, nil)
+}
+
+func (i *inspection) importResource(id string, identity json.RawMessage) (found lifecycle.State, err error) {
+	err = i.call(func(ctx context.Context) (err error) {
+		found, err = i.resource.Import(ctx, id, identity)
+		return err
+	})
+	if err != nil {
+		return found, fmt.Errorf("importing the resource: %w", err)
+	}
+	return found, nil
+}
+
+// inherit takes a resource over from another controller, by the status that it left. An external
+// name of Upjet's is often only a part of the ID, and some of its resources cannot be imported at all.
+func (i *inspection) inherit() (found lifecycle.State, inherited bool, err error) {
+	if i.recorded() || len(i.obj.Status.AtProvider) == 0 {
+		return found, false, nil
+	}
+	left, err := i.kind.Reconcile.DecodeObserved(i.obj.Status.AtProvider)
+	id := stringAttribute(left, "id")
+	if err != nil || id == "" {
+		return found, false, nil
+	}
+	if identifies(id) {
+		found, err = i.importResource(id, nil)
+	}
+	if _, refused := errors.AsType[plugin.Diagnostics](err); refused || errors.Is(err, lifecycle.ErrImportUnsupported) || err == nil && !found.Exists() {
+		found, err = i.read(lifecycle.State{Value: left})
+	}
+	if err == nil && found.Exists() {
+		found.Value, err = i.withPublishedSecrets(found.Value)
+	}
+	return found, true, err
+}
+
+// withPublishedSecrets restores the values that a provider returns only once, from the connection Secret.
+func (i *inspection) withPublishedSecrets(v cty.Value) (cty.Value, error) {
+	key, ok := i.connectionKey()
+	if !ok {
+		return v, nil
+	}
+	secret, err := i.cluster.Secrets.Get(i.ctx, key)
+	if secret == nil || !i.ownsSecret(secret) {
+		return v, err
+	}
+	attributes := v.AsValueMap()
+	for _, a := range i.kind.Schema.Block.Attributes {
+		if data, ok := secret.Data["attribute."+a.Name]; ok && a.Computed && a.Type == cty.String && stringAttribute(v, a.Name) == "" {
+			attributes[a.Name] = cty.StringVal(string(data))
+		}
+	}
+	return cty.ObjectVal(attributes), nil
+}
+
+// settle fills in what an import cannot see, so that it does not look like a change.
+func (i *inspection) settle(imported lifecycle.State) (settled lifecycle.State, err error) {
+	err = i.call(func(ctx context.Context) (err error) {
+		settled, err = i.resource.Adopt(ctx, imported, i.inputs.Initial)
+		return err
+	})
+	if err != nil {
+		return settled, fmt.Errorf("adopting the resource: %w", err)
+	}
+	return settled, nil
+}

@@ -1,0 +1,54 @@
+package reconcile
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+
+	"github.com/graft-k8s/graft/internal/managed"
+	"github.com/graft-k8s/graft/internal/state"
+)
+
+// register gives the object the finalizer, the record's token and this shard's name.
+func (r *run) register() error { return r.ensure(map[string]string{}) }
+
+// annotate makes the annotations that are views of the record show it.
+func (r *run) annotate() error {
+	if !r.recorded() {
+		return nil
+	}
+	record, views := &r.entry.Record, map[string]string{}
+	if shown := meta.GetExternalName(r.obj); record.State != nil && (shown == "" || shown == record.FormerName) {
+		views[meta.AnnotationKeyExternalName] = record.ExternalName
+	}
+	if r.createFailed && meta.GetExternalCreateFailed(r.obj).IsZero() {
+		views[meta.AnnotationKeyExternalCreateFailed] = time.Now().UTC().Format(time.RFC3339)
+	}
+	if record.Holds() && !record.Created.IsZero() {
+		at := record.Created.Format(time.RFC3339)
+		views[managed.AnnotationCreated] = "true"
+		if record.Phase == state.Creating || record.Tainted != "" {
+			views[meta.AnnotationKeyExternalCreatePending] = at
+		} else if !r.createFailed {
+			views[meta.AnnotationKeyExternalCreateSucceeded] = at
+			views[meta.AnnotationKeyExternalCreatePending], views[meta.AnnotationKeyExternalCreateFailed] = "", ""
+		}
+	}
+	return r.ensure(views)
+}
+
+// ensure writes, in one patch, whatever of the registration and the given annotations is missing.
+func (r *run) ensure(annotations map[string]string) error {
+	annotations[managed.AnnotationToken], annotations[managed.AnnotationShard] = r.record.Token, r.Shard.Name
+	maps.DeleteFunc(annotations, func(name, value string) bool { return r.obj.Annotations[name] == value })
+	edit := managed.Edit{Annotations: annotations}
+	if !meta.FinalizerExists(r.obj, managed.Finalizer) && r.obj.DeletionTimestamp == nil {
+		edit.Finalizers = append(slices.Clone(r.obj.Finalizers), managed.Finalizer)
+	}
+	if len(annotations) == 0 && edit.Finalizers == nil {
+		return nil
+	}
+	return r.edit(edit)
+}

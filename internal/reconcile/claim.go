@@ -1,0 +1,130 @@
+package reconcile
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/graft-k8s/graft/internal/lifecycle"
+	"github.com/graft-k8s/graft/internal/managed"
+	"github.com/graft-k8s/graft/internal/state"
+)
+
+var (
+	// scopeAttributes say where, within one provider configuration, an ID is unique.
+	scopeAttributes = []string{"region", "namespace", "project", "location", "zone", "database", "realm_id", "org_id"}
+	// namingAttributes are those that providers commonly use as the ID.
+	namingAttributes = []string{"name", "path"}
+)
+
+// claimOf returns the key under which all objects that stand for this resource meet, or "" if it has none.
+func (i *inspection) claimOf(s lifecycle.State) string {
+	id := cmp.Or(stringAttribute(s.Value, "id"), stringAttribute(s.Value, "arn"), string(s.Identity), i.kind.ExternalName(s.Value))
+	return i.claim(id, s.Value)
+}
+
+func (i *inspection) claim(id string, v cty.Value) string {
+	if !identifies(id) {
+		return ""
+	}
+	config := i.record.Config
+	parts := []string{i.kind.TerraformName, config.Group, config.Kind, config.Namespace, config.Name, id}
+	for _, name := range scopeAttributes {
+		parts = append(parts, stringAttribute(v, name))
+	}
+	return state.Hash(parts...)
+}
+
+// identifies is false of the placeholders that resources without an ID have.
+func identifies(id string) bool { return id != "" && id != "none" && id != "-" && id != "static" }
+
+func stringAttribute(object cty.Value, name string) string {
+	if object == cty.NilVal || object.IsNull() || !object.Type().HasAttribute(name) {
+		return ""
+	}
+	if v := object.GetAttr(name); v.IsKnown() && !v.IsNull() && v.Type() == cty.String {
+		return v.AsString()
+	}
+	return ""
+}
+
+// checkClaim makes the object the owner of a resource that has none, if it may write.
+func (i *inspection) checkClaim() error {
+	r := &i.record
+	if !i.current.Exists() || r.Owner || i.kind.DataSource {
+		return nil
+	}
+	owner, err := i.contend(r.Claim, i.obj.Spec.Writes())
+	switch {
+	case err != nil:
+		i.observed = false
+		return err
+	case owner == state.Ref{}:
+		r.Owner, r.Denied = i.obj.Spec.Writes(), false
+		return nil
+	case !i.mayObserve(owner):
+		i.current, i.bound = lifecycle.State{}, false
+		return i.claimedBy(owner)
+	}
+	i.owner, r.Denied = owner, i.obj.Spec.Writes()
+	return nil
+}
+
+// contend returns the claim's owner. If there is none and take is set, no other object gets it during this run.
+func (i *inspection) contend(claim string, take bool) (state.Ref, error) {
+	for claim != "" {
+		owner, owned, err := i.cluster.Records.Owner(i.ctx, claim, i.ref)
+		if owned || err != nil || !take {
+			return owner, err
+		}
+		if release := i.cluster.Records.Reserve(claim, i.ref); release != nil {
+			i.releases = append(i.releases, release)
+			break
+		}
+	}
+	return state.Ref{}, nil
+}
+
+func (i *inspection) mayObserve(owner state.Ref) bool {
+	return i.obj.Namespace == "" || i.obj.Namespace == owner.Namespace
+}
+
+func (i *inspection) claimedBy(owner state.Ref) *problem {
+	if !i.mayObserve(owner) {
+		return fail(managed.ReasonResourceClaimed, "An object outside this namespace owns the resource. Name another resource, or delete this object; the resource stays.")
+	}
+	return fail(managed.ReasonResourceClaimed, "%s owns the resource, so this object may only observe it. "+
+		"Give this one the resource's external name and managementPolicies [Observe], or delete it; the resource stays.", owner)
+}
+
+// checkPlannedClaim refuses to create under a name that is the ID of another object's resource:
+// many APIs would overwrite that resource and report success.
+func (i *inspection) checkPlannedClaim(planned cty.Value) error {
+	for _, name := range namingAttributes {
+		owner, err := i.contend(i.claim(stringAttribute(planned, name), planned), false)
+		if err != nil {
+			return err
+		}
+		if owner != (state.Ref{}) {
+			return i.claimedBy(owner)
+		}
+	}
+	return nil
+}
+
+// claimCreated decides who owns what a create returned. The creator does, unless the ID follows from
+// the configuration and another object has it: then both have made the same resource.
+func (i *inspection) claimCreated() {
+	r := &i.record
+	r.Owner, r.Denied = true, false
+	id := stringAttribute(i.current.Value, "id")
+	for _, a := range i.kind.Schema.Block.Attributes {
+		if given := stringAttribute(i.inputs.Initial, a.Name); given != "" && strings.Contains(id, given) && (a.Required || a.Name == "name") {
+			owner, err := i.contend(r.Claim, true)
+			r.Denied = err == nil && owner != state.Ref{}
+			r.Owner, i.owner = !r.Denied, owner
+			return
+		}
+	}
+}

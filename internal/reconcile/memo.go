@@ -1,0 +1,164 @@
+package reconcile
+
+import (
+	"hash/maphash"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/graft-k8s/graft/internal/managed"
+	"github.com/graft-k8s/graft/internal/state"
+)
+
+// memo is what the controller remembers of an object between reconciles. Losing it costs only work.
+// The queue hands an object to one reconcile at a time, which works on a copy.
+type memo struct {
+	// seen is what the last reconcile acted on or wrote, so that its own writes cause no further one.
+	seen signature
+	due  time.Time
+
+	failures int
+	// inputs are what the last reconcile read, and awaited the referents among them that it waits for.
+	inputs, awaited []state.Ref
+	// validated is the hash of a configuration that the provider has accepted.
+	validated int
+	// unsent is an attempt whose intent may have been saved, although its apply never began.
+	unsent   string
+	loop     *loop
+	lastSync time.Time
+	wasReady bool
+}
+
+// signature identifies the versions of an object, its record and its connection Secret.
+type signature struct {
+	object             uint64
+	record, connection string
+}
+
+var seed = maphash.MakeSeed()
+
+// intent digests all of an object but its status and resource version.
+func intent(obj *managed.Object) uint64 {
+	if obj == nil {
+		return 0
+	}
+	type entry struct{ field, key, value string }
+	type identity struct {
+		uid        types.UID
+		generation int64
+		deleted    bool
+	}
+	sum := maphash.Comparable(seed, identity{obj.UID, obj.Generation, obj.DeletionTimestamp != nil})
+	for key, value := range obj.Annotations {
+		sum += maphash.Comparable(seed, entry{"annotation", key, value})
+	}
+	for key, value := range obj.Labels {
+		sum += maphash.Comparable(seed, entry{"label", key, value})
+	}
+	for _, finalizer := range obj.Finalizers {
+		sum += maphash.Comparable(seed, entry{"finalizer", finalizer, ""})
+	}
+	return sum
+}
+
+// output stands for a Secret as an object's connection Secret. A change to it is no change of input:
+// the signature tells the object's own write from another's.
+func output(key types.NamespacedName) state.Ref {
+	return state.Ref{Kind: outputKind, Namespace: key.Namespace, Name: key.Name}
+}
+
+const outputKind = "connection Secret"
+
+// memos holds every object's memo, and who reads what.
+type memos struct {
+	mu      sync.Mutex
+	all     map[state.Ref]*memo
+	readers map[state.Ref]map[state.Ref]struct{}
+	// disturbed are the objects with an input that changed since their last reconcile began.
+	disturbed map[state.Ref]struct{}
+}
+
+// take returns a copy of the object's memo, and whether an input has changed.
+func (m *memos) take(ref state.Ref) (memo, bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.all == nil {
+		m.all, m.readers, m.disturbed = map[state.Ref]*memo{}, map[state.Ref]map[state.Ref]struct{}{}, map[state.Ref]struct{}{}
+	}
+	_, disturbed := m.disturbed[ref]
+	delete(m.disturbed, ref)
+	if m.all[ref] == nil {
+		m.all[ref] = &memo{}
+	}
+	return *m.all[ref], disturbed
+}
+
+// track makes a change of input disturb reader from now on.
+func (m *memos) track(reader, input state.Ref) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.readers[input] == nil {
+		m.readers[input] = map[state.Ref]struct{}{}
+	}
+	m.readers[input][reader] = struct{}{}
+}
+
+// put stores the object's memo, or forgets the object if next is nil, and untracks what it no longer reads.
+func (m *memos) put(ref state.Ref, next *memo) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, input := range m.all[ref].inputs {
+		if next == nil || !slices.Contains(next.inputs, input) {
+			if delete(m.readers[input], ref); len(m.readers[input]) == 0 {
+				delete(m.readers, input)
+			}
+		}
+	}
+	if m.all[ref] = next; next == nil {
+		delete(m.all, ref)
+		delete(m.disturbed, ref)
+	}
+}
+
+// disturb notes a change of input, and returns its readers and whether each is failing.
+func (m *memos) disturb(input state.Ref) map[state.Ref]bool {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.readers[input]) == 0 {
+		return nil
+	}
+	failing := make(map[state.Ref]bool, len(m.readers[input]))
+	for reader := range m.readers[input] {
+		failing[reader] = m.all[reader].failures > 0
+		if input.Kind != outputKind {
+			m.disturbed[reader] = struct{}{}
+		}
+	}
+	return failing
+}
+
+// cycle returns a chain of waiting objects that leads from one of awaited back to ref, or nil.
+func (m *memos) cycle(ref state.Ref, awaited []state.Ref) []state.Ref {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	visited := map[state.Ref]bool{}
+	var search func(awaited []state.Ref) []state.Ref
+	search = func(awaited []state.Ref) []state.Ref {
+		for _, next := range awaited {
+			if next == ref {
+				return []state.Ref{ref}
+			}
+			if visited[next] || m.all[next] == nil {
+				continue
+			}
+			visited[next] = true
+			if chain := search(m.all[next].awaited); chain != nil {
+				return append([]state.Ref{next}, chain...)
+			}
+		}
+		return nil
+	}
+	return search(awaited)
+}

@@ -1,0 +1,105 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/graft-k8s/graft/internal/lifecycle"
+	"github.com/graft-k8s/graft/internal/managed"
+	"github.com/graft-k8s/graft/internal/state"
+)
+
+// observe finds out whether the resource exists, and how it is.
+func (i *inspection) observe() error {
+	switch {
+	case i.kind.DataSource:
+		return i.readData()
+	case i.record.Phase == state.Creating:
+		return i.findCreated()
+	case i.record.State != nil:
+		return i.refresh()
+	case i.adopts():
+		return i.adopt()
+	}
+	return i.see(lifecycle.State{})
+}
+
+func (i *inspection) readData() error {
+	return i.call(func(ctx context.Context) error {
+		data, err := i.resource.ReadData(ctx, i.inputs.Initial)
+		if err != nil {
+			return fmt.Errorf("reading the data source: %w", err)
+		}
+		return i.see(data)
+	})
+}
+
+func (i *inspection) read(prior lifecycle.State) (found lifecycle.State, err error) {
+	err = i.call(func(ctx context.Context) (err error) {
+		found, err = i.resource.Read(ctx, prior)
+		return err
+	})
+	if err != nil {
+		return found, fmt.Errorf("reading the resource: %w", err)
+	}
+	return found, nil
+}
+
+func (i *inspection) refresh() error {
+	found, err := i.read(i.current)
+	if err != nil {
+		return err
+	}
+	if !found.Exists() && i.record.Phase != state.Replacing {
+		if i.record.Phase == state.Updating {
+			return i.unknownFate(managed.ReasonUpdateUnconfirmed, "An update began but its outcome is unknown, and the resource is no longer where it was: the update may have renamed it.")
+		}
+		if err := i.awaitVisibility(); err != nil {
+			return err
+		}
+	}
+	if found.Exists() {
+		i.record.Phase = state.Settled
+	}
+	return i.see(found)
+}
+
+// awaitVisibility fails for as long as a new resource may be missing from reads only because they lag.
+func (i *inspection) awaitVisibility() error {
+	left := i.CreationGrace - time.Since(i.record.Created)
+	if left <= 0 {
+		return nil
+	}
+	p := fail(managed.ReasonAwaitingResource, "The provider does not find the resource, which is new. graft waits up to %s before it believes that.", i.CreationGrace)
+	p.within = max(left, minBackoff/4)
+	return p
+}
+
+// findCreated looks by name for the result of a create whose outcome was never saved.
+func (i *inspection) findCreated() error {
+	found, err := i.importByName()
+	switch {
+	case errors.Is(err, lifecycle.ErrImportUnsupported):
+		return i.createUnconfirmed()
+	case err != nil:
+		return err
+	case !found.Exists():
+		if err := i.awaitVisibility(); err != nil {
+			return err
+		}
+		nothingCreated(&i.record)
+		if i.current, err = i.decode(i.record.State); err != nil {
+			return err
+		}
+		return i.observe()
+	}
+	if i.obj.DeletionTimestamp == nil {
+		if found, err = i.settle(found); err != nil {
+			return err
+		}
+	}
+	i.record.Phase = state.Settled
+	return i.see(found)
+}
