@@ -52,6 +52,10 @@ func rootCommand() *cobra.Command {
 		generateCommand(),
 		roundTripCommand(),
 		upgradeCommand(),
+		runCommand(),
+		devCommand(),
+		resolveCommand(),
+		recordsCommand(),
 		versionCommand(),
 	)
 	return root

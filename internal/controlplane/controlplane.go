@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -12,11 +13,29 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 )
 
-// Options names the two binaries.
+// Options say which binaries to run.
 type Options struct {
+	// Etcd and APIServer are the binaries. Without them, envtest's release is downloaded into Cache, once.
 	Etcd, APIServer string
+	Cache           string
 	// Flags are further flags for the API server, without their dashes.
 	Flags map[string]string
+}
+
+const downloadVersion = "v1.34.1"
+
+// Find looks for the binaries in the given folders, then on the PATH, and leaves out what it does not find.
+func Find(folders ...string) Options {
+	find := func(name string) string {
+		for _, folder := range folders {
+			if path, err := exec.LookPath(filepath.Join(folder, name)); folder != "" && err == nil {
+				return path
+			}
+		}
+		path, _ := exec.LookPath(name)
+		return path
+	}
+	return Options{Etcd: find("etcd"), APIServer: find("kube-apiserver")}
 }
 
 // Plane is a running control plane.
@@ -27,7 +46,7 @@ type Plane struct {
 	// Env gives access to the processes, to add users or restart the API server.
 	Env *envtest.Environment
 
-	dir string
+	dir, link string
 }
 
 // Start returns once the API server answers. The caller must Stop the plane.
@@ -53,6 +72,9 @@ func environment(o Options) *envtest.Environment {
 		ControlPlaneStartTimeout: 3 * time.Minute,
 		ControlPlaneStopTimeout:  time.Minute,
 	}
+	if o.Etcd == "" || o.APIServer == "" {
+		env.DownloadBinaryAssets, env.DownloadBinaryAssetsVersion, env.BinaryAssetsDirectory = true, downloadVersion, o.Cache
+	}
 	env.ControlPlane.Etcd = &envtest.Etcd{Path: o.Etcd}
 	server := env.ControlPlane.GetAPIServer()
 	server.Path = o.APIServer
@@ -68,7 +90,16 @@ func environment(o Options) *envtest.Environment {
 	return env
 }
 
+// LinkKubeconfig makes the kubeconfig appear at path too, until Stop. It never replaces a file.
+func (p *Plane) LinkKubeconfig(path string) error {
+	if err := os.Symlink(p.Kubeconfig, path); err != nil {
+		return fmt.Errorf("writing the kubeconfig: %w", err)
+	}
+	p.link = path
+	return nil
+}
+
 // Stop ends both processes and removes their data.
 func (p *Plane) Stop() error {
-	return errors.Join(p.Env.Stop(), os.RemoveAll(p.dir))
+	return errors.Join(p.Env.Stop(), os.RemoveAll(p.dir), os.RemoveAll(p.link))
 }

@@ -3,8 +3,10 @@
 package project
 
 import (
+	"cmp"
 	"context"
 	"path/filepath"
+	"regexp"
 
 	"github.com/graft-k8s/graft/config"
 	"github.com/graft-k8s/graft/internal/freeze"
@@ -20,8 +22,10 @@ type Project struct {
 	Config *config.Config
 	// Binary is an absolute path. It is empty if the schema came from a file.
 	Binary string
-	Schema *tfschema.Provider
-	API    *kind.API
+	// Version is the provider's release, or empty where neither the registry, the file's name nor graft.yaml tells it.
+	Version string
+	Schema  *tfschema.Provider
+	API     *kind.API
 	// Warnings are those of installing the provider, for the caller to show.
 	Warnings []string
 }
@@ -64,6 +68,7 @@ func (p *Project) findBinary(ctx context.Context) (err error) {
 	switch provider := p.Config.Provider; {
 	case provider.Path != "":
 		p.Binary, err = filepath.Abs(p.Config.Resolve(provider.Path))
+		p.Version = cmp.Or(releaseIn(p.Binary), releaseIn("_v"+provider.Version))
 		return err
 	case provider.Source == "":
 		return p.Config.Errorf([]string{"provider"}, "set source, such as hashicorp/vault, or the path of a binary")
@@ -79,8 +84,21 @@ func (p *Project) findBinary(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	p.Binary, p.Warnings = installed.Binary, installed.Warnings
+	p.Binary, p.Version, p.Warnings = installed.Binary, installed.Lock.Version, installed.Warnings
 	return nil
+}
+
+// A released binary is named like terraform-provider-tls_v4.3.0_x5.
+var releaseSuffix = regexp.MustCompile(`_v(\d+\.\d+\.\d+(?:-[\w.]+?)?)(?:_x\d)?$`)
+
+func releaseIn(path string) string {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if match := releaseSuffix.FindStringSubmatch(path); match != nil {
+		return match[1]
+	}
+	return ""
 }
 
 func (p *Project) withKinds() (_ *Project, err error) {

@@ -3,8 +3,10 @@ package testenv
 
 import (
 	"bytes"
+	"errors"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -25,21 +27,53 @@ type Cluster struct {
 // StartCluster starts a cluster that stops with the test. It costs seconds: share one between subtests.
 func StartCluster(t testing.TB) *Cluster {
 	t.Helper()
+	c := startCluster(t)
+	t.Cleanup(func() {
+		if err := c.Stop(); err != nil {
+			t.Errorf("stopping the cluster: %v", err)
+		}
+	})
+	return c
+}
+
+func startCluster(t testing.TB) *Cluster {
+	t.Helper()
 	log.SetLogger(logr.Discard())
 	plane, err := controlplane.Start(controlplane.Options{Etcd: tool.Path(t, "etcd"), APIServer: tool.Path(t, "kube-apiserver")})
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() {
-		if err := plane.Stop(); err != nil {
-			t.Errorf("stopping the cluster: %v", err)
-		}
-	})
 	c, err := client.New(plane.Config, client.Options{})
 	if err != nil {
-		t.Fatal(err)
+		t.Fatal(errors.Join(err, plane.Stop()))
 	}
 	return &Cluster{Plane: plane, Client: c}
+}
+
+var shared struct {
+	sync.Mutex
+	cluster *Cluster
+}
+
+// SharedCluster returns one cluster for all of a package's tests. Its TestMain must call Main.
+func SharedCluster(t testing.TB) *Cluster {
+	t.Helper()
+	shared.Lock()
+	defer shared.Unlock()
+	if shared.cluster == nil {
+		shared.cluster = startCluster(t)
+	}
+	return shared.cluster
+}
+
+// Main runs a package's tests, and then stops the shared cluster.
+func Main(m *testing.M) {
+	m.Run()
+	if shared.cluster != nil {
+		if err := shared.cluster.Stop(); err != nil {
+			panic(err)
+		}
+	}
 }
 
 // Kubectl runs kubectl with that standard input, and returns all that it printed.

@@ -158,3 +158,10 @@ func FreeAddress(t testing.TB) string {
 	defer l.Close()
 	return l.Addr().String()
 }
+
+// StartControllerManager runs the controllers that delete namespaces and collect garbage.
+func (c *Cluster) StartControllerManager(t testing.TB) {
+	t.Helper()
+	Start(t, exec.Command(tool.Path(t, "kube-controller-manager"), "--kubeconfig", c.Kubeconfig, "--leader-elect=false",
+		"--controllers=namespace-controller,garbage-collector-controller", "--bind-address=127.0.0.1", "--secure-port=0"))
+}

@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"bytes"
 	"io"
 	"log"
 	"net/http"
@@ -25,12 +26,14 @@ type Proxy struct {
 	server   *httptest.Server
 	mu       sync.Mutex
 	requests []Request
+	taken    int
 	meddle   func(r Request, forward func()) (answer bool)
 }
 
 // Request is one request other than a watch. Status is zero until it is answered.
 type Request struct {
 	Method, Path string
+	Body         []byte
 	Status       int
 }
 
@@ -65,12 +68,17 @@ func (p *Proxy) serve(upstream http.Handler, w http.ResponseWriter, r *http.Requ
 		upstream.ServeHTTP(w, r)
 		return
 	}
-	request, answer := Request{Method: r.Method, Path: r.URL.Path}, httptest.NewRecorder()
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	request, answer := Request{Method: r.Method, Path: r.URL.Path, Body: body}, httptest.NewRecorder()
 	forward := func() {
 		upstream.ServeHTTP(answer, r)
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.requests = append(p.requests, Request{r.Method, r.URL.Path, answer.Code})
+		p.requests = append(p.requests, Request{r.Method, r.URL.Path, body, answer.Code})
 	}
 	p.mu.Lock()
 	meddle := p.meddle
@@ -102,7 +110,14 @@ func (p *Proxy) Disconnect() { p.server.CloseClientConnections() }
 func (p *Proxy) Take() []Request {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	taken := slices.Clone(p.requests)
-	p.requests = nil
-	return taken
+	fresh := slices.Clone(p.requests[p.taken:])
+	p.taken = len(p.requests)
+	return fresh
+}
+
+// All returns every request that was forwarded.
+func (p *Proxy) All() []Request {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Clone(p.requests)
 }

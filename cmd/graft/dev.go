@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/spf13/cobra"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/graft-k8s/graft/internal/controlplane"
+	"github.com/graft-k8s/graft/internal/plugin"
+	"github.com/graft-k8s/graft/internal/project"
+	"github.com/graft-k8s/graft/provider"
+)
+
+func devCommand() *cobra.Command {
+	var (
+		source       projectFlags
+		engine       = engineFlags{poll: 30 * time.Second}
+		assets, link string
+	)
+	cmd := &cobra.Command{
+		Use:   "dev",
+		Short: "Run a provider on a throwaway local control plane",
+		Long: `Dev starts etcd and kube-apiserver on 127.0.0.1 and runs graft on them, with an empty default
+provider configuration. Ctrl-C removes the control plane, but not the real resources that were made:
+delete their objects first.
+
+The two binaries are looked for in --assets, $KUBEBUILDER_ASSETS, .tools/bin and the PATH.
+If they are not there, they are downloaded once.`,
+		Example: `  graft dev --provider hashicorp/random
+  graft dev --provider ./terraform-provider-vault --include 'vault_kv_*' --write-kubeconfig dev.kubeconfig`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			// A mistake in the provider or its settings should not wait for the control plane.
+			proj, err := source.load(cmd)
+			if err != nil {
+				return err
+			}
+			o := provider.RunOptions{Options: engine.options(cmd)}
+			fmt.Fprintln(cmd.ErrOrStderr(), "Starting etcd and kube-apiserver…")
+			plane, err := startPlane(assets)
+			if err != nil {
+				return err
+			}
+			defer func() { err = errors.Join(err, plane.Stop()) }()
+			o.Cluster, o.Namespace = plane.Config, "graft-system"
+			o.Prepare = func(ctx context.Context, p *provider.Provider, _ manager.Manager) error {
+				if err := p.CreateDefaultConfigs(ctx, plane.Config); err != nil {
+					return err
+				}
+				if link != "" {
+					if err := plane.LinkKubeconfig(link); err != nil {
+						return err
+					}
+				}
+				greet(cmd.OutOrStdout(), proj, plane.Kubeconfig)
+				return nil
+			}
+			return unlessInterrupted(cmd.Context(), provider.Run(cmd.Context(), proj.Config, o))
+		},
+	}
+	source.bind(cmd)
+	engine.bind(cmd)
+	cmd.Flags().StringVar(&assets, "assets", "", "`folder` that holds etcd and kube-apiserver")
+	cmd.Flags().StringVar(&link, "write-kubeconfig", "", "also put the kubeconfig at this new `file`, once graft is ready")
+	return cmd
+}
+
+func startPlane(assets string) (*controlplane.Plane, error) {
+	o := controlplane.Find(assets, os.Getenv("KUBEBUILDER_ASSETS"), filepath.Join(".tools", "bin"))
+	if cache, err := plugin.CacheDir(); err == nil {
+		o.Cache = filepath.Join(cache, "control-plane")
+	}
+	plane, err := controlplane.Start(o)
+	if err != nil && (o.Etcd == "" || o.APIServer == "") {
+		err = fmt.Errorf("%w; put etcd and kube-apiserver on the PATH, or name their folder with --assets", err)
+	}
+	return plane, err
+}
+
+func greet(out io.Writer, proj *project.Project, kubeconfig string) {
+	k := proj.API.Kinds[0]
+	fmt.Fprintf(out, `
+graft is serving %d kinds of provider %s. In another terminal:
+
+  export KUBECONFIG=%s
+  kubectl explain %s.%s.spec.forProvider
+  kubectl get managed
+
+Press Ctrl-C to stop and clean up.
+`, len(proj.API.Kinds), proj.API.Name, kubeconfig, k.Plural, k.Group)
+}

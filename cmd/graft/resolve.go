@@ -1,0 +1,104 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/graft-k8s/graft/internal/managed"
+	"github.com/graft-k8s/graft/internal/rescue"
+)
+
+var answerHelp = map[managed.Resolution]string{
+	managed.Adopt:   "make the object stand for the resource that its external name names",
+	managed.Create:  "state that no resource exists, so that one is created",
+	managed.Accept:  "keep the recorded resource as it is, under the object's present settings",
+	managed.Replace: "destroy the resource and create another, this once",
+	managed.Forget:  "let an object that is being deleted go, and leave any resource as it is",
+}
+
+func resolveCommand() *cobra.Command {
+	var (
+		cluster         clusterFlags
+		request         rescue.Request
+		selector        string
+		all, everywhere bool
+	)
+	cmd := &cobra.Command{
+		Use:   "resolve [TYPE[/NAME]...] --adopt|--create|--accept|--replace|--forget",
+		Short: "Answer objects that have stopped for a person's decision",
+		Long: `graft stops an object where going on could duplicate or destroy a resource. Its Synced condition
+says what happened and which answers fit. The running controller carries the answer out.`,
+		Example: `  # graft was killed during a create, and the resource is there
+  graft resolve vpcs.ec2.aws.m.graft.dev/main -n network --adopt --external-name vpc-0a1b2c
+
+  # The records are lost: adopt by the external names that the objects have
+  graft resolve --all --all-namespaces --adopt`,
+		RunE: func(cmd *cobra.Command, targets []string) (err error) {
+			if many := len(targets) == 0 || slices.ContainsFunc(targets, func(t string) bool { return !strings.Contains(t, "/") }); many && !all && selector == "" {
+				return errors.New("name an object as TYPE/NAME, or pass --all or --selector")
+			}
+			for answer := range answerHelp {
+				if given, _ := cmd.Flags().GetBool(string(answer)); given {
+					request.Answer = answer
+				}
+			}
+			if request.Selector, err = labels.Parse(selector); err != nil {
+				return fmt.Errorf("--selector: %w", err)
+			}
+			client, namespace, err := rescueClient(&cluster)
+			if err != nil {
+				return err
+			}
+			if request.Targets = targets; !everywhere {
+				request.Namespace = namespace
+			}
+			return answerStops(cmd, client, request)
+		},
+	}
+	cluster.bindContext(cmd)
+	flags := cmd.Flags()
+	flags.StringVarP(&cluster.namespace, "namespace", "n", "", "the objects' `namespace` (default: the context's)")
+	var names []string
+	for answer, help := range answerHelp {
+		flags.Bool(string(answer), false, help)
+		names = append(names, string(answer))
+	}
+	slices.Sort(names)
+	cmd.MarkFlagsOneRequired(names...)
+	cmd.MarkFlagsMutuallyExclusive(names...)
+	flags.StringVar(&request.ExternalName, "external-name", "", "with --adopt, the resource's import `ID`")
+	flags.BoolVar(&all, "all", false, "answer every object that the answer fits")
+	flags.BoolVarP(&everywhere, "all-namespaces", "A", false, "look in every namespace")
+	flags.StringVarP(&selector, "selector", "l", "", "answer the objects whose labels match this `selector`")
+	flags.BoolVar(&request.DryRun, "dry-run", false, "only list the objects")
+	return cmd
+}
+
+func answerStops(cmd *cobra.Command, client *rescue.Client, request rescue.Request) error {
+	answered, note := 0, ""
+	if request.DryRun {
+		note = " (dry run)"
+	}
+	err := client.Resolve(cmd.Context(), request, func(object string) {
+		answered++
+		fmt.Fprintf(cmd.OutOrStdout(), "%s: %s%s\n", object, request.Answer, note)
+	})
+	if err == nil && answered == 0 {
+		fmt.Fprintf(cmd.OutOrStdout(), "No object is stopped in a way that --%s resolves.\n", request.Answer)
+	}
+	return err
+}
+
+func rescueClient(cluster *clusterFlags) (*rescue.Client, string, error) {
+	cfg, namespace, err := cluster.connect()
+	if err != nil {
+		return nil, "", err
+	}
+	client, err := rescue.New(cfg)
+	return client, namespace, err
+}

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/graft-k8s/graft/internal/project"
+	"github.com/graft-k8s/graft/internal/state"
+	"github.com/graft-k8s/graft/provider"
+)
+
+func runCommand() *cobra.Command {
+	var (
+		source  projectFlags
+		cluster clusterFlags
+		engine  engineFlags
+		serving runFlags
+	)
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Install a provider's CRDs and reconcile their objects",
+		Long: `Run installs the CRDs of a provider and keeps each object's resource as the object says.
+Each resource's state is kept in a Secret in graft's namespace: back those up with the objects.`,
+		Example: `  graft run --provider ./terraform-provider-vault --include 'vault_*'
+
+  # From graft.yaml, as one of several replicas
+  graft run --config graft.yaml --namespace graft-system --leader-elect
+
+  # As the shard for one team's objects
+  graft run --shard payments --selector team=payments`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			cfg, err := project.LoadConfig(source.Options)
+			if err != nil {
+				return err
+			}
+			o, err := serving.options(engine.options(cmd))
+			if err != nil {
+				return err
+			}
+			if o.Cluster, o.Namespace, err = cluster.connect(); err != nil {
+				return err
+			}
+			return unlessInterrupted(cmd.Context(), provider.Run(cmd.Context(), cfg, o))
+		},
+	}
+	source.bind(cmd)
+	cluster.bind(cmd)
+	engine.bind(cmd)
+	serving.bind(cmd)
+	return cmd
+}
+
+// runFlags say how graft run takes its place in a cluster.
+type runFlags struct {
+	provider.RunOptions
+	installCRDs     bool
+	groups          []string
+	shard, selector string
+}
+
+func (f *runFlags) bind(cmd *cobra.Command) {
+	// Outside a pod nothing listens unasked, and there are no replicas.
+	metrics, probes := "0", "0"
+	if provider.InPod() {
+		metrics, probes = ":8080", ":8081"
+	}
+	flags := cmd.Flags()
+	flags.BoolVar(&f.installCRDs, "install-crds", true, "install or update the CRDs at the start")
+	flags.BoolVar(&f.Install.TakeOver, "take-over-crds", false, "also change CRDs that graft did not install, such as Upjet's")
+	flags.BoolVar(&f.Gated, "gated", false, "reconcile each kind while its CRD exists, instead of needing them all at the start")
+	flags.BoolVar(&f.LeaderElect, "leader-elect", provider.InPod(), "let one replica reconcile at a time (the default in a pod, and always for a shard)")
+	flags.StringVar(&f.MetricsAddress, "metrics-bind-address", metrics, "`address` of /metrics; 0 is off (in a pod: :8080)")
+	flags.StringVar(&f.ProbeAddress, "health-probe-bind-address", probes, "`address` of /healthz and /readyz; 0 is off (in a pod: :8081)")
+	flags.StringVar(&f.ProfileAddress, "pprof-bind-address", "0", "`address` of /debug/pprof; 0 is off")
+	flags.StringArrayVar(&f.groups, "group", nil, "serve only this API `group`, in full or by its first label; repeatable")
+	flags.StringVar(&f.selector, "selector", "", "reconcile only objects whose labels match this `selector`")
+	flags.StringVar(&f.shard, "shard", "", "`name` of this shard, for a lease of its own (default: made from --group and --selector)")
+}
+
+func (f *runFlags) options(engine provider.Options) (provider.RunOptions, error) {
+	o := f.RunOptions
+	o.Options, o.SkipCRDs, o.Scope, o.Shard = engine, !f.installCRDs, provider.Group(f.groups...), f.shard
+	if f.selector != "" {
+		var err error
+		if o.Selector, err = labels.Parse(f.selector); err != nil {
+			return o, fmt.Errorf("--selector: %w", err)
+		}
+	}
+	if o.Shard == "" && (len(f.groups) > 0 || f.selector != "") {
+		o.Shard = "shard-" + state.Hash(strings.Join(slices.Sorted(slices.Values(f.groups)), ","), f.selector)[:8]
+	}
+	return o, nil
+}

@@ -1,0 +1,75 @@
+package provider
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/rest"
+
+	"github.com/graft-k8s/graft/internal/crd"
+	"github.com/graft-k8s/graft/internal/crdinstall"
+	"github.com/graft-k8s/graft/internal/resolve"
+)
+
+// InstallOptions adjust InstallCRDs.
+type InstallOptions struct {
+	// TakeOver allows changing CRDs that graft did not install.
+	TakeOver bool
+}
+
+// InstallCRDs installs the CRDs of the kinds in scope and of the provider's configurations, and returns
+// once they are served. It refuses a change that would drop a stored version or prune stored fields.
+func (p *Provider) InstallCRDs(ctx context.Context, cluster *rest.Config, scope Scope, o InstallOptions) error {
+	kinds, err := p.kinds(scope)
+	if err != nil {
+		return err
+	}
+	var crds []*crd.CRD
+	for _, k := range kinds {
+		c, err := k.CRD()
+		if err != nil {
+			return fmt.Errorf("building the CRD of %s: %w", gvk(k), err)
+		}
+		crds = append(crds, c)
+	}
+	for _, k := range p.project.API.Configs {
+		c, err := k.CRD()
+		if err != nil {
+			return fmt.Errorf("building the CRD of %s: %w", k.Kind, err)
+		}
+		crds = append(crds, c)
+	}
+	sometimes := rate.Sometimes{Interval: 2 * time.Second}
+	return crdinstall.Install(ctx, cluster, crds, crdinstall.Options{TakeOver: o.TakeOver, Progress: func(done, total int) {
+		sometimes.Do(func() { p.options.Log.Info("installing CRDs", "done", done, "total", total) })
+	}})
+}
+
+// CreateDefaultConfigs creates the empty cluster-wide configurations that objects use when they name none.
+// Those that exist are left alone.
+func (p *Provider) CreateDefaultConfigs(ctx context.Context, cluster *rest.Config) error {
+	client, err := dynamic.NewForConfig(cluster)
+	if err != nil {
+		return err
+	}
+	for _, k := range p.project.API.Configs {
+		if k.Namespaced {
+			continue
+		}
+		version := schema.GroupVersion{Group: k.Group, Version: k.Version}
+		obj := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{}}}
+		obj.SetGroupVersionKind(version.WithKind(k.Kind))
+		obj.SetName(resolve.DefaultConfig)
+		if _, err := client.Resource(version.WithResource(k.Plural)).Create(ctx, obj, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
+			return fmt.Errorf("creating the default %s: %w", k.Kind, err)
+		}
+	}
+	return nil
+}

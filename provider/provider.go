@@ -1,0 +1,94 @@
+// Package provider runs a Terraform or OpenTofu provider as a Kubernetes API.
+//
+// Run is all of `graft run`. To embed a provider in a manager of your own, make one with New, call
+// SetupWebhookWithManager and Setup or SetupGated before the manager starts, and Close after it ends.
+package provider
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/graft-k8s/graft/config"
+	"github.com/graft-k8s/graft/internal/plugin"
+	"github.com/graft-k8s/graft/internal/project"
+	"github.com/graft-k8s/graft/internal/reconcile"
+	"github.com/graft-k8s/graft/internal/resolve"
+	"github.com/graft-k8s/graft/internal/state"
+)
+
+// Provider is one provider binary with its kinds and its processes. It serves one manager.
+type Provider struct {
+	options Options
+	project *project.Project
+	pool    *plugin.Pool
+	binary  state.Provider
+
+	mu         sync.Mutex
+	manager    manager.Manager
+	controller *reconcile.Controller
+	gate       *gate
+}
+
+// New finds or installs the configuration's provider and works out its kinds. It needs no cluster.
+func New(ctx context.Context, cfg *config.Config, o Options) (*Provider, error) {
+	o, err := o.settle()
+	if err != nil {
+		return nil, err
+	}
+	proj, err := project.New(ctx, cfg)
+	if err != nil {
+		return nil, err
+	}
+	for _, warning := range proj.Warnings {
+		o.Log.Info(warning)
+	}
+	fingerprint, err := plugin.Fingerprint(proj.Binary)
+	if err != nil {
+		return nil, err
+	}
+	pool, err := plugin.NewPool(proj.Binary, proj.Schema, plugin.PoolOptions{
+		MaxProcesses:   o.MaxProcesses,
+		CallsPerSecond: o.CallsPerSecond,
+		Sandbox:        plugin.Sandbox{Disabled: o.NoSandbox, Required: InPod(), ReadPaths: o.ReadPaths, WritePaths: o.WritePaths},
+		Log:            o.Log,
+		OnCall:         reconcile.CountCall,
+	})
+	if err != nil {
+		if InPod() && !o.NoSandbox && plugin.SandboxAvailable() != nil {
+			err = fmt.Errorf("%w; it could then read graft's token, so pass --no-sandbox only if you trust all who can create objects", err)
+		}
+		return nil, err
+	}
+	return &Provider{options: o, project: proj, pool: pool, binary: state.Provider{Fingerprint: fingerprint, Version: proj.Version}}, nil
+}
+
+// Close waits for the applies in flight, then ends the provider's processes. Call it once the manager
+// has returned: one that loses its lease returns at once, and exiting then would lose their results.
+func (p *Provider) Close() {
+	p.mu.Lock()
+	controller := p.controller
+	p.mu.Unlock()
+	if controller != nil {
+		controller.Wait()
+	}
+	p.pool.Close()
+}
+
+// Name returns the provider's name in API groups, such as "vault".
+func (p *Provider) Name() string { return p.project.API.Name }
+
+// LeaseName returns the leader election ID that a manager must use for shards to find each other.
+func (p *Provider) LeaseName() string { return reconcile.LeaseName(p.Name(), p.options.Shard) }
+
+func (p *Provider) reconcileOptions() reconcile.Options {
+	o := p.options
+	return reconcile.Options{
+		API: p.project.API, Pool: p.pool, Provider: p.binary, Namespace: o.Namespace, Log: o.Log,
+		Policy: resolve.Policy{CrossNamespace: o.AllowCrossNamespaceReferences, NamespacedConfigs: o.AllowNamespacedConfigs, Env: o.Env},
+		Shard:  reconcile.Shard{Name: o.Shard, Selector: o.Selector},
+		Poll:   o.Poll, CreationGrace: o.CreationGrace, ShutdownGrace: o.ShutdownGrace, Workers: o.Workers, MaxApplies: o.MaxApplies,
+	}
+}
