@@ -13,6 +13,11 @@ E2E_TOOLS := $(TEST_TOOLS) moto_server $(call providers,aws aws-6.4.0 azuread az
 build:
 	go build -o bin/ ./cmd/graft ./cmd/graft-gen
 
+demo:
+	@scripts/tools.sh $(PLANE) terraform-provider-random
+	go build -o bin/ ./cmd/graft
+	@scripts/demo.sh
+
 test:
 	@scripts/tools.sh $(TEST_TOOLS)
 	go test -timeout 20m ./...

@@ -1,0 +1,69 @@
+package runtime
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"syscall"
+	"testing"
+
+	"github.com/graft-k8s/graft/internal/testenv"
+	"github.com/graft-k8s/graft/internal/testenv/tool"
+)
+
+func TestBadInputNamesItsCause(t *testing.T) {
+	t.Parallel()
+	cluster, random := testenv.SharedCluster(t), tool.Provider(t, "random")
+	script := func(body string) string {
+		path := writeFile(t, "#!/bin/sh\n"+body)
+		if err := os.Chmod(path, 0o755); err != nil {
+			t.Fatal(err)
+		}
+		return path
+	}
+	closed := writeFile(t, fmt.Sprintf("{clusters: [{name: c, cluster: {server: 'http://%s'}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}", testenv.FreeAddress(t)))
+
+	for want, args := range map[string][]string{
+		"no-such-binary":                       {"--provider", "./no-such-binary"},
+		"not a Terraform|not a provider":       {"--provider", script("echo hello")},
+		"exit":                                 {"--provider", script("exit 3")},
+		`:2:1: .*did you mean "include"`:       {"--config", writeFile(t, "provider: {path: "+random+"}\ninclde: [x]")},
+		`random_nothing\*.*matches no`:         {"--provider", random, "--include", "random_nothing*"},
+		`serves no API group "randon".*random`: {"--provider", random, "--group", "randon"},
+		"--selector":                           {"--provider", random, "--selector", "a in"},
+		"cannot reach the cluster at http":     {"--provider", random, "--kubeconfig", closed},
+		"no cluster is configured":             {"--provider", random, "--kubeconfig", writeFile(t, "")},
+	} {
+		out, err := testenv.Graft(t, append([]string{"run", "--kubeconfig", cluster.Kubeconfig}, args...)...).CombinedOutput()
+		if err == nil || !regexp.MustCompile(want).Match(out) {
+			t.Errorf("graft run %q: %v, and %q does not match %q", args, err, out, want)
+		}
+	}
+}
+
+func TestDev(t *testing.T) {
+	t.Parallel()
+	link, scratch := filepath.Join(t.TempDir(), "kubeconfig"), t.TempDir()
+	cmd := testenv.Graft(t, "dev", "--provider", tool.Provider(t, "tls"), "--assets", filepath.Join(tool.Root(), ".tools", "bin"), "--write-kubeconfig", link)
+	cmd.Env = append(cmd.Env, "TMPDIR="+scratch)
+	dev := testenv.Start(t, cmd)
+	dev.AwaitOutput("Ctrl-C")
+	contains(t, dev.Output(), "export KUBECONFIG="+scratch)
+
+	manifest := writeFile(t, "{apiVersion: private.tls.m.graft.dev/v1alpha1, kind: Key, metadata: {name: first}, spec: {forProvider: {algorithm: ED25519}}}")
+	for _, args := range [][]string{{"apply", "-f", manifest}, {"wait", "--for=condition=Ready", "--timeout=2m", "-f", manifest}} {
+		kubectl := exec.Command(tool.Path(t, "kubectl"), append(args, "--kubeconfig", link, "--cache-dir", t.TempDir())...)
+		if out, err := kubectl.CombinedOutput(); err != nil {
+			t.Fatal(err, string(out))
+		}
+	}
+
+	dev.Signal(syscall.SIGINT)
+	equal(t, "the exit code", dev.Wait(), 0)
+	left, _ := filepath.Glob(filepath.Join(scratch, "*")) // the pattern is valid
+	if _, err := os.Lstat(link); err == nil || len(left) > 0 {
+		t.Fatalf("graft dev left the kubeconfig (%v) or %q behind", err == nil, left)
+	}
+}
