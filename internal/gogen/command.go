@@ -55,7 +55,7 @@ func (c *Command) add(registry *marker.Registry, word string) error {
 	if d == nil {
 		problem := diag.Diagnostic{Message: fmt.Sprintf("unknown option %q", word), Suggestion: "graft-gen --help lists the options"}
 		if nearest := registry.Nearest(word); nearest != nil {
-			problem.Suggestion = fmt.Sprintf("did you mean %s?", nearest.Usage())
+			problem.Suggestion = fmt.Sprintf("did you mean %s?", nearest.Name)
 		}
 		return problem
 	}

@@ -16,6 +16,12 @@ type Comment struct {
 // Marker returns the text from the plus sign on if the comment is a marker, such as "// +optional", and else "".
 func (c Comment) Marker() string { return markerText(c.Text) }
 
+// NextLine returns the first line of code after the comment.
+func (c Comment) NextLine() string {
+	line, _, _ := strings.Cut(c.File.src[skipBlank(c.File.src, c.Offset):], "\n")
+	return line
+}
+
 func markerText(comment string) string {
 	if text, ok := strings.CutPrefix(comment, "//"); ok {
 		if text = strings.TrimSpace(text); strings.HasPrefix(text, "+") {

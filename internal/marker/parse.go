@@ -29,7 +29,7 @@ func (d *Definition) Parse(text string) (Marker, error) {
 	}
 	for i, arg := range d.Args {
 		if m.values[i] == nil && !arg.Optional && (arg.Syntax != JSON || rest == "") {
-			p.fail("write "+d.Usage(), "%s is missing", describe(arg))
+			p.fail(fmt.Sprintf("add %s=<%s>", arg.Name, arg.Syntax), "%s is missing", describe(arg))
 		}
 	}
 	if p.problem != nil {

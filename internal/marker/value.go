@@ -149,7 +149,7 @@ func (p *parser) text(stop string) (text string, quoted bool) {
 	}
 	literal, err := strconv.QuotedPrefix(p.rest)
 	if err != nil {
-		p.fail("close the quote, and double each backslash or use `backquotes`", "%s is not a valid string", p.next())
+		p.fail("close the quote, and double each backslash or use `backquotes`", "%.40s is not a valid string", p.rest)
 		return "", true
 	}
 	p.rest = p.rest[len(literal):]

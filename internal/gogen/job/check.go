@@ -84,7 +84,7 @@ func (c *checker) unused(comment gosource.Comment) {
 			suggestion = "write +" + d.Usage()
 		}
 		// Outside kubebuilder's name space, a similar name may belong to another program.
-		if c.lenient || comment.File.Package.ThirdParty() || !strings.Contains(name, ":") || harmless(d) {
+		if c.lenient || comment.File.Package.ThirdParty() || !strings.Contains(name, ":") || harmless(d, comment) {
 			c.Warnf(comment.Place, suggestion, "unknown marker +%s is ignored", name)
 		} else {
 			c.Errorf(comment.Place, suggestion, "unknown marker +%s", name)
@@ -94,9 +94,11 @@ func (c *checker) unused(comment gosource.Comment) {
 	}
 }
 
-// harmless reports whether ignoring the marker loses no validation. The json tag usually says the same as these.
-func harmless(d *marker.Definition) bool {
-	return strings.HasSuffix(strings.ToLower(d.Name), "optional")
+// harmless reports whether ignoring a misspelling of d loses no validation.
+func harmless(d *marker.Definition, comment gosource.Comment) bool {
+	name, field := strings.ToLower(d.Name), comment.NextLine()
+	return strings.HasSuffix(name, "optional") ||
+		strings.HasSuffix(name, "required") && !strings.Contains(field, ",omitempty") && !strings.Contains(field, ",omitzero")
 }
 
 // misspelt returns the marker that name was meant to be, or nil if it may be another program's.

@@ -35,7 +35,7 @@ func (b *Builder) advise(f *gosource.Field, s *crd.Schema) {
 			if bounds[1] != "" && s.Maximum == nil {
 				suggestion += fmt.Sprintf(" and +%sMaximum=%s", prefix, bounds[1])
 			}
-			b.job.Warnf(f.Place, suggestion, "the schema admits numbers that Go cannot read into a %s", t.Underlying().Name)
+			b.job.Warnf(f.Place, suggestion, "the schema admits numbers that Go cannot read into the type %s", t.Underlying().Name)
 		}
 	}
 	if s.Type == "string" && t.Kind == gosource.Named && t.Decl().HasMarkers() {
@@ -57,7 +57,7 @@ func (b *Builder) settleMetadata(p part, owner use) bool {
 	case p.inline || !p.File.Package.Root || p.name == "metadata" && owner.decl != nil && IsKind(owner.decl):
 		return owner.top
 	}
-	b.job.Warnf(p.Place, "pass crd:generateEmbeddedObjectMeta=true", "the API server will drop the labels and annotations of the ObjectMeta in %s", p.Name)
+	b.job.Warnf(p.Place, "pass crd:generateEmbeddedObjectMeta=true", "the API server will drop the labels and annotations of an ObjectMeta at or below %s", p.name)
 	return true
 }
 

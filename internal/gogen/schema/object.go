@@ -3,6 +3,7 @@ package schema
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/graft-k8s/graft/internal/crd"
@@ -64,13 +65,19 @@ func (b *Builder) object(t *gosource.Type, s *site) *crd.Schema {
 
 // addProperty adds a property that comes through p, unless another field of the same name hides it.
 func (b *Builder) addProperty(t *gosource.Type, s *site, p part, name string, property *crd.Schema, required bool) {
-	if s.Properties[name] != nil || slices.Contains(s.ambiguous, name) {
+	if earlier := s.Properties[name]; earlier != nil || slices.Contains(s.ambiguous, name) {
 		switch winner := b.dominant(t, name); winner {
 		case nil:
 			b.job.Warnf(p.Place, "rename one, or declare the field in this struct", "two fields have the JSON name %q, so encoding/json writes neither", name)
 			s.ambiguous, property = append(s.ambiguous, name), nil
 		case p.Field:
+			if !p.inline && !s.top && repeats(property, earlier) {
+				property = earlier
+			}
 		default:
+			if p.inline && !s.top && repeats(earlier, property) {
+				s.Properties[name] = property
+			}
 			return
 		}
 		delete(s.Properties, name)
@@ -81,6 +88,21 @@ func (b *Builder) addProperty(t *gosource.Type, s *site, p part, name string, pr
 			s.Required = append(s.Required, name)
 		}
 	}
+}
+
+// repeats reports whether a field differs from the one that it hides only in its description, and holds no list.
+// controller-gen gets such a field right but for using the hidden description, so existing CRDs have that one.
+func repeats(field, hidden *crd.Schema) bool {
+	if field == nil || hidden == nil || holdsList(field) {
+		return false
+	}
+	same := *field
+	same.Description = hidden.Description
+	return reflect.DeepEqual(&same, hidden)
+}
+
+func holdsList(s *crd.Schema) bool {
+	return s != nil && (s.Items != nil || holdsList(s.AdditionalProperties) || slices.ContainsFunc(slices.Collect(maps.Values(s.Properties)), holdsList))
 }
 
 // withInlined merges what inlined types say besides their properties. The order decides that of the CEL rules.
