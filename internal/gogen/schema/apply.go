@@ -2,7 +2,6 @@ package schema
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 
@@ -74,42 +73,30 @@ func shapesSchema(m *job.Marker) bool {
 	return effects[keyword(m)].set != nil && slices.Contains(m.Generators, catalog.CRD)
 }
 
-// apply applies a site's markers to its schema, and those for items to a copy of the items' schema.
+func isForItems(m *job.Marker) bool { return strings.HasPrefix(m.Name, catalog.Items) }
+
+func itemMarkers(markers job.Markers) job.Markers {
+	return slices.DeleteFunc(slices.Clone(markers), func(m *job.Marker) bool { return !isForItems(m) })
+}
+
+// apply applies a site's markers to its schema.
 func (b *Builder) apply(s *site) {
 	if len(s.markers) == 0 {
 		return
 	}
-	var own, forItems job.Markers
-	for _, m := range s.markers {
-		if strings.HasPrefix(m.Name, catalog.Items) {
-			forItems = append(forItems, m)
-		} else if shapesSchema(m) {
-			own = append(own, m)
-		}
-	}
-	b.applyAll(s, own)
-	if len(forItems) == 0 || b.References {
-		return
-	}
-	items := s.Items
-	if items == nil && s.base != nil {
-		items = s.base.Items
-	}
-	if s.jsonType() != "array" || items == nil {
+	b.applyAll(s, slices.DeleteFunc(slices.Clone(s.markers), func(m *job.Marker) bool { return !shapesSchema(m) || isForItems(m) != s.item }))
+	// The items of a list that is spelt out here have had their markers. Those of a named list have not.
+	forItems := itemMarkers(s.markers)
+	switch {
+	case len(forItems) == 0 || s.item || s.Items != nil || b.References:
+	case s.base == nil || s.base.Items == nil:
 		b.errorf(forItems[0].At, "", "+%s needs a list, but this is %s", forItems[0].Name, describeType(s.jsonType()))
-		return
+	default:
+		items := &site{Schema: &crd.Schema{}, base: s.base.Items}
+		b.applyAll(items, forItems)
+		s.Items = new(*s.base.Items)
+		merge(s.Items, items.Schema)
 	}
-	inner := &site{Schema: &crd.Schema{}, base: items}
-	b.applyAll(inner, forItems)
-	s.Items = overlay(items, inner.Schema)
-}
-
-// overlay returns items with the settings of its list's markers.
-func overlay(items, settings *crd.Schema) *crd.Schema {
-	merged := *items
-	merge(&merged, settings)
-	merged.Type = cmp.Or(settings.Type, items.Type)
-	return &merged
 }
 
 func (b *Builder) applyAll(s *site, markers job.Markers) {

@@ -71,8 +71,14 @@ type use struct {
 	markers job.Markers
 	// decl is set for the right-hand side of a declaration.
 	decl *gosource.Decl
-	// top is set for a kind; embedded for an inlined field; quoted for a field with the tag option "string".
-	top, embedded, quoted bool
+	// top is set for a kind; embedded for an inlined field; quoted for a field with the tag option "string";
+	// item for the element of a list, whose markers are the list's items markers.
+	top, embedded, quoted, item bool
+}
+
+// preserves reports whether a marker keeps unknown fields here.
+func (u use) preserves() bool {
+	return slices.ContainsFunc(u.markers, func(m *job.Marker) bool { return keyword(m) == "PreserveUnknownFields" && isForItems(m) == u.item })
 }
 
 // NewBuilder returns a Builder that reports to j.
@@ -127,7 +133,7 @@ func (b *Builder) build(t *gosource.Type, u use) *crd.Schema {
 		if t.Kind == gosource.Slice && isByte(t.Elem) {
 			s.Type, s.Format = "string", "byte"
 		} else {
-			s.Type, s.Items = "array", b.build(t.Elem, use{})
+			s.Type, s.Items = "array", b.build(t.Elem, use{markers: itemMarkers(u.markers), item: true})
 		}
 	case gosource.Map:
 		b.checkKey(t.Key)
@@ -220,7 +226,7 @@ func (b *Builder) named(t *gosource.Type, u use) *crd.Schema {
 
 // cycle handles a type that contains itself, which a schema cannot express.
 func (b *Builder) cycle(t *gosource.Type, u use, start int) *crd.Schema {
-	if u.markers.Has("kubebuilder:pruning:PreserveUnknownFields", catalog.Validation+"XPreserveUnknownFields") {
+	if u.preserves() {
 		b.cut = min(b.cut, start)
 		return &crd.Schema{}
 	}

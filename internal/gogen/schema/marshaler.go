@@ -12,21 +12,19 @@ import (
 // and for those where the fields are the best guide to what MarshalJSON writes.
 func (b *Builder) selfMarshalling(t *gosource.Type, u use) *crd.Schema {
 	s := &site{Schema: &crd.Schema{}, use: u}
-	switch asJSON, asText := hasMethod(t, "MarshalJSON"), hasMethod(t, "MarshalText"); {
+	asJSON, asText := hasMethod(t, "MarshalJSON"), hasMethod(t, "MarshalText")
+	opaque := asJSON && hasUntaggedFields(t.Definition())
+	switch {
 	case asJSON && u.markers.Has(catalog.Validation+"Type"):
-	case asJSON && hasUntaggedFields(t.Definition()) && !asText:
-		if s.PreserveUnknownFields = u.markers.Has("kubebuilder:pruning:PreserveUnknownFields", catalog.Validation+"XPreserveUnknownFields"); !s.PreserveUnknownFields && !b.IgnoreUnexported {
-			b.errorf(t.Place, "give the type a +"+catalog.Validation+"Type marker, or "+cutSuggestion, "%s has a MarshalJSON method, so its JSON is unknown", t)
-			return s.Schema
-		} else if b.IgnoreUnexported {
-			return nil
-		}
-	case asText && (!asJSON || hasUntaggedFields(t.Definition())):
+	case asText && (!asJSON || opaque):
 		s.Type = "string"
-	default:
+	case !opaque || b.IgnoreUnexported:
 		return nil
+	case !u.preserves() && !u.markers.Has(catalog.Validation+"XIntOrString"):
+		b.errorf(t.Place, "give the type a +"+catalog.Validation+"Type marker, or "+cutSuggestion, "%s has a MarshalJSON method, so its JSON is unknown", t)
+		return s.Schema
 	}
-	if b.apply(s); s.Type != "string" && !hasMethod(t, "MarshalJSON") {
+	if b.apply(s); s.Type != "string" && !asJSON {
 		b.errorf(u.decl.Place, "remove the Type marker", "%s has a MarshalText method, so it is a string and not %s", t.Name, s.Type)
 	}
 	return s.Schema
