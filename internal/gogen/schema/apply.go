@@ -75,8 +75,9 @@ func shapesSchema(m *job.Marker) bool {
 
 func isForItems(m *job.Marker) bool { return strings.HasPrefix(m.Name, catalog.Items) }
 
-func itemMarkers(markers job.Markers) job.Markers {
-	return slices.DeleteFunc(slices.Clone(markers), func(m *job.Marker) bool { return !isForItems(m) })
+// itemMarkers returns the markers for the items of a list. They reach one level down.
+func (u use) itemMarkers() job.Markers {
+	return slices.DeleteFunc(slices.Clone(u.markers), func(m *job.Marker) bool { return u.item || !isForItems(m) })
 }
 
 // apply applies a site's markers to its schema.
@@ -86,9 +87,9 @@ func (b *Builder) apply(s *site) {
 	}
 	b.applyAll(s, slices.DeleteFunc(slices.Clone(s.markers), func(m *job.Marker) bool { return !shapesSchema(m) || isForItems(m) != s.item }))
 	// The items of a list that is spelt out here have had their markers. Those of a named list have not.
-	forItems := itemMarkers(s.markers)
+	forItems := s.itemMarkers()
 	switch {
-	case len(forItems) == 0 || s.item || s.Items != nil || b.References:
+	case len(forItems) == 0 || s.Items != nil || b.References:
 	case s.base == nil || s.base.Items == nil:
 		b.errorf(forItems[0].At, "", "+%s needs a list, but this is %s", forItems[0].Name, describeType(s.jsonType()))
 	default:

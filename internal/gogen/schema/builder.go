@@ -133,7 +133,7 @@ func (b *Builder) build(t *gosource.Type, u use) *crd.Schema {
 		if t.Kind == gosource.Slice && isByte(t.Elem) {
 			s.Type, s.Format = "string", "byte"
 		} else {
-			s.Type, s.Items = "array", b.build(t.Elem, use{markers: itemMarkers(u.markers), item: true})
+			s.Type, s.Items = "array", b.build(t.Elem, use{markers: u.itemMarkers(), item: true})
 		}
 	case gosource.Map:
 		b.checkKey(t.Key)
