@@ -8,7 +8,9 @@ TEST_TOOLS := $(PLANE) kube-controller-manager tofu vault postgres \
 	$(call providers,random random-3.1.0 null local time tls tls-3.1.0 vault postgresql restapi kubernetes helm helm-2.17.0)
 E2E_TOOLS := $(TEST_TOOLS) moto_server $(call providers,aws aws-6.4.0 azuread azurerm google grafana keycloak)
 
-.PHONY: build demo test e2e bench lint generate
+DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+
+.PHONY: build dist demo test e2e bench lint generate
 
 build:
 	go build -o bin/ ./cmd/graft ./cmd/graft-gen
@@ -17,6 +19,9 @@ demo:
 	@scripts/tools.sh $(PLANE) terraform-provider-random
 	go build -o bin/ ./cmd/graft
 	@scripts/demo.sh
+
+dist:
+	@scripts/dist.sh $(DIST_PLATFORMS)
 
 test:
 	@scripts/tools.sh $(TEST_TOOLS)

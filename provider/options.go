@@ -60,6 +60,12 @@ type Options struct {
 // InPod says whether this process runs in a Kubernetes pod.
 func InPod() bool { return os.Getenv("KUBERNETES_SERVICE_HOST") != "" }
 
+// UnderCrossplane says whether Crossplane's package manager started this process. It then owns the CRDs,
+// installs only those that are activated, and registers the webhooks.
+func UnderCrossplane() bool {
+	return os.Getenv("REVISION_NAME") != "" && os.Getenv("TLS_SERVER_CERTS_DIR") != ""
+}
+
 func (o Options) settle() (Options, error) {
 	if o.Log.GetSink() == nil {
 		o.Log = log.Log.WithName("graft")

@@ -21,6 +21,7 @@ type Scope struct {
 func All() Scope { return Scope{} }
 
 // Group is the kinds of API groups, each given in full or by its first label, such as "kv".
+// The group of the provider's configurations, given in full, has no kinds to reconcile.
 func Group(groups ...string) Scope { return Scope{groups: groups} }
 
 // Kind is the kind that serves a Terraform type, such as "vault_mount" or "data.vault_policy_document".
@@ -42,6 +43,11 @@ func (p *Provider) kinds(s Scope) ([]*kind.Kind, error) {
 		known = append(known, names(k)...)
 		if slices.ContainsFunc(names(k), func(name string) bool { return slices.Contains(wanted, name) }) {
 			picked = append(picked, k)
+		}
+	}
+	if s.terraformName == "" {
+		for _, c := range p.project.API.Configs {
+			known = append(known, c.Group)
 		}
 	}
 	var errs []error

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/graft-k8s/graft/internal/generate"
 	"github.com/graft-k8s/graft/internal/output"
 	"github.com/graft-k8s/graft/internal/project"
 )
@@ -15,13 +16,14 @@ type generateFlags struct {
 	project       projectFlags
 	out           string
 	verify, prune bool
+	more          generate.Options
 }
 
 func generateCommand() *cobra.Command {
 	var f generateFlags
 	cmd := &cobra.Command{
 		Use:   "generate",
-		Short: "Write a provider's CRDs",
+		Short: "Write a provider's CRDs, and on request examples, a reference and Go packages",
 		Long: `Write one CRD for each kind to DIR/crds/<group>_<plural>.yaml.
 
 The same input always gives the same bytes. A run that fails writes nothing, and a file
@@ -32,6 +34,9 @@ whose content is unchanged is not touched.`,
   # Some types, from a schema file
   tofu providers schema -json > schema.json
   graft generate --schema schema.json --include 'aws_iam_*' --out package
+
+  # With examples, an API reference and Go types, described by the provider's own docs
+  graft generate --examples --reference --go --provider-docs ../terraform-provider-aws
 
   # In CI: fail if the committed files are not what graft.yaml gives
   graft generate --out package --verify --prune`,
@@ -44,6 +49,10 @@ whose content is unchanged is not touched.`,
 	flags.StringVar(&f.out, "out", ".", "the folder `DIR` to write to")
 	flags.BoolVar(&f.verify, "verify", false, "write nothing, and exit 1 with a diff if any file is out of date")
 	flags.BoolVar(&f.prune, "prune", false, "remove the provider's CRD files that an earlier run wrote and this one does not")
+	flags.BoolVar(&f.more.Examples, "examples", false, "also write a manifest for each kind to DIR/examples")
+	flags.BoolVar(&f.more.Reference, "reference", false, "also write a Markdown API reference to DIR/reference")
+	flags.BoolVar(&f.more.Go, "go", false, "also write typed Go packages and a main to DIR/apis, DIR/controller and DIR/cmd/provider")
+	flags.StringVar(&f.more.ImportPath, "go-import-path", "", "DIR's import `path` (default: from the go.mod in or above it)")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 	return cmd
 }
@@ -59,6 +68,9 @@ func (f *generateFlags) run(cmd *cobra.Command) error {
 	}
 	defer files.Discard()
 	if err := f.stageCRDs(cmd, p, files); err != nil {
+		return err
+	}
+	if err := generate.Stage(cmd.Context(), p, files, f.out, f.more); err != nil {
 		return err
 	}
 	result, err := files.Commit()

@@ -56,6 +56,10 @@ func rootCommand() *cobra.Command {
 		devCommand(),
 		resolveCommand(),
 		recordsCommand(),
+		initCommand(),
+		generateCommand(),
+		checkCommand(),
+		migrateCommand(),
 		versionCommand(),
 	)
 	return root

@@ -14,6 +14,7 @@ func (f *projectFlags) bind(cmd *cobra.Command) {
 	flags.StringVar(&f.ConfigFile, "config", "", "configuration `file` (default: ./graft.yaml, unless a flag names the provider)")
 	flags.StringVar(&f.Provider, "provider", "", "the provider: a `binary` or a registry address such as hashicorp/vault@5.9.0")
 	flags.StringArrayVar(&f.Include, "include", nil, "serve only the types that match this `glob`, such as 'vault_kv_*' or 'data.vault_*'; repeatable")
+	flags.StringVar(&f.Docs, "provider-docs", "", "take missing descriptions and references from the provider's documentation in this `folder`")
 	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml"))
 }
 

@@ -13,6 +13,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/diag"
 	"github.com/graft-k8s/graft/internal/manifest"
+	"github.com/graft-k8s/graft/internal/progress"
 )
 
 // Definition is a CRD and where it came from.
@@ -29,6 +30,7 @@ type Definition struct {
 
 // Load reads the CRDs in those files and folders, and passes over other objects. Finding none is an error.
 func Load(ctx context.Context, paths ...string) ([]*Definition, error) {
+	defer progress.Start(ctx, "reading "+strings.Join(paths, ", "), 0).Done()
 	documents, err := manifest.Read(ctx, paths...)
 	if err != nil {
 		return nil, err

@@ -110,7 +110,7 @@ func check(t fataler, dir, text, release string) ([]*Definition, diag.List) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	faults, err := Validate(context.Background(), definitions, Options{Release: release})
+	faults, err := Validate(context.Background(), definitions, release)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -178,7 +178,7 @@ func TestLaterReleasesTakeMore(t *testing.T) {
 			t.Errorf("%s on %s: %v", name, release, faults)
 		}
 	}
-	if _, err := Validate(t.Context(), nil, Options{Release: "1.20"}); err == nil || !strings.Contains(err.Error(), "from 1.31 to") {
+	if _, err := Validate(t.Context(), nil, "1.20"); err == nil || !strings.Contains(err.Error(), "from 1.31 to") {
 		t.Errorf("got %v", err)
 	}
 }

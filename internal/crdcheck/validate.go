@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation/field"
 
 	"github.com/graft-k8s/graft/internal/diag"
+	"github.com/graft-k8s/graft/internal/progress"
 )
 
 const (
@@ -27,28 +28,21 @@ const (
 	storedOverhead = 1 << 10
 )
 
-// Options adjust Validate.
-type Options struct {
-	// Release is the API server's version, such as "1.34". The default is DefaultRelease.
-	Release string
-	// Done, if set, is called once for each CRD, from several goroutines.
-	Done func()
-}
-
-// Validate returns the faults of each definition, in the same order. Its error is about the options or ctx.
-func Validate(ctx context.Context, definitions []*Definition, o Options) ([]diag.List, error) {
-	server, err := emulate(o.Release)
+// Validate returns, for each definition, the faults that an API server of that release finds, such as "1.34".
+// Its error is about the release or ctx.
+func Validate(ctx context.Context, definitions []*Definition, release string) ([]diag.List, error) {
+	server, err := emulate(release)
 	if err != nil {
 		return nil, err
 	}
 	defer server.release()
+	task := progress.Start(ctx, "validating CRDs", len(definitions))
+	defer task.Done()
 	faults := nameConflicts(definitions)
 	err = inParallel(ctx, len(definitions), func(i int) {
 		d := definitions[i]
 		faults[i] = d.locate(slices.Concat(faults[i], d.faults, d.validate(ctx, server))).Sorted()
-		if o.Done != nil {
-			o.Done()
-		}
+		task.Add(1)
 	})
 	return faults, err
 }

@@ -99,7 +99,7 @@ func (in *installation) add(ctx context.Context, version string, found *release,
 	zipFile, entry := found.zipFile, filepath.Join(scratch, "entry")
 	if zipFile == "" {
 		zipFile = filepath.Join(scratch, "download.zip")
-		if err := in.download(ctx, found.url, zipFile, in.address.Type+" "+version); err != nil {
+		if err := in.download(ctx, found.url, zipFile); err != nil {
 			return nil, err
 		}
 	}
@@ -134,7 +134,7 @@ func (in *installation) publish(entry, place, version string, hashes []string) (
 	return nil, fmt.Errorf("the cache is damaged; remove %s: %w", place, err)
 }
 
-func (in *installation) download(ctx context.Context, address, path, name string) error {
+func (in *installation) download(ctx context.Context, address, path string) error {
 	return in.web.get(ctx, address, "", in.web.downloadRetries, func(r *http.Response) error {
 		file, err := os.Create(path)
 		if err != nil {
@@ -142,9 +142,8 @@ func (in *installation) download(ctx context.Context, address, path, name string
 		}
 		var done int64
 		report := counter(func(n int) {
-			if done += int64(n); in.Progress != nil {
-				in.Progress(name, done, r.ContentLength)
-			}
+			done += int64(n)
+			in.task.Set(int(done>>20), int(r.ContentLength>>20))
 		})
 		_, err = io.Copy(io.MultiWriter(file, report), http.MaxBytesReader(nil, r.Body, maxPackage))
 		return errors.Join(err, file.Close())

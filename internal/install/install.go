@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	goversion "github.com/hashicorp/go-version"
+
+	"github.com/graft-k8s/graft/internal/progress"
 )
 
 // Request says what to install. Only Source is required.
@@ -31,8 +33,6 @@ type Request struct {
 	// AllowUnsigned accepts a release for which the registry has no signing key, and that no Lock vouches for.
 	AllowUnsigned bool
 
-	// Progress, if set, is told of the bytes downloaded. The total is -1 if it is unknown.
-	Progress func(name string, done, total int64)
 	// Transport replaces http.DefaultTransport.
 	Transport http.RoundTripper
 }
@@ -78,7 +78,8 @@ func Install(ctx context.Context, r Request) (*Result, error) {
 	if !platformPattern.MatchString(r.Platform) {
 		return nil, fmt.Errorf("%q is not a platform such as linux_arm64", r.Platform)
 	}
-	in := &installation{Request: r, address: address}
+	in := &installation{Request: r, address: address, task: progress.Start(ctx, "installing "+r.Source+", in MiB", 0)}
+	defer in.task.Done()
 	result, err := in.run(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("installing %s: %w", address, err)
@@ -90,6 +91,7 @@ type installation struct {
 	Request
 	address  Address
 	web      *web
+	task     *progress.Task
 	warnings []string
 }
 

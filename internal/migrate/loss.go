@@ -65,7 +65,7 @@ func resource(crd *crddiff.CRD, version string) schema.GroupVersionResource {
 }
 
 func findHolder(ctx context.Context, objects dynamic.ResourceInterface, changes []crddiff.Change) *Loss {
-	for page := (metav1.ListOptions{Limit: defaultPageSize}); ; {
+	for page := (metav1.ListOptions{Limit: DefaultPageSize}); ; {
 		list, err := objects.List(ctx, page)
 		if err != nil {
 			return &Loss{Change: changes[0], Cause: err}

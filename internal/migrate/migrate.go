@@ -21,10 +21,16 @@ import (
 
 	"github.com/graft-k8s/graft/internal/crddiff"
 	"github.com/graft-k8s/graft/internal/diag"
+	"github.com/graft-k8s/graft/internal/progress"
+)
+
+// The defaults of Options.
+const (
+	DefaultPageSize = 500
+	DefaultParallel = 8
 )
 
 const (
-	defaultPageSize = 500
 	// settleTime lets every API server of a cluster learn of a new storage version.
 	settleTime   = 5 * time.Second
 	fieldManager = "graft-migrate"
@@ -38,8 +44,6 @@ type Options struct {
 	PageSize int64
 	// Parallel is how many writes are in flight.
 	Parallel int
-	// Progress, if set, is called after each page.
-	Progress func(crd string, done, total int)
 }
 
 // Migrator migrates the CRDs of one cluster.
@@ -99,7 +103,8 @@ func (m *Migrator) Select(ctx context.Context, globs []string, annotation string
 // Result says what became of one CRD.
 type Result struct {
 	Storage string
-	// Retired are the versions that left status.storedVersions. It is empty if there was nothing to do.
+	// Retired are the versions that left status.storedVersions. With none, only objects whose
+	// managed fields name a version that is not served are rewritten.
 	Retired []string
 	// Objects counts all that were rewritten, and Resumed those of them that an earlier run did.
 	Objects, Resumed int
@@ -127,8 +132,16 @@ func (m *Migrator) attempt(ctx context.Context, name string) (Result, error) {
 	}
 	result := Result{Storage: crddiff.StorageVersion(crd)}
 	result.Retired = slices.DeleteFunc(slices.Clone(crd.Status.StoredVersions), func(v string) bool { return v == result.Storage })
+	version, err := writeVersion(crd)
+	if err != nil {
+		return result, err
+	}
+	task := progress.Start(ctx, "migrating "+name, 0)
+	defer task.Done()
+	p := &pass{Migrator: m, crd: crd, objects: m.metadata.Resource(resource(crd, version)), version: version, retired: result.Retired}
 	if len(result.Retired) == 0 {
-		return result, m.clearCheckpoint(ctx, crd)
+		result.Objects, err = p.run(ctx, checkpoint{}, task)
+		return result, errors.Join(err, m.clearCheckpoint(ctx, crd))
 	}
 	if loss := FindLoss(ctx, m.objects, crd, crd); loss != nil {
 		return result, fmt.Errorf("nothing was rewritten, as %w", loss)
@@ -141,7 +154,7 @@ func (m *Migrator) attempt(ctx context.Context, name string) (Result, error) {
 		return result, err
 	}
 	result.Resumed = at.Done
-	if result.Objects, err = m.rewriteAll(ctx, crd, at); err != nil || m.options.DryRun {
+	if result.Objects, err = p.run(ctx, at, task); err != nil || m.options.DryRun {
 		return result, err
 	}
 	return result, m.trim(ctx, crd)

@@ -20,6 +20,8 @@ type Options struct {
 	Provider string
 	// SchemaFile is the output of `providers schema -json`, to be read in place of a binary.
 	SchemaFile string
+	// Docs is the provider's documentation folder. It replaces the file's.
+	Docs string
 	// Include replaces the file's include and dataSources.
 	Include []string
 }
@@ -32,6 +34,11 @@ func LoadConfig(o Options) (*config.Config, error) {
 	}
 	if o.Provider != "" {
 		if err := setProvider(&cfg.Provider, o.Provider); err != nil {
+			return nil, err
+		}
+	}
+	if o.Docs != "" {
+		if cfg.Provider.Docs, err = filepath.Abs(o.Docs); err != nil {
 			return nil, err
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/graft-k8s/graft/internal/kind"
 	"github.com/graft-k8s/graft/internal/plugin"
 	"github.com/graft-k8s/graft/internal/progress"
+	"github.com/graft-k8s/graft/internal/providerdocs"
 	"github.com/graft-k8s/graft/internal/tfschema"
 )
 
@@ -26,6 +27,8 @@ type Project struct {
 	Version string
 	Schema  *tfschema.Provider
 	API     *kind.API
+	// Docs is nil unless the configuration names them. Config then includes what they add.
+	Docs *providerdocs.Folder
 	// Warnings are those of installing the provider, for the caller to show.
 	Warnings []string
 }
@@ -77,9 +80,6 @@ func (p *Project) findBinary(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	task := progress.Start(ctx, "installing "+p.Config.Provider.Source+", in MiB", 0)
-	defer task.Done()
-	request.Progress = func(_ string, done, total int64) { task.Set(int(done>>20), int(total>>20)) }
 	installed, err := install.Install(ctx, request)
 	if err != nil {
 		return err
@@ -109,5 +109,15 @@ func (p *Project) withKinds() (_ *Project, err error) {
 	if p.API, err = kind.NewReleased(p.Config, p.Schema, released); err != nil {
 		return nil, err
 	}
-	return p, nil
+	if p.Config.Provider.Docs == "" {
+		return p, nil
+	}
+	if p.Docs, err = providerdocs.Open(p.Config.Resolve(p.Config.Provider.Docs)); err != nil {
+		return nil, err
+	}
+	if p.Config, err = p.Docs.Enrich(p.Config, p.API, p.Schema); err != nil {
+		return nil, err
+	}
+	p.API, err = kind.NewReleased(p.Config, p.Schema, released)
+	return p, err
 }

@@ -164,10 +164,8 @@ func (t *target) checkForward(version string) error {
 
 // install also locks the new release for every platform that the old one was locked for.
 func (t *target) install(ctx context.Context, chosen bool) (string, error) {
-	task := progress.Start(ctx, "installing "+t.config.Provider.Source+", in MiB", 0)
-	defer task.Done()
 	request := install.RequestFor(t.config)
-	request.AllowUnsigned, request.Progress = t.allowUnsigned, func(_ string, done, total int64) { task.Set(int(done>>20), int(total>>20)) }
+	request.AllowUnsigned = t.allowUnsigned
 	if !chosen {
 		request.Lock = t.oldLock
 	}

@@ -1,0 +1,74 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graft-k8s/graft/internal/scaffold"
+)
+
+func initCommand() *cobra.Command {
+	var o scaffold.Options
+	cmd := &cobra.Command{
+		Use:   "init [PROVIDER]",
+		Short: "Install a provider, and write graft.yaml and its lock",
+		Long: `Init installs a provider from its registry or a mirror, verifies its checksums and signature,
+and writes graft.yaml and graft.lock. PROVIDER is an address, [host/]namespace/type, or a binary.
+With no PROVIDER, it installs and locks the provider of the graft.yaml that is there.`,
+		Example: `  graft init hashicorp/vault
+  graft init hashicorp/aws --version '~> 6.46' --include 'aws_iam_*' --domain example.org
+
+  # With no network
+  graft init hashicorp/random --mirror /srv/providers
+
+  # Let the lock vouch for the platform of the cluster's nodes too
+  graft init --platform linux_arm64`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				if o.Provider != "" {
+					return errors.New("name the provider once, as an argument or with --provider")
+				}
+				o.Provider = args[0]
+			}
+			result, err := scaffold.Init(cmd.Context(), o)
+			if err != nil {
+				return err
+			}
+			printInit(cmd, result)
+			return nil
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&o.ConfigFile, "config", "", "configuration `file` (default: ./graft.yaml)")
+	flags.StringVar(&o.Provider, "provider", "", "the provider's `address` or binary, in place of the argument")
+	flags.StringVar(&o.Version, "version", "", "`version` or constraint (default: the newest release)")
+	flags.StringVar(&o.Mirror, "mirror", "", "install from this `folder or URL` instead of the registry")
+	flags.StringArrayVar(&o.Include, "include", nil, "serve only the types that match this `glob`; repeatable")
+	flags.StringVar(&o.Domain, "domain", "", "`domain` that ends every API group (default: graft.dev)")
+	flags.StringArrayVar(&o.Platforms, "platform", nil, "also fetch and lock this `os_arch`; repeatable")
+	flags.BoolVar(&o.Relock, "relock", false, "forget the lock, and take the newest release that graft.yaml allows")
+	flags.BoolVar(&o.AllowUnsigned, "allow-unsigned", false, "accept a release for which the registry has no signing key")
+	return cmd
+}
+
+func printInit(cmd *cobra.Command, r *scaffold.Result) {
+	for _, warning := range r.Warnings {
+		cmd.PrintErrln("warning:", warning)
+	}
+	out := cmd.OutOrStdout()
+	if r.Lock != nil {
+		signed := "not signed"
+		if r.Lock.SignedBy != "" {
+			signed = "signed by " + r.Lock.SignedBy
+		}
+		fmt.Fprintf(out, "Installed %s %s (%s).\n", r.Lock.Source, r.Lock.Version, signed)
+	}
+	if len(r.Files) > 0 {
+		fmt.Fprintf(out, "Wrote %s.\n", strings.Join(r.Files, " and "))
+	}
+	fmt.Fprintf(out, "Kinds: %d. Try them with `graft dev`, or ship them with `graft package`.\n", len(r.Project.API.Kinds))
+}

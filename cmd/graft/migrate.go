@@ -1,0 +1,87 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/graft-k8s/graft/internal/kind"
+	"github.com/graft-k8s/graft/internal/migrate"
+)
+
+func migrateCommand() *cobra.Command {
+	var (
+		cluster clusterFlags
+		o       migrate.Options
+	)
+	cmd := &cobra.Command{
+		Use:   "migrate [CRD...]",
+		Short: "Rewrite stored objects to the storage version, so that old versions can go",
+		Long: `Migrate rewrites every object of a CRD to its storage version, then trims status.storedVersions.
+A CRD is given by its name or a glob; the default is every kind that graft serves in the cluster.
+It is safe to stop at any point, and carries on when run again. Keep graft running: it does the converting.`,
+		Example: `  graft migrate --dry-run
+  graft migrate
+  graft migrate '*.vault.m.graft.dev' widgets.example.org`,
+		RunE: func(cmd *cobra.Command, globs []string) error {
+			if o.PageSize < 1 || o.Parallel < 1 {
+				return errors.New("--page-size and --parallel must be at least 1")
+			}
+			cfg, _, err := cluster.connect()
+			if err != nil {
+				return err
+			}
+			migrator, err := migrate.New(cfg, o)
+			if err != nil {
+				return err
+			}
+			names, err := migrator.Select(cmd.Context(), globs, kind.TerraformResourceAnnotation)
+			if err != nil {
+				return err
+			}
+			return migrateEach(cmd, migrator, names, o.DryRun)
+		},
+	}
+	cluster.bind(cmd)
+	flags := cmd.Flags()
+	// All namespaces are migrated, or the old version could not go.
+	_ = flags.MarkHidden("namespace")
+	flags.BoolVar(&o.DryRun, "dry-run", false, "have the API server try every write, and keep none")
+	flags.Int64Var(&o.PageSize, "page-size", migrate.DefaultPageSize, "objects per page, and between two checkpoints")
+	flags.IntVar(&o.Parallel, "parallel", migrate.DefaultParallel, "writes at once")
+	return cmd
+}
+
+func migrateEach(cmd *cobra.Command, migrator *migrate.Migrator, names []string, dryRun bool) error {
+	rewrote, can := "rewrote", "can now"
+	if dryRun {
+		rewrote, can = "would rewrite", "could then"
+	}
+	var errs []error
+	current := 0
+	for _, name := range names {
+		switch result, err := migrator.Migrate(cmd.Context(), name); {
+		case cmd.Context().Err() != nil:
+			return errors.New("interrupted; run the command again to carry on")
+		case err != nil:
+			errs = append(errs, err)
+		case len(result.Retired)+result.Objects == 0:
+			current++
+		case len(result.Retired) == 0:
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s %d objects whose managed fields named a version that is not served\n", name, rewrote, result.Objects)
+		default:
+			resumed := ""
+			if result.Resumed > 0 {
+				resumed = fmt.Sprintf(" (%d in an earlier run)", result.Resumed)
+			}
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s %d objects as %s%s; %s %s be removed\n",
+				name, rewrote, result.Objects, result.Storage, resumed, strings.Join(result.Retired, ", "), can)
+		}
+	}
+	if current > 0 || len(names) == 0 {
+		fmt.Fprintf(cmd.OutOrStdout(), "%d of %d CRDs needed no migration\n", current, len(names))
+	}
+	return errors.Join(errs...)
+}

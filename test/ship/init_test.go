@@ -1,0 +1,61 @@
+package ship
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/graft-k8s/graft/internal/install"
+	"github.com/graft-k8s/graft/internal/testenv"
+	"github.com/graft-k8s/graft/internal/testenv/registry"
+	"github.com/graft-k8s/graft/internal/testenv/tool"
+)
+
+func TestInit(t *testing.T) {
+	r, dir, home := registry.Start(t), t.TempDir(), t.TempDir()
+	publish := func(version, pinned string) {
+		r.Publish("random", version, map[string][]byte{install.HostPlatform: registry.ZipBinary(t, tool.Provider(t, pinned))})
+	}
+	command := func(args ...string) *exec.Cmd {
+		cmd := testenv.Graft(t, args...)
+		cmd.Env = append(cmd.Env, "SSL_CERT_FILE="+r.CertFile, "HOME="+home, "XDG_CONFIG_HOME=", "TF_CLI_CONFIG_FILE=", "GRAFT_CACHE_DIR="+filepath.Join(home, "cache"))
+		return cmd
+	}
+	source := r.Host + "/acme/random"
+	publish("3.1.0", "random-3.1.0")
+
+	fail(t, dir, command("init"), "name a provider")
+	fail(t, dir, command("init", "random"), "as in hashicorp/random")
+	fail(t, dir, command("init", source, "--include", "random_pett"), `did you mean "random_pet"`)
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		t.Fatalf("failed runs left %v", entries)
+	}
+	contains(t, succeed(t, dir, command("init", source, "--version", "~> 3.1", "--include", "random_p*", "--domain", "example.org")), "random 3.1.0 (signed by ", "Kinds: 2.")
+	fail(t, dir, command("init", source), "graft.yaml exists")
+
+	// The lock holds the version, also for a colleague with an empty cache.
+	publish("3.9.0", "random")
+	must(t, os.RemoveAll(filepath.Join(home, "cache")))
+	const password = "crds/random.random.m.example.org_passwords.yaml"
+	generate := func() { succeed(t, dir, command("generate")) }
+	if generate(); strings.Contains(read(t, dir, password), "numeric:") {
+		t.Error("the lock was not followed")
+	}
+	contains(t, succeed(t, dir, command("init")), "random 3.1.0")
+	contains(t, succeed(t, dir, command("init", "--relock")), "random 3.9.0")
+	succeed(t, t.TempDir(), command("generate", "--provider", source+"@3.1.0"))
+
+	r.Close()
+	generate()
+	contains(t, read(t, dir, password), "numeric:")
+}
+
+func TestInitFromABinary(t *testing.T) {
+	dir := t.TempDir()
+	must(t, os.Symlink(tool.Provider(t, "random"), filepath.Join(dir, "terraform-provider-random")))
+	graft(t, dir, "init", "terraform-provider-random")
+	contains(t, read(t, dir, "graft.yaml"), `path: "./terraform-provider-random"`)
+	graft(t, "", "generate", "--config", filepath.Join(dir, "graft.yaml"), "--out", dir)
+}
