@@ -14,16 +14,16 @@ type pathRule struct {
 
 // convertSource converts one entry, and drops it if its field is gone.
 func (p pathRule) convertSource(source *Value, r *run) *Value {
+	// Even a path that stays the same may be read differently on the way back.
+	r.inexact = true
 	path := source.Get("field").Text()
 	converted, ok := p.convert(path)
-	if converted == path && ok {
-		return source
-	}
-	r.inexact = true
 	if !ok {
 		return nil
 	}
-	source.Set("field", NewString(converted))
+	if converted != path {
+		source.Set("field", NewString(converted))
+	}
 	return source
 }
 
@@ -34,13 +34,17 @@ type segment struct {
 	terraform bool
 }
 
-// convert returns a path that it cannot read as it is, for the reconciler to report.
+// convert keeps the spelling of a path that needs no change, and of one that it cannot read, which the reconciler reports.
 func (p pathRule) convert(path string) (string, bool) {
 	segments := readPath(p.from, path)
 	if segments == nil {
 		return path, true
 	}
-	return writePath(p.to, p.move(segments))
+	converted, ok := writePath(p.to, p.move(segments))
+	if same, _ := writePath(p.from, segments); converted == same {
+		return path, ok
+	}
+	return converted, ok
 }
 
 var pathToken = regexp.MustCompile(`\["(?:[^"\\]|\\.)*"\]|\[[^\]]*\]|\.?[^.\[]+`)
@@ -115,6 +119,8 @@ func writePath(s *Shape, segments []segment) (string, bool) {
 		switch {
 		case s.Type == List && seg.subscripts == "" && i < len(segments)-1:
 			parts[i] += "[0]"
+		case s.Type == Map && seg.subscripts == "" && i < len(segments)-1:
+			return "", false
 		case s.Type == List || s.Type == Map || s.Type == Any || f.Role != "":
 			parts[i] += seg.subscripts
 		case seg.subscripts != "" && seg.subscripts != "[0]" && seg.subscripts != ".0":

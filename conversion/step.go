@@ -31,7 +31,7 @@ func (s *step) run(object, apiVersion *Value) (exact bool, err error) {
 	s.forProvider.applyTo(spec, "forProvider", &r)
 	s.initProvider.applyTo(spec, "initProvider", &r)
 	s.config.applyTo(spec, "config", &r)
-	if s.forProvider != nil {
+	if s.paths.from != nil {
 		eachItem(s.paths.convertSource).applyTo(spec, "valuesFrom", &r)
 	}
 	exact = !r.inexact && source == nil

@@ -3,6 +3,9 @@ package kind
 import (
 	"fmt"
 	"slices"
+	"strings"
+
+	"github.com/graft-k8s/graft/conversion"
 )
 
 // Difference is one way in which a kind's fields differ from those of a frozen version.
@@ -23,6 +26,21 @@ type Difference struct {
 func (v *FrozenVersion) Compare(tree *Type) []Difference {
 	c := comparer{embedded: v.Embedded}
 	c.object("", v.Tree, tree, []Section{InSpec, InStatus})
+	return c.found
+}
+
+// CompareMoved returns how a field differs from what it has become, apart from its name and place.
+func (v *FrozenVersion) CompareMoved(tree *Type, m conversion.Move) []Difference {
+	path := strings.Join(m.To, ".")
+	old, now := *v.Tree.Find(strings.Join(m.From, ".")), tree.Find(path)
+	if old.Name = now.Name; old.SecretField != "" && now.SecretField != "" {
+		old.SecretField = now.SecretField
+	}
+	if old.Reference != nil && now.Reference != nil {
+		old.Reference = now.Reference
+	}
+	c := comparer{embedded: v.Embedded}
+	c.field(Difference{Path: path, Old: &old, New: now}, []Section{InSpec, InStatus})
 	return c.found
 }
 

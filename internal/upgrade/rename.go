@@ -19,6 +19,13 @@ type place struct {
 	field *kind.Field
 }
 
+func (p place) parent() string { return strings.TrimSuffix(p.path, p.field.TerraformName) }
+
+// isAlone reports whether no other of the places is in the same block.
+func (p place) isAlone(places []place) bool {
+	return !slices.ContainsFunc(places, func(other place) bool { return other != p && other.parent() == p.parent() })
+}
+
 // likely is the likeness from which graft asks whether a field was renamed.
 const likely = 0.6
 
@@ -67,12 +74,17 @@ type candidate struct {
 	likeness float64
 }
 
-// candidates come blocks before their fields, and then by likeness.
+// candidates come blocks before their fields, and then by likeness. One required field that gives way
+// to another in its block is a candidate however little their names share.
 func candidates(gone, come []place) []candidate {
 	var all []candidate
 	for _, from := range gone {
 		for _, to := range come {
-			if l := likeness(from, to); l >= likely {
+			l := likeness(from, to)
+			if from.parent() == to.parent() && from.isAlone(gone) && to.isAlone(come) && from.field.Required && to.field.Required && l > 0 {
+				l = max(l, likely)
+			}
+			if l >= likely {
 				all = append(all, candidate{from, to, l})
 			}
 		}
@@ -88,7 +100,7 @@ func likeness(from, to place) float64 {
 	if a.Input != b.Input || a.Type.Inner().Base != b.Type.Inner().Base {
 		return 0
 	}
-	if strings.TrimSuffix(from.path, a.TerraformName) != strings.TrimSuffix(to.path, b.TerraformName) {
+	if from.parent() != to.parent() {
 		// In another block, the name must be the same, or the same once the block's name is put before it.
 		if a.TerraformName == b.TerraformName || strings.ReplaceAll(from.path, ".", "_") == strings.ReplaceAll(to.path, ".", "_") {
 			return likely

@@ -53,10 +53,17 @@ func (c *Change) describe(b *strings.Builder) {
 	for _, from := range slices.Sorted(maps.Keys(c.Renamed)) {
 		fmt.Fprintf(b, "  ~ %s is renamed to %s\n", from, c.Renamed[from])
 	}
-	targets := slices.Collect(maps.Values(c.Renamed))
+	// A renamed field also shows as removed and added, under either name of its block.
+	var moved []string
+	for from, to := range c.Renamed {
+		moved = append(moved, from, to)
+		if i := strings.LastIndexByte(from, '.'); i >= 0 {
+			moved = append(moved, follow(c.Renamed, from[:i])+from[i:])
+		}
+	}
 	for _, d := range c.Differences {
 		switch {
-		case d.New == nil && c.Renamed[d.Path] != "", d.Old == nil && slices.Contains(targets, d.Path):
+		case (d.New == nil || d.Old == nil) && slices.Contains(moved, d.Path):
 		case d.Unsent:
 			fmt.Fprintf(b, "  ! %s %s; a value that the new version cannot hold is kept, but not sent to the provider\n", d.Path, d.Message)
 		case d.New != nil && d.New.Required && (d.Old == nil || !d.Old.Required):

@@ -71,10 +71,10 @@ func Prepare(cfg *config.Config, released kind.Releases, schema *tfschema.Provid
 	if err == nil {
 		err = p.eachReleased(next, p.compare)
 	}
+	p.Added = slices.DeleteFunc(slices.Sorted(maps.Keys(next)), func(name string) bool { return released[name] != nil })
 	if err != nil || len(p.Questions) > 0 {
 		return p.Plan, err
 	}
-	p.Added = slices.DeleteFunc(slices.Sorted(maps.Keys(next)), func(name string) bool { return released[name] != nil })
 	p.API, err = kind.NewReleased(p.Config, schema, p.released)
 	return p.Plan, err
 }
@@ -173,6 +173,8 @@ func (p *planner) compare(s subject) error {
 	for _, m := range moves {
 		if err := kind.CheckMove(s.newest.Tree, s.tree, m, moves); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", s.name, err))
+		} else {
+			c.Differences = append(c.Differences, s.newest.CompareMoved(s.tree, m)...)
 		}
 	}
 	return errors.Join(errs...)
