@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -22,6 +23,8 @@ import (
 type InstallOptions struct {
 	// TakeOver allows changing CRDs that graft did not install.
 	TakeOver bool
+	// Conversion is for CRDs with several versions: see Webhooks.Conversion. The default is the Service in graft-system.
+	Conversion *apiextensionsv1.CustomResourceConversion
 }
 
 // InstallCRDs installs the CRDs of the kinds in scope and of the provider's configurations, and returns
@@ -47,7 +50,7 @@ func (p *Provider) InstallCRDs(ctx context.Context, cluster *rest.Config, scope 
 		crds = append(crds, c)
 	}
 	sometimes := rate.Sometimes{Interval: 2 * time.Second}
-	return crdinstall.Install(ctx, cluster, crds, crdinstall.Options{TakeOver: o.TakeOver, Progress: func(done, total int) {
+	return crdinstall.Install(ctx, cluster, crds, crdinstall.Options{TakeOver: o.TakeOver, Conversion: o.Conversion, Progress: func(done, total int) {
 		sometimes.Do(func() { p.options.Log.Info("installing CRDs", "done", done, "total", total) })
 	}})
 }

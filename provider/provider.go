@@ -30,6 +30,8 @@ type Provider struct {
 	manager    manager.Manager
 	controller *reconcile.Controller
 	gate       *gate
+
+	handlers handlers
 }
 
 // New finds or installs the configuration's provider and works out its kinds. It needs no cluster.

@@ -38,6 +38,10 @@ type RunOptions struct {
 	// and /debug/pprof. Empty or "0" is off.
 	MetricsAddress, ProbeAddress, ProfileAddress string
 
+	// Webhooks are served in a pod, or given a URL, unless their Address is "0". Where Crossplane has set
+	// TLS_SERVER_CERTS_DIR, that is their CertDir and Crossplane registers them.
+	Webhooks WebhookOptions
+
 	// Prepare, if set, is called when everything is set up, just before the manager starts.
 	Prepare func(context.Context, *Provider, manager.Manager) error
 }
@@ -55,9 +59,16 @@ func Run(ctx context.Context, cfg *config.Config, o RunOptions) error {
 	if err := ensureNamespace(ctx, o.Cluster, o.Namespace); err != nil {
 		return err
 	}
-	mgr, err := p.newManager(o)
+	hooks, err := p.runWebhooks(ctx, o)
 	if err != nil {
 		return err
+	}
+	mgr, err := p.newManager(o, hooks)
+	if err != nil {
+		return err
+	}
+	if hooks != nil {
+		o.Install.Conversion = hooks.Conversion()
 	}
 	if !o.SkipCRDs {
 		if err := p.InstallCRDs(ctx, o.Cluster, o.Scope, o.Install); err != nil {
@@ -79,8 +90,8 @@ func Run(ctx context.Context, cfg *config.Config, o RunOptions) error {
 	return mgr.Start(ctx)
 }
 
-func (p *Provider) newManager(o RunOptions) (manager.Manager, error) {
-	mgr, err := manager.New(o.Cluster, manager.Options{
+func (p *Provider) newManager(o RunOptions, hooks *Webhooks) (manager.Manager, error) {
+	options := manager.Options{
 		Logger:                  p.options.Log,
 		LeaderElection:          o.LeaderElect || o.Shard != "",
 		LeaderElectionID:        p.LeaseName(),
@@ -91,7 +102,14 @@ func (p *Provider) newManager(o RunOptions) (manager.Manager, error) {
 		Metrics:                       metricsserver.Options{BindAddress: cmp.Or(o.MetricsAddress, "0")},
 		HealthProbeBindAddress:        o.ProbeAddress,
 		PprofBindAddress:              o.ProfileAddress,
-	})
+	}
+	if hooks != nil {
+		options.WebhookServer = hooks.Server
+	}
+	mgr, err := manager.New(o.Cluster, options)
+	if err == nil && hooks != nil {
+		err = p.setupRunWebhooks(mgr, hooks)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,11 @@ If they are not there, they are downloaded once.`,
 				return err
 			}
 			defer func() { err = errors.Join(err, plane.Stop()) }()
-			o.Cluster, o.Namespace = plane.Config, "graft-system"
+			address, err := controlplane.FreeAddress()
+			if err != nil {
+				return err
+			}
+			o.Cluster, o.Namespace, o.Webhooks.URL = plane.Config, "graft-system", "https://"+address
 			o.Prepare = func(ctx context.Context, p *provider.Provider, _ manager.Manager) error {
 				if err := p.CreateDefaultConfigs(ctx, plane.Config); err != nil {
 					return err

@@ -25,9 +25,10 @@ type Cluster struct {
 }
 
 // StartCluster starts a cluster that stops with the test. It costs seconds: share one between subtests.
-func StartCluster(t testing.TB) *Cluster {
+// Flags are further ones for the API server, as name=value.
+func StartCluster(t testing.TB, flags ...string) *Cluster {
 	t.Helper()
-	c := startCluster(t)
+	c := startCluster(t, flags...)
 	t.Cleanup(func() {
 		if err := c.Stop(); err != nil {
 			t.Errorf("stopping the cluster: %v", err)
@@ -36,10 +37,15 @@ func StartCluster(t testing.TB) *Cluster {
 	return c
 }
 
-func startCluster(t testing.TB) *Cluster {
+func startCluster(t testing.TB, flags ...string) *Cluster {
 	t.Helper()
 	log.SetLogger(logr.Discard())
-	plane, err := controlplane.Start(controlplane.Options{Etcd: tool.Path(t, "etcd"), APIServer: tool.Path(t, "kube-apiserver")})
+	o := controlplane.Options{Etcd: tool.Path(t, "etcd"), APIServer: tool.Path(t, "kube-apiserver"), Flags: map[string]string{}}
+	for _, flag := range flags {
+		name, value, _ := strings.Cut(flag, "=")
+		o.Flags[name] = value
+	}
+	plane, err := controlplane.Start(o)
 	if err != nil {
 		t.Fatal(err)
 	}
