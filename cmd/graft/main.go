@@ -54,6 +54,7 @@ func rootCommand() *cobra.Command {
 		upgradeCommand(),
 		runCommand(),
 		devCommand(),
+		planCommand(),
 		resolveCommand(),
 		recordsCommand(),
 		initCommand(),

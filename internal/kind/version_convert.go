@@ -33,7 +33,7 @@ func (a *API) Convertibles() []Convertible {
 	}
 	for _, c := range a.Configs {
 		if len(c.Versions) > 1 {
-			all = append(all, Convertible{c.Group, c.Kind, c.Plural, "", c.describe})
+			all = append(all, c.Convertible())
 		}
 	}
 	return all
@@ -51,6 +51,11 @@ func (k *Kind) describe() conversion.Kind {
 		c.Versions = append(c.Versions, conversion.Version{Name: v.Name, Moves: v.moves, ForProvider: spec, InitProvider: spec, AtProvider: v.shape(InStatus)})
 	}
 	return c
+}
+
+// Convertible describes the configuration's versions.
+func (c *ConfigKind) Convertible() Convertible {
+	return Convertible{c.Group, c.Kind, c.Plural, "", c.describe}
 }
 
 func (c *ConfigKind) describe() conversion.Kind {

@@ -47,6 +47,17 @@ func (c *Cluster) Create(t testing.TB, manifest string) *Object {
 	return &Object{u, t, c}
 }
 
+// Get returns a handle on the object that a YAML document names, by default in the namespace default.
+func (c *Cluster) Get(t testing.TB, manifest string) *Object {
+	t.Helper()
+	o := &Object{&unstructured.Unstructured{}, t, c}
+	o.must(yaml.Unmarshal([]byte(manifest), o.Unstructured))
+	if o.GetNamespace() == "" {
+		o.SetNamespace(metav1.NamespaceDefault)
+	}
+	return o
+}
+
 // Secret returns a handle on a Secret, which need not exist yet.
 func (c *Cluster) Secret(t testing.TB, namespace, name string) *Object {
 	u := &unstructured.Unstructured{}

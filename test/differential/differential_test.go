@@ -35,6 +35,7 @@ func TestAgainstTofu(t *testing.T) {
 			t.Run(r.typ, func(t *testing.T) { compareLifecycle(t, w, r, sessions[r.provider()].Resource(t, r.typ), want) })
 		}
 	})
+	t.Run("graft plan", func(t *testing.T) { comparePlans(t, w, want) })
 }
 
 func compareLifecycle(t *testing.T, w *world, r resource, live lifecycle.Resource, want outcomes) {

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/graft-k8s/graft/internal/project"
+	"github.com/graft-k8s/graft/provider"
+)
+
+type planFlags struct {
+	provider.PlanOptions
+	source         projectFlags
+	cluster        clusterFlags
+	engine         engineFlags
+	output, colour string
+}
+
+func planCommand() *cobra.Command {
+	var f planFlags
+	cmd := &cobra.Command{
+		Use:   "plan -f FILE...",
+		Short: "Show what applying manifests would do to the real resources",
+		Long: `Plan reads each object's resource and shows, field by field, what the manifest would change.
+It changes nothing. Secrets, provider configurations and referents in the files stand in for the cluster's.
+It exits with 0 if nothing would change, 2 if something would, and 1 on an error.`,
+		Example: `  graft plan -f manifests/ --namespace graft-system
+
+  # In CI, from what kustomize renders
+  kustomize build . | graft plan -f - -o json`,
+		RunE: func(cmd *cobra.Command, more []string) error {
+			// A shell's glob after -f arrives as arguments.
+			f.Paths = append(f.Paths, more...)
+			switch {
+			case f.output != "text" && f.output != "json":
+				return fmt.Errorf("--output must be text or json, not %q", f.output)
+			case !slices.Contains([]string{"auto", "always", "never"}, f.colour):
+				return fmt.Errorf("--color must be auto, always or never, not %q", f.colour)
+			}
+			report, err := f.plan(cmd)
+			if err != nil {
+				return err
+			}
+			return f.print(cmd, report)
+		},
+	}
+	f.source.bind(cmd)
+	f.cluster.bind(cmd)
+	f.engine.bindTenancy(cmd)
+	flags := cmd.Flags()
+	flags.StringArrayVarP(&f.Paths, "filename", "f", nil, "`file` or folder of manifests, or - for standard input; repeatable")
+	flags.StringVarP(&f.output, "output", "o", "text", "`format`: text or json")
+	flags.StringVar(&f.colour, "color", "auto", "`when` to colour the text: auto, always or never")
+	flags.StringVar(&f.Namespace, "object-namespace", "", "`namespace` of the objects that name none (default: the context's)")
+	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
+	return cmd
+}
+
+func (f *planFlags) plan(cmd *cobra.Command) (*provider.PlanReport, error) {
+	cfg, err := project.LoadConfig(f.source.Options)
+	if err != nil {
+		return nil, err
+	}
+	// The objects' default namespace is the context's, whatever --namespace says of graft's own.
+	cluster, contextNamespace, err := (&clusterFlags{kubeconfig: f.cluster.kubeconfig, context: f.cluster.context}).connect()
+	if err != nil {
+		return nil, err
+	}
+	o := f.engine.options(cmd)
+	o.Namespace, f.Namespace = cmp.Or(f.cluster.namespace, contextNamespace), cmp.Or(f.Namespace, contextNamespace)
+	p, err := provider.New(cmd.Context(), cfg, o)
+	if err != nil {
+		return nil, err
+	}
+	defer p.Close()
+	return p.Plan(cmd.Context(), cluster, f.PlanOptions)
+}
+
+func (f *planFlags) print(cmd *cobra.Command, report *provider.PlanReport) (err error) {
+	if f.output == "json" {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		err = encoder.Encode(report)
+	} else {
+		terminal := term.IsTerminal(int(os.Stdout.Fd())) && os.Getenv("NO_COLOR") == ""
+		_, err = fmt.Fprint(cmd.OutOrStdout(), report.Text(f.colour == "always" || f.colour == "auto" && terminal))
+	}
+	switch {
+	case err != nil:
+		return err
+	case report.Summary.Errors > 0:
+		return exitCode(1)
+	case report.Summary.Changes():
+		return exitCode(2)
+	}
+	return nil
+}
