@@ -102,6 +102,9 @@ func (i *inspection) editProblem(config state.Ref) *problem {
 	case config != r.Config:
 		return fail(managed.ReasonConfigChanged, "The resource belongs to %s, but spec.providerConfigRef now names %s. "+choices,
 			r.Config, config, i.resolveCommand("--accept"), i.resolveCommand("--adopt"))
+	case r.State == nil && r.Phase != state.Creating:
+		// Only the old resource of a replacement is left, which no name stands for any more.
+		return nil
 	case name != "" && name != r.ExternalName && name != r.FormerName, identity != "" && identity != r.Identity:
 		return fail(managed.ReasonExternalNameChanged, "The external name or identity was edited; it was %q. "+choices,
 			cmp.Or(r.Identity, r.ExternalName), i.resolveCommand("--accept"), i.resolveCommand("--adopt"))

@@ -50,6 +50,8 @@ type inspection struct {
 	// current is the resource; observed says whether the provider has just reported it, or its absence.
 	current  lifecycle.State
 	observed bool
+	// reread is what a read returned that differs from current in no way that matters.
+	reread   lifecycle.State
 	baseline cty.Value
 	// owner is another object that owns the resource.
 	owner state.Ref

@@ -63,7 +63,13 @@ func (i *inspection) refresh() error {
 	if found.Exists() {
 		i.record.Phase = state.Settled
 	}
-	return i.see(found)
+	if !i.current.Like(found) {
+		return i.see(found)
+	}
+	// Nothing has changed, so the record and the status stay as they are; only the plan needs the exact value.
+	i.observed, i.reread = true, found
+	i.derive(false)
+	return nil
 }
 
 // awaitVisibility fails for as long as a new resource may be missing from reads only because they lag.

@@ -61,10 +61,14 @@ func (i *inspection) planHeldBack() {
 
 // planCurrent plans from the resource as it is. One that has only been observed is its own baseline.
 func (i *inspection) planCurrent() (*lifecycle.Plan, error) {
-	if !i.record.Imported {
-		return i.planFrom(i.current)
+	current := i.current
+	if i.reread.Exists() {
+		current = i.reread
 	}
-	settled, err := i.settle(i.current)
+	if !i.record.Imported {
+		return i.planFrom(current)
+	}
+	settled, err := i.settle(current)
 	if err != nil {
 		return nil, err
 	}

@@ -113,7 +113,7 @@ func sameStored(a, b *lifecycle.Stored) bool {
 
 // see takes what the provider has just reported as the resource, and puts it into the working record.
 func (i *inspection) see(s lifecycle.State) error {
-	i.current, i.observed = s, true
+	i.current, i.observed, i.reread = s, true, lifecycle.State{}
 	if !s.Exists() {
 		return nil
 	}
@@ -121,21 +121,26 @@ func (i *inspection) see(s lifecycle.State) error {
 	if err != nil {
 		return err
 	}
-	r := &i.record
-	changed := !sameStored(stored, r.State)
+	changed := !sameStored(stored, i.record.State)
 	if changed {
-		r.State = stored
+		i.record.State = stored
 		i.screen.Learn(s.Value)
 	}
-	if changed || len(r.Hidden) != len(i.screen.Hidden) {
-		i.screen.HideEchoes(s.Value, i.publicText())
+	i.derive(changed)
+	return nil
+}
+
+// derive brings the parts of the record that follow from the state up to date.
+func (i *inspection) derive(stateChanged bool) {
+	r := &i.record
+	if stateChanged || len(r.Hidden) != len(i.screen.Hidden) {
+		i.screen.HideEchoes(i.current.Value, i.publicText())
 		r.Hidden = i.screen.Hidden
 	}
 	if !i.kind.DataSource {
-		r.Claim = i.claimOf(s)
-		i.name(s)
+		r.Claim = i.claimOf(i.current)
+		i.name(i.current)
 	}
-	return nil
 }
 
 func (i *inspection) publicText() string {

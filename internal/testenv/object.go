@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,7 +37,7 @@ func (c *Cluster) Create(t testing.TB, manifest string) *Object {
 	}
 	var err error
 	Eventually(t, func() error {
-		if err = c.Client.Create(context.Background(), u, client.FieldValidation(metav1.FieldValidationStrict)); meta.IsNoMatchError(err) {
+		if err = c.Client.Create(context.Background(), u, client.FieldValidation(metav1.FieldValidationStrict)); meta.IsNoMatchError(err) || unserved(err) {
 			return err
 		}
 		return nil
@@ -56,6 +57,11 @@ func (c *Cluster) Get(t testing.TB, manifest string) *Object {
 		o.SetNamespace(metav1.NamespaceDefault)
 	}
 	return o
+}
+
+// unserved tells a kind that has gone since the client looked it up from a missing namespace.
+func unserved(err error) bool {
+	return apierrors.IsNotFound(err) && strings.Contains(err.Error(), "the requested resource")
 }
 
 // Secret returns a handle on a Secret, which need not exist yet.

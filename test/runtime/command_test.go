@@ -26,15 +26,15 @@ func TestBadInputNamesItsCause(t *testing.T) {
 	closed := writeFile(t, fmt.Sprintf("{clusters: [{name: c, cluster: {server: 'http://%s'}}], contexts: [{name: c, context: {cluster: c}}], current-context: c}", testenv.FreeAddress(t)))
 
 	for want, args := range map[string][]string{
-		"no-such-binary":                       {"--provider", "./no-such-binary"},
-		"not a Terraform|not a provider":       {"--provider", script("echo hello")},
-		"exit":                                 {"--provider", script("exit 3")},
-		`:2:1: .*did you mean "include"`:       {"--config", writeFile(t, "provider: {path: "+random+"}\ninclde: [x]")},
-		`random_nothing\*.*matches no`:         {"--provider", random, "--include", "random_nothing*"},
-		`serves no API group "randon".*random`: {"--provider", random, "--group", "randon"},
-		"--selector":                           {"--provider", random, "--selector", "a in"},
-		"cannot reach the cluster at http":     {"--provider", random, "--kubeconfig", closed},
-		"no cluster is configured":             {"--provider", random, "--kubeconfig", writeFile(t, "")},
+		"no-such-binary":                         {"--provider", "./no-such-binary"},
+		"is it a Terraform or OpenTofu provider": {"--provider", script("echo hello")},
+		"exit":                                   {"--provider", script("exit 3")},
+		`:2:1: .*did you mean "include"`:         {"--config", writeFile(t, "provider: {path: "+random+"}\ninclde: [x]")},
+		`random_nothing\*.*matches no`:           {"--provider", random, "--include", "random_nothing*"},
+		`serves no API group "randon".*random`:   {"--provider", random, "--group", "randon"},
+		"--selector":                             {"--provider", random, "--selector", "a in"},
+		"cannot reach the cluster at http":       {"--provider", random, "--kubeconfig", closed},
+		"no cluster is configured":               {"--provider", random, "--kubeconfig", writeFile(t, "")},
 	} {
 		out, err := testenv.Graft(t, append([]string{"run", "--kubeconfig", cluster.Kubeconfig}, args...)...).CombinedOutput()
 		if err == nil || !regexp.MustCompile(want).Match(out) {

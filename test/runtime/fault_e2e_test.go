@@ -53,9 +53,7 @@ func TestSeededFaults(t *testing.T) {
 				t.Run(name, func(t *testing.T) {
 					a := newArena(t, args...)
 					for _, f := range share {
-						if a.each(f.String(), func(*testing.T) { a.suffer(f) }); t.Failed() {
-							return
-						}
+						a.each(f.String(), func(*testing.T) { a.suffer(f) })
 					}
 				})
 			})

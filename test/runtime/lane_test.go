@@ -298,7 +298,11 @@ func equal[T comparable](t *testing.T, what string, got, want T) {
 }
 
 // each runs cases one after another on one lane, each as a subtest.
+// It skips the rest once one has failed, as they share the lane's state.
 func (l *lane) each(name string, test func(t *testing.T)) {
+	if l.owner.Failed() {
+		return
+	}
 	l.owner.Run(name, func(t *testing.T) {
 		l.t = t
 		defer func() { l.t = l.owner }()

@@ -57,7 +57,7 @@ resources:
 
 		call(http.MethodDelete, "sys/policies/acl/reader", "")
 		call(http.MethodPost, "sys/mounts/team/tune", `{"description": "drifted"}`)
-		call(http.MethodPost, "team/data/app", `{"data": {"password": "`+canary+`-drifted"}}`)
+		call(http.MethodDelete, "team/metadata/app", "")
 		for _, o := range []*testenv.Object{policy, mount, secret} {
 			o.Reconcile().AwaitReady()
 		}

@@ -151,3 +151,20 @@ func TestSecretsInErrors(t *testing.T) {
 		contains(t, o.AwaitReason("ProviderConfigUnavailable"), "ClusterProviderConfig bad", "(sensitive)")
 	})
 }
+
+func TestListsOfReferences(t *testing.T) {
+	t.Parallel()
+	l := startReal(t, "random", `include: [random_pet, random_shuffle]
+resources:
+  random_shuffle:
+    references:
+      input: {terraformName: random_pet, attribute: prefix}
+`, []byte("{}"))
+	for _, name := range []string{"b", "c", "a"} {
+		l.cluster.Create(t, l.manifest("Pet", "name: "+name+", labels: {set: all}", "forProvider: {prefix: "+name+"}")).AwaitReady()
+	}
+	written := l.create("Shuffle", "written", "forProvider: {inputRefs: [{name: c}, {name: missing, policy: {resolution: Optional}}, {name: a}, {name: b}]}")
+	selected := l.create("Shuffle", "selected", "forProvider: {inputSelector: {matchLabels: {set: all}}}")
+	equal(t, "the order of references", written.AwaitReady().Field("status.atProvider.input"), `["c","a","b"]`)
+	equal(t, "the order of matches", selected.AwaitReady().Field("status.atProvider.input"), `["a","b","c"]`)
+}

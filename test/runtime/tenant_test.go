@@ -171,6 +171,5 @@ func TestGatedKinds(t *testing.T) {
 		return nil
 	})
 	kubectl("create", "-f", filepath.Join(out, "crds", "ledger.ledger.m."+l.domain+"_items.yaml"))
-	kubectl("wait", "--for=condition=Established", "crd/items.ledger.ledger.m."+l.domain)
 	l.item("second", "", "").AwaitReady()
 }
