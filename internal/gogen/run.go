@@ -32,6 +32,9 @@ var generators = map[string]func(*job.Job, marker.Marker) []job.File{
 	catalog.ApplyConfiguration: applyconfig.Generate,
 }
 
+// bufferSize holds nearly any file. Pages that are never written cost nothing, while growing costs several copies.
+const bufferSize = 2 << 20
+
 // Run generates, and returns all warnings and errors, sorted. If there is an error it has written nothing.
 // With Verify, the diff of stale files goes to stdout.
 func (c *Command) Run(stdout io.Writer) diag.List {
@@ -78,7 +81,7 @@ func (c *Command) write(files []placed, stdout io.Writer) error {
 		_, err := io.WriteString(stdout, stale.Diff)
 		return cmp.Or[error](err, diag.Diagnostic{Message: stale.Error(), Suggestion: "run the command without --verify"})
 	}
-	var buffer []byte
+	buffer := make([]byte, 0, bufferSize)
 	for _, f := range files {
 		if f.path == "" && err == nil {
 			buffer = f.Append(buffer[:0])
@@ -94,7 +97,7 @@ func stage(set *output.Set, files []placed) error {
 	workers := min(runtime.GOMAXPROCS(0), len(files))
 	for worker := range workers {
 		group.Go(func() error {
-			var buffer []byte
+			buffer := make([]byte, 0, bufferSize)
 			for i := worker; i < len(files); i += workers {
 				buffer = files[i].Append(buffer[:0])
 				if err := set.Add(files[i].path, buffer); err != nil {

@@ -5,8 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"github.com/graft-k8s/graft/internal/diag"
 )
 
 // Package is a Go package without its tests.
@@ -44,10 +42,12 @@ func (p *Package) add(f *File) error {
 	}
 	p.Files = append(p.Files, f)
 	for _, d := range f.Types {
-		if first := p.types[d.Name]; first != nil && d.Name != "_" {
-			return diag.Diagnostic{Pos: d.Pos(), Message: fmt.Sprintf("the type %s is also declared at %s", d.Name, first.Pos())}
+		if first := p.types[d.Name]; first == nil {
+			p.types[d.Name], p.Types = d, append(p.Types, d)
+		} else if d.Name != "_" {
+			// This matters only if the type is used: a folder of scripts may hold several main programs.
+			first.typ = invalid(d.Place, fmt.Errorf("the type %s is also declared at %s", d.Name, first.Pos()))
 		}
-		p.types[d.Name], p.Types = d, append(p.Types, d)
 	}
 	return nil
 }

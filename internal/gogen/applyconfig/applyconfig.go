@@ -108,7 +108,9 @@ func newAPI(j *job.Job, p *gosource.Package, external map[string]string) *api {
 			a.reach(j, d.Ref(), reached)
 		}
 	}
-	slices.SortFunc(a.types, func(x, y *gosource.Decl) int { return strings.Compare(x.Name, y.Name) })
+	slices.SortFunc(a.types, func(x, y *gosource.Decl) int {
+		return strings.Compare(strings.ToLower(x.Name), strings.ToLower(y.Name))
+	})
 	return a
 }
 

@@ -82,14 +82,15 @@ func (b *builder) declaration() {
 	b.emit("type $Builder$ struct {\n")
 	for _, m := range members(b.decl.Ref()) {
 		b.comment(lines(m.Comments().Doc))
-		name, star := m.Name, "*"
+		name, star := m.Name+" ", "*"
 		if m.Embedded {
 			name = ""
 		}
 		if m.inline || m.typ.Kind == gosource.Slice || m.typ.Kind == gosource.Map {
 			star = ""
 		}
-		b.emit("$name$ $type$ `json:\"$tag$\"`\n", "name", name, "type", star+b.converted(m.typ), "tag", m.tag)
+		// With the field at the start of its line, gofmt tidies the comment above it.
+		b.emit("$name$$type$ `json:\"$tag$\"`\n", "name", name, "type", star+b.converted(m.typ), "tag", m.tag)
 	}
 	b.emit("}\n")
 }

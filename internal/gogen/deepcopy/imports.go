@@ -26,14 +26,14 @@ func newImports(pkg *gosource.Package) *imports {
 }
 
 // need returns the alias of a package. As in controller-gen, the first to ask gets the last element of its
-// path, and later ones prefix as many more elements as it takes.
+// path, and later ones prefix as many more elements as it takes. An alias that uses them all ends in x.
 func (m *imports) need(path, name string) string {
 	alias, known := m.aliases[path]
 	if known {
 		return alias
 	}
 	for elements := strings.Split(path, "/"); m.taken[alias] || m.pkg.Lookup(alias) != nil; {
-		if len(elements) <= 1 && strings.Contains(path, "/") || len(elements) == 0 {
+		if len(elements) <= 1 {
 			alias += "x"
 		}
 		if n := len(elements) - 1; n >= 0 {

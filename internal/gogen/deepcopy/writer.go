@@ -80,6 +80,10 @@ func (w *writer) contents(t *gosource.Type) {
 	case gosource.Basic:
 		w.line("*out = *in")
 	case gosource.Struct:
+		if base := w.opaqueBase(t, u); base != nil {
+			w.line("(*", w.spell(base), ")(in).DeepCopyInto((*", w.spell(base), ")(out))")
+			return
+		}
 		w.line("*out = *in")
 		for _, f := range u.Fields {
 			w.field(t, f)
@@ -101,6 +105,20 @@ func (w *writer) contents(t *gosource.Type) {
 	default:
 		w.refuse("cannot copy a value of type %s", t)
 	}
+}
+
+// opaqueBase returns the type to copy t as, where t is declared like `type Size resource.Quantity` and only that
+// type's method can reach the fields. Otherwise it returns nil.
+func (w *writer) opaqueBase(t, u *gosource.Type) *gosource.Type {
+	hidden := slices.ContainsFunc(u.Fields, func(f *gosource.Field) bool {
+		return f.File.Package != w.imports.pkg && !f.Exported() && !assignable(f.Type, 0)
+	})
+	for hidden && t.Kind == gosource.Named {
+		if t = t.Definition(); w.available(t).into {
+			return t
+		}
+	}
+	return nil
 }
 
 // dynamic copies an interface that follows Kubernetes' convention, as runtime.Object does with DeepCopyObject.
