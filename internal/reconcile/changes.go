@@ -27,7 +27,9 @@ func (i *inspection) changes(plan *lifecycle.Plan) []managed.Change {
 	i.screen.HideEchoes(plan.Planned, i.publicText())
 	changes := make([]managed.Change, len(plan.Changes))
 	for n, c := range plan.Changes {
-		secret := c.Sensitive || i.screen.Touches(c.Path)
+		// The SDK stores an attribute that was never set as "": masked, it would pass for a secret being removed.
+		neverSet := c.After.IsNull() && c.Before.RawEquals(cty.StringVal(""))
+		secret := !neverSet && (c.Sensitive || i.screen.Touches(c.Path))
 		changes[n] = managed.Change{
 			Field: i.kind.Reconcile.FieldPath(c.Path), From: render(c.Before, secret), To: render(c.After, secret), ForcesReplacement: c.ForcesReplace,
 		}
