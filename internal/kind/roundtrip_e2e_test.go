@@ -1,0 +1,9 @@
+//go:build e2e
+
+package kind_test
+
+import "testing"
+
+func TestRoundTripOnLargeSchemas(t *testing.T) {
+	testRoundTripOn(t, "aws", "azuread", "azurerm", "google", "grafana", "keycloak")
+}
