@@ -13,6 +13,8 @@ import (
 	"github.com/graft-k8s/graft/internal/diag"
 )
 
+//go:generate go run ./internal/jsonschema
+
 // Defaults for settings that are left out.
 const (
 	// DefaultFile is the file that commands look for when none is named.

@@ -13,7 +13,7 @@ import (
 )
 
 // maxValues bounds a walk through the file, which aliases can make far longer than the file.
-const maxValues = 2_000_000
+const maxValues = 1_000_000
 
 // shapeChecker walks the YAML beside the Go types. It notes where each setting stands, and finds
 // all unknown keys and ill-typed values in one pass, which the YAML library cannot.

@@ -183,7 +183,7 @@ func TestDecodeProviderConfig(t *testing.T) {
 		"a bare token":           {"", "hunter2", notAnObject},
 		"a JSON string":          {"", `"hunter2"`, notAnObject},
 		"a misspelt key":         {"", `{"api_tokn": "hunter2"}`, `spec.credentials.api_tokn: unknown field; did you mean "api_token"?`},
-		"a value of a bad type":  {"", `{"max_retries": "hunter2"}`, "spec.credentials.max_retries: the value does not fit the field's type, number"},
+		"a value of a bad type":  {"", `{"max_retries": "hunter2"}`, "spec.credentials.maxRetries: the value does not fit the field's type, number"},
 		"an object for a string": {"", `{"address": {"a": "hunter2"}}`, "spec.credentials.address: expected a string, found an object"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -187,8 +187,28 @@ func (d *decoder) mapping(t *Type, ct cty.Type, l layers) cty.Value {
 
 func (d *decoder) convert(s source, v cty.Value, ct cty.Type) cty.Value {
 	converted, err := convert.Convert(v, ct)
+	if err != nil && ct.IsCollectionType() && ct.HasDynamicTypes() && v.IsKnown() && v.CanIterateElements() {
+		converted, err = convert.Convert(v, likeFullestItem(v, ct))
+	}
 	if err != nil {
 		return d.fail(s, ct, fmt.Sprintf("the value does not fit the field's type, %s", ct.FriendlyName()), "")
 	}
 	return converted
+}
+
+// likeFullestItem returns the collection type ct for items like the first one of v that leaves no type open.
+// cty finds no common type for objects of which one has a dynamic value and another has none.
+func likeFullestItem(v cty.Value, ct cty.Type) cty.Type {
+	for _, item := range v.Elements() {
+		switch it := item.Type(); {
+		case it.HasDynamicTypes() || it.TestConformance(ct.ElementType()) != nil:
+		case ct.IsListType():
+			return cty.List(it)
+		case ct.IsSetType():
+			return cty.Set(it)
+		default:
+			return cty.Map(it)
+		}
+	}
+	return ct
 }
