@@ -97,7 +97,9 @@ func (k *checker) checkGlobs(at place, globs []string) {
 
 func (k *checker) checkNames(at place, r Resource) {
 	const lowerCase = "a name of lower-case letters, digits and hyphens that starts with a letter"
-	k.matchIfSet(at.key("group"), r.Group, dnsLabel, "a lower-case DNS label (the provider's name and the domain are added to it)")
+	if r.Group != RootGroup {
+		k.matchIfSet(at.key("group"), r.Group, dnsLabel, "a lower-case DNS label (the provider's name and the domain are added to it)")
+	}
 	k.matchIfSet(at.key("kind"), r.Kind, kindName, "a name of up to 59 letters and digits that starts with a capital")
 	k.matchIfSet(at.key("plural"), r.Plural, resourceName, lowerCase)
 	for i, name := range r.ShortNames {
@@ -115,12 +117,8 @@ func (k *checker) checkChosenVersions(at place, r Resource, versions []Version) 
 }
 
 func (k *checker) checkExternalName(at place, e *ExternalName) {
-	switch {
-	case e == nil:
-	case e.Attribute == "" && e.Template == "":
+	if e != nil && e.Attribute == "" && e.Template == "" {
 		k.errorf(at, "set attribute, template or both")
-	case e.NoImport && e.Template != "":
-		k.errorf(at.key("noImport"), "a template gives the ID to import, so it cannot go with noImport")
 	}
 }
 

@@ -7,11 +7,14 @@ import (
 	"github.com/graft-k8s/graft/conversion"
 )
 
+// RootGroup, as a Resource's Group, puts its kind in the group of the provider's configurations.
+const RootGroup = "."
+
 // Resource holds the settings of one Terraform type. All are optional.
 //
 // A path names an attribute or block in Terraform's spelling, with dots and no indexes: rule.action.type.
 type Resource struct {
-	// Group is the first label of the API group: kv gives kv.vault.m.graft.dev.
+	// Group is the first label of the API group: kv gives kv.vault.m.graft.dev, and a single dot gives vault.m.graft.dev.
 	Group string `yaml:"group,omitempty"`
 	// Kind is the kind's name, such as SecretV2.
 	Kind string `yaml:"kind,omitempty"`
@@ -55,8 +58,8 @@ type ExternalName struct {
 	// Template gives the ID to import, from {{ .external_name }}, {{ .parameters.<attribute> }} and
 	// {{ .setup.configuration.<attribute> }}. The default is the external name itself.
 	Template string `yaml:"template,omitempty"`
-	// NoImport says that no ID follows from the name, so graft creates without looking for the resource first.
-	NoImport bool `yaml:"noImport,omitempty"`
+	// Lenient says that the name may not be a valid ID: if the provider refuses to import it, graft creates the resource.
+	Lenient bool `yaml:"lenient,omitempty"`
 }
 
 // Field holds the settings of one attribute or block.

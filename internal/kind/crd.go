@@ -127,7 +127,7 @@ func providerConfigRef(namespaced bool) *crd.Schema {
 		s.Properties["policy"] = referencePolicy()
 		return defaulted(s, `{"name":"default"}`)
 	}
-	s.Properties["kind"] = choice("Its kind.", ClusterProviderConfig, ProviderConfig)
+	s.Properties["kind"] = text("Its kind: ClusterProviderConfig or ProviderConfig.")
 	s.Required = []string{"kind", "name"}
 	return defaulted(s, `{"kind":"`+ClusterProviderConfig+`","name":"default"}`)
 }

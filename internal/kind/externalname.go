@@ -9,18 +9,14 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// ErrNoImportID says that a kind's external name does not tell which resource to import.
-var ErrNoImportID = errors.New("the kind's external name gives no ID to import")
-
 // NamedByUser reports whether the kind has an externalName setting: its objects choose their resource's name.
 func (k *Kind) NamedByUser() bool { return k.Settings.ExternalName != nil }
 
+// FoundByName reports whether an import by external name is sure to find the resource if it exists.
+func (k *Kind) FoundByName() bool { return k.NamedByUser() && !k.Settings.ExternalName.Lenient }
+
 // ImportID returns the ID under which the provider imports the resource with that external name.
-// For a kind whose externalName has noImport, the error is ErrNoImportID.
 func (k *Kind) ImportID(externalName string, config, providerConfig cty.Value) (string, error) {
-	if k.NamedByUser() && k.Settings.ExternalName.NoImport {
-		return "", ErrNoImportID
-	}
 	if len(k.importID) == 0 {
 		return externalName, nil
 	}

@@ -28,6 +28,7 @@ type Kind struct {
 	Storage, Reconcile *Version
 
 	providerName   string
+	groupSetting   string
 	tree           func() *Type
 	importID       idTemplate
 	connectionKeys map[string]cty.Path
@@ -39,7 +40,7 @@ func (k *Kind) TypeName() string { return strings.TrimPrefix(k.TerraformName, co
 // Tree returns the fields that the provider's schema and the settings give. It is built on first use.
 func (k *Kind) Tree() *Type { return k.tree() }
 
-// GroupLabel returns the first label of the kind's group, which is what graft.yaml calls its group.
+// GroupLabel returns the first label of the kind's group.
 func (k *Kind) GroupLabel() string {
 	label, _, _ := strings.Cut(k.Group, ".")
 	return label
@@ -68,7 +69,7 @@ func (b kindBuilder) build(terraformName string, names Names) ([]*Kind, error) {
 	}
 	shared := &Kind{
 		TerraformName: terraformName, DataSource: isDataSource(terraformName),
-		Kind: names.Kind, Plural: names.Plural, Singular: names.Singular,
+		groupSetting: names.Group, Kind: names.Kind, Plural: names.Plural, Singular: names.Singular,
 		Schema: schema, Settings: b.config.Resource(terraformName), providerName: b.providerName,
 	}
 	faults := &settingFaults{config: b.config, terraformName: terraformName}
@@ -80,7 +81,7 @@ func (b kindBuilder) build(terraformName string, names Names) ([]*Kind, error) {
 	for _, namespaced := range []bool{true, false} {
 		if namespaced && b.config.Scope.HasNamespaced() || !namespaced && b.config.Scope.HasCluster() {
 			k := *shared
-			k.Namespaced, k.Group = namespaced, names.Group+"."+b.rootGroup(namespaced)
+			k.Namespaced, k.Group = namespaced, strings.TrimLeft(names.Group+"."+b.rootGroup(namespaced), config.RootGroup)
 			released := b.released[terraformName]
 			if err := errors.Join(released.checkNames(b.config, &k), k.buildVersions(b.config, released)); err != nil {
 				return nil, err

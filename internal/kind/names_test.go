@@ -77,8 +77,9 @@ func TestNamesNeverClashOrDependOnWhatIsIncluded(t *testing.T) {
 func TestSelection(t *testing.T) {
 	for graftYAML, want := range map[string]string{
 		"": "acme.acme.m.graft.dev/Key store.acme.m.graft.dev/Bucket store.acme.m.graft.dev/Shapes",
-		"include: ['acme_store_*']\nexclude: ['*_shapes']\ndataSources: ['*']": "store.acme.m.graft.dev/Bucket acme.acme.m.graft.dev/KeyDataSource",
-		"include: [data.acme_key]": "acme.acme.m.graft.dev/KeyDataSource",
+		"include: ['acme_store_*']\nexclude: ['*_shapes']\ndataSources: ['*']":       "store.acme.m.graft.dev/Bucket acme.acme.m.graft.dev/KeyDataSource",
+		"include: [acme_key]\nresources: {acme_key: {group: .}}":                     "acme.m.graft.dev/Key",
+		"include: [data.acme_key]":                                                   "acme.acme.m.graft.dev/KeyDataSource",
 		"include: [acme_key]\nscope: Both\ndomain: example.org\nprovider: {name: x}": "acme.x.m.example.org/Key acme.x.example.org/Key",
 	} {
 		var got []string

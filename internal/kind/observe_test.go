@@ -1,7 +1,6 @@
 package kind_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -109,8 +108,8 @@ func TestExternalNames(t *testing.T) {
 	k := acmeKind(bucket, "externalName: {template: '{{ .parameters.arn }}'}")
 	_, err := k.ImportID("ext", stateOf(k, ""), providerConfig)
 	equal(t, fmt.Sprint(err), "the ID to import needs {{ .parameters.arn }}, which is not set")
-	_, err = acmeKind(bucket, "externalName: {attribute: name, noImport: true}").ImportID("ext", cty.NilVal, cty.NilVal)
-	equal(t, errors.Is(err, kind.ErrNoImportID), true)
+	equal(t, k.FoundByName(), true)
+	equal(t, acmeKind(bucket, "externalName: {attribute: name, lenient: true}").FoundByName(), false)
 	k = acmeKind(bucket, "fields: {id: {sensitive: true}}")
 	equal(t, k.ExternalName(stateOf(k, "id: hunter2")), "")
 }

@@ -137,8 +137,14 @@ func (f *Field) retypeNumber(to Base) error {
 	return nil
 }
 
+// CanRefer reports whether the field may be given a reference: it is an input that is a single value or a list of them.
+func (f *Field) CanRefer() bool {
+	form := f.Type.SecretForm()
+	return f.Input && (form == SecretKey || form == SecretKeys)
+}
+
 func (f *Field) refer(r config.Reference) error {
-	if form := f.Type.SecretForm(); !f.Input || form != SecretKey && form != SecretKeys {
+	if !f.CanRefer() {
 		return fmt.Errorf("a reference fills an input that is a single value or a list of them, and %s is not one", f.TerraformName)
 	}
 	r.Attribute = r.Target()

@@ -63,7 +63,7 @@ func (a *API) Releases() map[string]*Release {
 	return all
 }
 
-func (k *Kind) names() Names { return Names{k.GroupLabel(), k.Kind, k.Plural, k.Singular} }
+func (k *Kind) names() Names { return Names{k.groupSetting, k.Kind, k.Plural, k.Singular} }
 
 // read returns the releases of the selected types and of the configurations. It is an error if a released type has gone.
 func (rs Releases) read(cfg *config.Config, all, selected []string) (map[string]*Release, error) {

@@ -163,8 +163,7 @@ func walk(t *kind.Type, above []string, visit func(path []string, f *kind.Field)
 }
 
 func canRefer(f *kind.Field) bool {
-	form := f.Type.SecretForm()
-	return f.Input && f.Reference == nil && !f.Sensitive && (form == kind.SecretKey || form == kind.SecretKeys)
+	return f.CanRefer() && f.Reference == nil && !f.Sensitive
 }
 
 // canBeRead leaves out sensitive attributes: passing one on is for the operator to decide.

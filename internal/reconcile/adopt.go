@@ -10,7 +10,6 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/graft-k8s/graft/internal/kind"
 	"github.com/graft-k8s/graft/internal/lifecycle"
 	"github.com/graft-k8s/graft/internal/managed"
 	"github.com/graft-k8s/graft/internal/plugin"
@@ -58,13 +57,14 @@ func (i *inspection) importByName() (lifecycle.State, error) {
 		return i.importResource("", json.RawMessage(identity))
 	}
 	id, err := i.kind.ImportID(i.givenName(), i.inputs.Initial, i.config.Plugin.Value)
-	if errors.Is(err, kind.ErrNoImportID) {
-		return lifecycle.State{}, lifecycle.ErrImportUnsupported
-	}
 	if err != nil {
 		return lifecycle.State{}, i.because(managed.ReasonInvalidSpec, err)
 	}
-	return i.importResource(id, nil)
+	found, err := i.importResource(id, nil)
+	if _, refused := errors.AsType[plugin.Diagnostics](err); refused && i.kind.NamedByUser() && !i.kind.FoundByName() {
+		return lifecycle.State{}, nil
+	}
+	return found, err
 }
 
 func (i *inspection) importResource(id string, identity json.RawMessage) (found lifecycle.State, err error) {

@@ -70,7 +70,7 @@ func (i *inspection) recordProblem() *problem {
 	case i.recordLost():
 		return i.unknownFate(managed.ReasonRecordMissing, "graft created a resource for this object, or for one that it was copied from, but has no record of it. "+
 			"It carries on if the record is restored.")
-	case i.record.Phase == state.Creating && !i.kind.NamedByUser(), i.upjetCreating():
+	case i.record.Phase == state.Creating && !i.kind.FoundByName(), i.upjetCreating():
 		return i.createUnconfirmed()
 	}
 	return nil

@@ -31,7 +31,7 @@ func (r *run) create(plan *lifecycle.Plan, next state.Record) error {
 	}
 	if !r.certain(err) {
 		r.Log.Error(errors.New(r.explain(err)), "a create ended without an outcome", "object", r.ref.String())
-		if r.kind.NamedByUser() {
+		if r.kind.FoundByName() {
 			return fmt.Errorf("creating the resource: %w", err)
 		}
 		return r.createUnconfirmed()

@@ -21,8 +21,10 @@ import (
 // Options say what to start. With no Provider, the project in ConfigFile is installed and locked.
 type Options struct {
 	project.Options
-	// Version, Mirror and Domain go into a new configuration.
-	Version, Mirror, Domain string
+	// Version, Mirror, Domain and Scope go into a new configuration.
+	Version, Mirror, Domain, Scope string
+	// FromUpjet is a folder of an Upjet provider's CRDs, to derive the new configuration from.
+	FromUpjet string
 
 	// Relock forgets the lock that is there.
 	Relock        bool
@@ -38,6 +40,8 @@ type Result struct {
 	Lock     *install.Lock
 	Files    []string
 	Warnings []string
+	// Report lists what could not be derived from Upjet's CRDs.
+	Report string
 }
 
 // Init writes nothing unless the provider is installed and the configuration gives an API.
@@ -71,7 +75,7 @@ func Init(ctx context.Context, o Options) (*Result, error) {
 		if result.Lock != nil {
 			cfg.Provider.Version = cmp.Or(cfg.Provider.Version, result.Lock.Version)
 		}
-		content, err := commented(cfg, result.Project.API)
+		content, err := o.firstConfig(ctx, cfg, result)
 		if err := add(cfg.File, content, err); err != nil {
 			return nil, err
 		}
@@ -91,10 +95,14 @@ func (o Options) configuration() (*config.Config, error) {
 	file := cmp.Or(o.ConfigFile, config.DefaultFile)
 	_, err := os.Stat(file)
 	switch absent := errors.Is(err, fs.ErrNotExist); {
+	case o.FromUpjet != "" && o.Provider == "":
+		return nil, errors.New("--from-upjet needs the Terraform provider that the CRDs were made for; name it with --provider")
+	case o.FromUpjet != "" && o.Domain != "":
+		return nil, errors.New("--from-upjet takes the domain from the CRDs, so it cannot go with --domain")
 	case o.Provider == "" && absent:
 		return nil, fmt.Errorf("there is no %s; name a provider, as in `graft init hashicorp/vault`", file)
-	case o.Provider == "" && o.Version+o.Mirror+o.Domain+strings.Join(o.Include, "") != "":
-		return nil, fmt.Errorf("%s exists: set the version, mirror, domain and include there", file)
+	case o.Provider == "" && o.Version+o.Mirror+o.Domain+o.Scope+strings.Join(o.Include, "") != "":
+		return nil, fmt.Errorf("%s exists: set the version, mirror, domain, scope and include there", file)
 	case o.Provider == "":
 		return config.Load(file)
 	case !absent:
@@ -108,7 +116,7 @@ func (o Options) configuration() (*config.Config, error) {
 	if p.Source == "" && !strings.Contains(o.Provider, "/") && !exists(p.Path) {
 		return nil, fmt.Errorf("%q is neither a file nor an address; an address has a namespace, as in hashicorp/%[1]s", o.Provider)
 	}
-	cfg.File, cfg.Domain = file, o.Domain
+	cfg.File, cfg.Domain, cfg.Scope = file, o.Domain, config.Scope(o.Scope)
 	p.Version, p.Mirror, p.Path = cmp.Or(o.Version, p.Version), o.Mirror, relativeTo(file, p.Path)
 	if !strings.Contains(p.Mirror, "://") {
 		p.Mirror = relativeTo(file, p.Mirror)

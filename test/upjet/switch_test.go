@@ -1,0 +1,162 @@
+// Package upjet tests the switch from an Upjet provider, on a real API server and a real Vault.
+package upjet
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/graft-k8s/graft/internal/fromupjet/upjettest"
+	"github.com/graft-k8s/graft/internal/testenv"
+	"github.com/graft-k8s/graft/internal/testenv/service"
+	"github.com/graft-k8s/graft/internal/testenv/tool"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func kubectl(t *testing.T, cluster *testenv.Cluster, stdin string, args ...string) {
+	t.Helper()
+	if out, err := cluster.Kubectl(t, stdin, args...); err != nil {
+		t.Fatalf("kubectl %q: %v\n%s", args, err, out)
+	}
+}
+
+// writeCRDs returns a folder with three kinds as an Upjet provider for Vault might publish them.
+func writeCRDs(t *testing.T) string {
+	dir := t.TempDir()
+	for _, crd := range []*apiextensionsv1.CustomResourceDefinition{
+		upjettest.CRD("sys.vault.m.example.org", "Mount", "mounts", upjettest.Version{Name: "v1alpha1", Observed: "accessor: string", ForProvider: `
+			path: string, type: string, description: string, options: map, namespace: string, local: boolean, sealWrap: boolean,
+			defaultLeaseTtlSeconds: number, maxLeaseTtlSeconds: number, externalEntropyAccess: boolean, listingVisibility: string, pluginVersion: string`}),
+		upjettest.CRD("sys.vault.m.example.org", "Policy", "policies", upjettest.Version{Name: "v1alpha1", ForProvider: "policy: string, namespace: string"}),
+		upjettest.CRD("kv.vault.m.example.org", "SecretV2", "secretv2s", upjettest.Version{Name: "v1alpha1", Observed: "path: string, metadata: map", ForProvider: `
+			name: string, dataJsonSecretRef: secret, cas: number, deleteAllVersions: boolean, disableRead: boolean, customMetadata: [{maxVersions: number}],
+			mount: string, mountRef: Reference to a Mount in sys to populate mount., mountSelector: Selector for a Mount in sys to populate mount.`}),
+	} {
+		text, err := yaml.Marshal(crd)
+		check(t, err)
+		check(t, os.WriteFile(filepath.Join(dir, crd.Name+".yaml"), text, 0o600))
+	}
+	return dir
+}
+
+// derive returns the graft.yaml for a folder of CRDs.
+func derive(t *testing.T, crds, provider string) string {
+	config := filepath.Join(t.TempDir(), "graft.yaml")
+	if out, err := testenv.Graft(t, "init", "--from-upjet", crds, "--provider", tool.Provider(t, provider), "--config", config).CombinedOutput(); err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	return config
+}
+
+// watchWrites returns an address for Vault, and a function that lists the requests to it that were not reads.
+func watchWrites(t *testing.T, vault *service.Vault) (address string, writes func() []string) {
+	target, err := url.Parse(vault.Address)
+	check(t, err)
+	proxy := httputil.NewSingleHostReverseProxy(target)
+	var mu sync.Mutex
+	var seen []string
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method != http.MethodGet {
+			mu.Lock()
+			seen = append(seen, r.Method+" "+r.URL.Path)
+			mu.Unlock()
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	t.Cleanup(server.Close)
+	return server.URL, func() []string {
+		mu.Lock()
+		defer mu.Unlock()
+		return slices.Clone(seen)
+	}
+}
+
+// leftByUpjet makes an object as Upjet leaves one that it has created. Its conditions are left out, so that Ready is graft's word.
+func leftByUpjet(t *testing.T, cluster *testenv.Cluster, group, kind, externalName, forProvider, atProvider string) *testenv.Object {
+	o := cluster.Create(t, fmt.Sprintf(`
+apiVersion: %s.vault.m.example.org/v1alpha1
+kind: %s
+metadata:
+  name: old
+  namespace: default
+  finalizers: [finalizer.managedresource.crossplane.io]
+  annotations:
+    crossplane.io/external-name: %s
+    crossplane.io/external-create-pending: "2025-03-01T10:00:00Z"
+    crossplane.io/external-create-succeeded: "2025-03-01T10:00:00Z"
+spec: {managementPolicies: ["*"], providerConfigRef: {kind: ClusterProviderConfig, name: default}, forProvider: {%s}}`, group, kind, externalName, forProvider))
+	kubectl(t, cluster, "", "patch", kind+"."+group+".vault.m.example.org", "old", "--subresource=status", "--type=merge", "-p", "status: {atProvider: {"+atProvider+"}}")
+	return o
+}
+
+func TestSwitchFromUpjet(t *testing.T) {
+	cluster, vault, crds := testenv.StartCluster(t), service.StartVault(t), writeCRDs(t)
+	call := func(method, path, body string, want int) {
+		t.Helper()
+		if status, answer := vault.Do(t, method, path, body); status != want {
+			t.Fatalf("%s %s: %d %s, want %d", method, path, status, answer, want)
+		}
+	}
+	call("POST", "sys/mounts/team", `{"type": "kv", "description": "set by hand", "options": {"version": "2"}}`, http.StatusNoContent)
+	call("PUT", "sys/policies/acl/readers", `{"policy": "# nothing"}`, http.StatusNoContent)
+	testenv.Eventually(t, func() error {
+		if status, answer := vault.Do(t, "POST", "team/data/db", `{"data": {"password": "hunter2"}}`); status != http.StatusOK {
+			return fmt.Errorf("the mount is not ready: %s", answer)
+		}
+		return nil
+	})
+	kubectl(t, cluster, "", "create", "-f", crds)
+	kubectl(t, cluster, "", "wait", "crd", "--all", "--for=condition=Established")
+	kubectl(t, cluster, "", "create", "secret", "generic", "db", `--from-literal=json={"password": "hunter2"}`)
+	const mountFields = "path: team, type: kv, options: {version: '2'}"
+	mount := leftByUpjet(t, cluster, "sys", "Mount", "team", mountFields, "id: team, "+mountFields)
+	policy := leftByUpjet(t, cluster, "sys", "Policy", "readers", "policy: '# nothing'", "id: readers")
+	secret := leftByUpjet(t, cluster, "kv", "SecretV2", "team/data/db",
+		"name: db, mount: team, mountRef: {name: old}, mountSelector: {}, dataJsonSecretRef: {name: db, key: json}, customMetadata: [{}]",
+		"id: team/data/db, mount: team, name: db, customMetadata: [{maxVersions: 0}]")
+
+	address, writes := watchWrites(t, vault)
+	cluster.StartGraft(t, "--config", derive(t, crds, "vault"), "--take-over")
+	cluster.Create(t, fmt.Sprintf(`
+apiVersion: vault.m.example.org/v1beta1
+kind: ClusterProviderConfig
+metadata: {name: default}
+spec: {config: {address: %q, token: %q, skipChildToken: true}}`, address, vault.Token))
+	for _, o := range []*testenv.Object{mount, policy, secret} {
+		o.AwaitReady().Reconcile()
+	}
+	if got := writes(); len(got) > 0 {
+		t.Fatalf("taking over wrote to Vault: %q", got)
+	}
+
+	// From here on the objects are graft's: a new one follows a reference, an edit is applied, and a deletion destroys.
+	cluster.Create(t, `
+apiVersion: kv.vault.m.example.org/v1alpha1
+kind: SecretV2
+metadata: {name: new, namespace: default}
+spec: {forProvider: {name: new, mountRef: {name: old}, dataJsonSecretRef: {name: db, key: json}, customMetadata: [{maxVersions: 3}]}}`).AwaitReady()
+	call("GET", "team/data/new", "", http.StatusOK)
+	mount.Patch(`{"spec": {"forProvider": {"maxLeaseTtlSeconds": 7200}}}`).AwaitReady()
+	if _, tuning := vault.Do(t, "GET", "sys/mounts/team/tune", ""); !strings.Contains(tuning, `"max_lease_ttl":7200`) || !strings.Contains(tuning, "set by hand") {
+		t.Errorf("the mount is %s", tuning)
+	}
+	policy.Delete().AwaitGone()
+	call("GET", "sys/policies/acl/readers", "", http.StatusNotFound)
+}
