@@ -133,7 +133,7 @@ func TestSwitchFromUpjet(t *testing.T) {
 		"id: team/data/db, mount: team, name: db, customMetadata: [{maxVersions: 0}]")
 
 	address, writes := watchWrites(t, vault)
-	cluster.StartGraft(t, "--config", derive(t, crds, "vault"), "--take-over")
+	cluster.StartGraft(t, "--config", derive(t, crds, "vault"), "--take-over-crds")
 	cluster.Create(t, fmt.Sprintf(`
 apiVersion: vault.m.example.org/v1beta1
 kind: ClusterProviderConfig
