@@ -64,6 +64,17 @@ func (c *Config) ConfigVersions() []Version {
 	return c.ProviderConfig.Versions
 }
 
+// Unversioned returns a copy in which each kind has the one default version. It shares the rest with c.
+func (c *Config) Unversioned() *Config {
+	u := *c
+	u.Versions, u.ProviderConfig.Versions, u.Resources = nil, nil, make(map[string]Resource, len(c.Resources))
+	for name, r := range c.Resources {
+		r.Versions, r.StorageVersion, r.ReconcileVersion = nil, "", ""
+		u.Resources[name] = r
+	}
+	return &u
+}
+
 // FrozenDir returns the folder beside the file that records what has been released, or "" if there is no file.
 func (c *Config) FrozenDir() string {
 	if c.File == "" {

@@ -101,23 +101,38 @@ func releaseIn(path string) string {
 	return ""
 }
 
-func (p *Project) withKinds() (_ *Project, err error) {
+func (p *Project) withKinds() (*Project, error) {
 	released, err := freeze.Open(p.Config.FrozenDir())
 	if err != nil {
 		return nil, err
 	}
-	if p.API, err = kind.NewReleased(p.Config, p.Schema, released); err != nil {
+	if err := p.build(released); err != nil {
 		return nil, err
 	}
-	if p.Config.Provider.Docs == "" {
-		return p, nil
-	}
-	if p.Docs, err = providerdocs.Open(p.Config.Resolve(p.Config.Provider.Docs)); err != nil {
-		return nil, err
-	}
-	if p.Config, err = p.Docs.Enrich(p.Config, p.API, p.Schema); err != nil {
-		return nil, err
+	return p, nil
+}
+
+// Kinds returns the API that a project would have with these releases in place of its frozen shapes.
+func Kinds(cfg *config.Config, schema *tfschema.Provider, released kind.Releases) (*kind.API, error) {
+	p := &Project{Config: cfg, Schema: schema}
+	err := p.build(released)
+	return p.API, err
+}
+
+func (p *Project) build(released kind.Releases) (err error) {
+	if dir := p.Config.Provider.Docs; dir != "" {
+		// A frozen shape has the references that the docs add, so it cannot be checked before they are in.
+		plain, err := kind.New(p.Config.Unversioned(), p.Schema)
+		if err != nil {
+			return err
+		}
+		if p.Docs, err = providerdocs.Open(p.Config.Resolve(dir)); err != nil {
+			return err
+		}
+		if p.Config, err = p.Docs.Enrich(p.Config, plain, p.Schema); err != nil {
+			return err
+		}
 	}
 	p.API, err = kind.NewReleased(p.Config, p.Schema, released)
-	return p, err
+	return err
 }

@@ -32,6 +32,18 @@ func Fetch(client *http.Client, url, body string) (string, error) {
 	return string(text), err
 }
 
+// AwaitReady waits for the program's /readyz at that address to pass.
+func (p *Process) AwaitReady(address string) {
+	p.t.Helper()
+	Eventually(p.t, func() error {
+		if p.Ended() {
+			p.t.Fatal("the program ended before it was ready")
+		}
+		_, err := Fetch(http.DefaultClient, "http://"+address+"/readyz", "")
+		return err
+	})
+}
+
 // Metric sums the series of a metric whose labels contain the given text.
 func Metric(t testing.TB, address, name, labels string) (sum float64) {
 	t.Helper()

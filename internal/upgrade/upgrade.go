@@ -15,6 +15,7 @@ import (
 	"github.com/graft-k8s/graft/internal/install"
 	"github.com/graft-k8s/graft/internal/kind"
 	"github.com/graft-k8s/graft/internal/output"
+	"github.com/graft-k8s/graft/internal/project"
 	"github.com/graft-k8s/graft/internal/tfschema"
 )
 
@@ -58,16 +59,16 @@ func Prepare(cfg *config.Config, released kind.Releases, schema *tfschema.Provid
 		return nil, err
 	}
 	p.dropTypes()
-	bare, err := p.probe(func(config.Resource) config.Resource { return config.Resource{} })
+	withoutSettings := p.Config.Unversioned()
+	withoutSettings.Resources, withoutSettings.Provider.Docs = nil, ""
+	bare, err := p.probe(withoutSettings)
 	if err == nil {
 		err = p.eachReleased(bare, p.carrySettings)
 	}
 	if err != nil {
 		return nil, err
 	}
-	next, err := p.probe(func(r config.Resource) config.Resource {
-		return config.Resource{Fields: r.Fields, References: r.References, ExternalName: r.ExternalName}
-	})
+	next, err := p.probe(p.Config.Unversioned())
 	if err == nil {
 		err = p.eachReleased(next, p.compare)
 	}
@@ -75,7 +76,7 @@ func Prepare(cfg *config.Config, released kind.Releases, schema *tfschema.Provid
 	if err != nil || len(p.Questions) > 0 {
 		return p.Plan, err
 	}
-	p.API, err = kind.NewReleased(p.Config, schema, p.released)
+	p.API, err = project.Kinds(p.Config, schema, p.released)
 	return p.Plan, err
 }
 
@@ -96,14 +97,9 @@ func copyConfig(cfg *config.Config) *config.Config {
 	return &c
 }
 
-// probe returns the provider's present fields under some of the settings, as one version of each type.
-func (p *planner) probe(keep func(config.Resource) config.Resource) (map[string]*kind.Release, error) {
-	cfg := copyConfig(p.Config)
-	cfg.Versions, cfg.ProviderConfig = nil, config.ProviderConfig{}
-	for name, r := range cfg.Resources {
-		cfg.Resources[name] = keep(r)
-	}
-	api, err := kind.New(cfg, p.schema)
+// probe returns the provider's present fields under a configuration that has one version of each type.
+func (p *planner) probe(cfg *config.Config) (map[string]*kind.Release, error) {
+	api, err := project.Kinds(cfg, p.schema, nil)
 	if err != nil {
 		return nil, fmt.Errorf("these settings do not fit the new provider:\n%w", err)
 	}

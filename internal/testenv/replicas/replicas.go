@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/base64"
 	"fmt"
-	"net/http"
 	"os/exec"
 	"slices"
 	"strings"
@@ -106,13 +105,7 @@ func (s *scene) start(command func(...string) *exec.Cmd, flags ...string) {
 	r.Process = testenv.Start(s.t, command(append(flags, "--kubeconfig", s.cluster.Kubeconfig, "--namespace", "default", "--leader-elect", "--gated",
 		"--webhook-url", "https://"+s.front.Addr().String(), "--webhook-bind-address", r.webhooks,
 		"--metrics-bind-address", r.metrics, "--health-probe-bind-address", probes)...))
-	testenv.Eventually(s.t, func() error {
-		if r.Ended() {
-			s.t.Fatal("a replica ended")
-		}
-		_, err := testenv.Fetch(http.DefaultClient, "http://"+probes+"/readyz", "")
-		return err
-	})
+	r.AwaitReady(probes)
 	s.live = append(s.live, r)
 	s.front.switchTo(r.webhooks)
 	// The API server takes a moment to see a CRD's new CA bundle.

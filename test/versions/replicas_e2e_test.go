@@ -1,0 +1,18 @@
+//go:build e2e
+
+package versions
+
+import (
+	"os/exec"
+	"testing"
+
+	"github.com/graft-k8s/graft/internal/testenv"
+	"github.com/graft-k8s/graft/internal/testenv/replicas"
+)
+
+func TestTwoReplicas(t *testing.T) {
+	p := newProject(t, "random", replicas.Settings)
+	replicas.Check(t, func(flags ...string) *exec.Cmd {
+		return testenv.Graft(t, append([]string{"run", "--config", p.file()}, flags...)...)
+	})
+}
