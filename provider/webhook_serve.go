@@ -96,10 +96,13 @@ func loopbackAddress(e register.Endpoint) string {
 
 // Conversion is for InstallOptions. It is nil where others register the webhooks.
 func (w *Webhooks) Conversion() *apiextensionsv1.CustomResourceConversion {
-	if w.publisher == nil {
+	switch {
+	case w.publisher == nil:
 		return nil
+	case w.authority == nil:
+		return w.publisher.conversion(nil)
 	}
-	return w.publisher.conversion(nil)
+	return w.publisher.conversion(w.authority.CABundle())
 }
 
 // AddTo has every replica of a manager keep the webhooks of the kinds that are set up registered,

@@ -23,7 +23,8 @@ func (i *inspection) loadState() error {
 		r.Provider = i.Provider
 		return nil
 	}
-	if r.Provider.Fingerprint != i.Provider.Fingerprint {
+	foreign := r.Provider.Fingerprint != i.Provider.Fingerprint
+	if foreign {
 		if err := i.upgrade(); err != nil {
 			return err
 		}
@@ -33,7 +34,25 @@ func (i *inspection) loadState() error {
 		return err
 	}
 	i.baseline = baseline.Value
-	i.current, err = i.decode(r.State)
+	if i.current, err = i.decode(r.State); err != nil || !foreign {
+		return err
+	}
+	return i.carry()
+}
+
+// carry settles an upgraded state against the spec. A spec that the provider refuses is reported by a later step.
+func (i *inspection) carry() error {
+	if !i.current.Exists() || i.obj.DeletionTimestamp != nil || !i.obj.Spec.Configures() || i.record.Imported {
+		return nil
+	}
+	err := i.call(func(ctx context.Context) (err error) {
+		i.current, err = i.resource.Carry(ctx, i.current, i.desired(i.current))
+		return err
+	})
+	if _, refused := errors.AsType[plugin.Diagnostics](err); err != nil && !refused {
+		return fmt.Errorf("upgrading the state: %w", err)
+	}
+	i.record.State, err = i.store(i.current)
 	return err
 }
 

@@ -97,7 +97,7 @@ func (f *fleet) upgrade(p project, running server, webhooks, provider string) (s
 	running.Stop()
 	p.upgradeChecked(provider)
 	running = p.serve(f.cluster, f.namespace, webhooks)
-	f.t.Log(apply(f.t, f.cluster, strings.Join(f.manifests, "\n---\n"), "--server-side"))
+	apply(f.t, f.cluster, strings.Join(f.manifests, "\n---\n"))
 	after, changed := f.values(), map[string][2]string{}
 	for key, was := range before {
 		if after[key] != was {
@@ -131,8 +131,7 @@ func TestUpgradeRandomLive(t *testing.T) {
 	old.refused("graft upgrade", "run", "--kubeconfig", f.cluster.Kubeconfig, "--namespace", f.namespace)
 	f.cluster.StartGraft(t, "--config", old.file(), "--namespace", f.namespace, "--install-crds=false")
 	for _, o := range f.objects {
-		o.Await("to be refused", func() bool { return !o.Ready() })
-		t.Log(o.Reason(), o.Condition("Synced").Message)
+		o.AwaitReason("ProviderDowngraded")
 	}
 	if d := cmp.Diff(records, f.records()); d != "" || len(records) == 0 {
 		t.Errorf("going back changed the %d records", len(records))
