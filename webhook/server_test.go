@@ -61,19 +61,9 @@ func newTestServer(t *testing.T, o Options) *testServer {
 	return s
 }
 
-func background(t *testing.T, start func(context.Context) error) {
-	done := make(chan error, 1)
-	go func() { done <- start(t.Context()) }()
-	t.Cleanup(func() {
-		if err := <-done; err != nil {
-			t.Error(err)
-		}
-	})
-}
-
 func (s *testServer) start(t *testing.T) {
 	t.Helper()
-	background(t, s.Start)
+	testenv.Background(t, s.Start)
 	testenv.Eventually(t, func() error { return s.StartedChecker()(nil) })
 }
 

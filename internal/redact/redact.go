@@ -39,11 +39,28 @@ func (s *Set) Add(secret string) {
 		return
 	}
 	for line := range strings.Lines(trimmed) {
-		// The armour of a PEM block is the same in public ones.
-		if len(line) > distinct && !strings.HasPrefix(line, "-----") {
+		if len(line) > distinct && !isPEM(trimmed) && !isPEM(line) {
 			s.Add(line)
 		}
 	}
+}
+
+func isPEM(text string) bool { return strings.HasPrefix(text, "-----") }
+
+// pemBodies returns the lines of each PEM block in a secret. Neither the armour nor any one line is a
+// secret in itself: a private key holds its public key, so the two can have whole lines in common.
+func pemBodies(secret string) (bodies [][]string) {
+	if !isPEM(secret) {
+		return nil
+	}
+	for line := range strings.Lines(secret) {
+		if line = strings.TrimSpace(line); isPEM(line) {
+			bodies = append(bodies, nil)
+		} else if len(line) >= distinct {
+			bodies[len(bodies)-1] = append(bodies[len(bodies)-1], line)
+		}
+	}
+	return slices.DeleteFunc(bodies, func(lines []string) bool { return len(lines) == 0 })
 }
 
 func (s *Set) addJSON(v any) {
@@ -87,8 +104,12 @@ func (s *Set) Reveals(value string) bool {
 	if _, equal := s.values[strings.TrimSpace(value)]; equal && len(value) > 3 {
 		return true
 	}
+	lacks := func(secret string) bool {
+		return len(secret) < distinct || len(value) < len(secret) ||
+			!slices.ContainsFunc(spellings(secret), func(form string) bool { return strings.Contains(value, form) })
+	}
 	for secret := range s.values {
-		if len(secret) >= distinct && len(value) >= len(secret) && slices.ContainsFunc(spellings(secret), func(form string) bool { return strings.Contains(value, form) }) {
+		if !lacks(secret) || slices.ContainsFunc(pemBodies(secret), func(lines []string) bool { return !slices.ContainsFunc(lines, lacks) }) {
 			return true
 		}
 	}
@@ -99,8 +120,10 @@ func (s *Set) Reveals(value string) bool {
 func (s *Set) Text(message string) string {
 	masked := make([]bool, len(message))
 	for secret := range s.values {
-		for _, form := range spellings(secret) {
-			mark(masked, message, form)
+		for _, part := range append(slices.Concat(pemBodies(secret)...), secret) {
+			for _, form := range spellings(part) {
+				mark(masked, message, form)
+			}
 		}
 	}
 	var b strings.Builder

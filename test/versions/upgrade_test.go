@@ -1,10 +1,13 @@
 package versions
 
 import (
+	"crypto/sha1"
+	"encoding/hex"
 	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -104,9 +107,6 @@ func (f *fleet) upgrade(p project, running server, webhooks, provider string) (s
 			changed[key] = [2]string{was, after[key]}
 		}
 	}
-	if n := running.metric("graft_provider_calls_total", `call="ApplyResourceChange"`); n > 0 {
-		f.t.Logf("the new provider made %v updates in place", n)
-	}
 	return running, changed
 }
 
@@ -138,6 +138,13 @@ func TestUpgradeRandomLive(t *testing.T) {
 	}
 }
 
+var emptyFields = regexp.MustCompile(`,"\w+":""`)
+
+func unquoted(text string) string {
+	_ = json.Unmarshal([]byte(text), &text) // a Secret's value is no JSON, and stays
+	return text
+}
+
 func TestUpgradeTLSLive(t *testing.T) {
 	f, webhooks := newFleet(t, "tls"), testenv.FreeAddress(t)
 	p := newProject(t, "tls-3.1.0", "domain: upgrade.test\n")
@@ -155,8 +162,12 @@ func TestUpgradeTLSLive(t *testing.T) {
 		"{field: caCertPem, terraformName: tls_self_signed_cert, name: ca, attribute: cert_pem}, "+
 		"{field: certRequestPem, terraformName: tls_cert_request, name: request, attribute: cert_request_pem}]")
 	running, changed := f.upgrade(p, running, webhooks, "tls")
-	if len(changed) > 0 {
-		t.Errorf("values changed: %q", changed)
+	for key, values := range changed {
+		// The old provider reported its PEM inputs by their SHA-1, and the unset parts of a subject as "".
+		was, is := values[0], values[1]
+		if hash := sha1.Sum([]byte(strings.TrimSpace(unquoted(is)))); unquoted(was) != hex.EncodeToString(hash[:]) && emptyFields.ReplaceAllString(was, "") != is {
+			t.Errorf("%s changed from %s to %s", key, was, is)
+		}
 	}
 	running.Stop()
 
