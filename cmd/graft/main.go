@@ -61,6 +61,7 @@ func rootCommand() *cobra.Command {
 		generateCommand(),
 		checkCommand(),
 		migrateCommand(),
+		packageCommand(),
 		versionCommand(),
 	)
 	return root

@@ -1,0 +1,97 @@
+package pack
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/graft-k8s/graft/internal/output"
+	"github.com/graft-k8s/graft/internal/progress"
+)
+
+// Outputs say where packages go. Any of them may be left out.
+type Outputs struct {
+	Push bool
+	// File is the first package's archive. See Package.FileName for the others.
+	File string
+	// ManifestDir gets manifests that run the first package in Namespace.
+	ManifestDir, Namespace string
+}
+
+// Pinned returns the package's name with its digest.
+func (p *Package) Pinned() string { return p.Tag.String() + "@" + p.Digest.String() }
+
+// FileName returns the package's archive, given the first package's: a group goes before the extension.
+func (p *Package) FileName(first string) string {
+	if p.Group == "" || first == "" {
+		return first
+	}
+	return strings.TrimSuffix(first, filepath.Ext(first)) + "-" + p.Group + filepath.Ext(first)
+}
+
+// Deliver writes and pushes. The manifests come last, so that they never name an image that is not there.
+func (s *Set) Deliver(ctx context.Context, o Outputs) error {
+	manifests := output.New()
+	defer manifests.Discard()
+	if o.ManifestDir != "" {
+		if err := s.stageManifests(manifests, o); err != nil {
+			return err
+		}
+	}
+	if o.File != "" {
+		task := progress.Start(ctx, "writing packages", len(s.Packages))
+		defer task.Done()
+		for _, p := range s.Packages {
+			if err := p.writeFile(ctx, p.FileName(o.File)); err != nil {
+				return err
+			}
+			task.Add(1)
+		}
+		task.Done()
+	}
+	if o.Push {
+		if err := s.push(ctx); err != nil {
+			return err
+		}
+	}
+	_, err := manifests.Commit()
+	return err
+}
+
+func (s *Set) stageManifests(staged *output.Set, o Outputs) error {
+	// Other tools may give a file another digest when they load or push it.
+	image := s.Packages[0].Tag.String()
+	if o.Push {
+		image = s.Packages[0].Pinned()
+	}
+	rendered, err := manifests(s.api, deployment{Image: image, Arch: s.arch, Namespace: o.Namespace})
+	if err != nil {
+		return err
+	}
+	for name, content := range rendered {
+		if err := staged.AddGenerated(filepath.Join(o.ManifestDir, name), content); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// writeFile leaves no part of a file behind.
+func (p *Package) writeFile(ctx context.Context, path string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.Remove(f.Name()) }()
+	buffer := bufio.NewWriterSize(f, 1<<20)
+	if err := errors.Join(p.writeArchive(ctx, buffer), buffer.Flush(), f.Chmod(0o644), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), path)
+}

@@ -1,0 +1,78 @@
+package pack
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/google/go-containerregistry/pkg/authn"
+	"github.com/google/go-containerregistry/pkg/name"
+	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
+
+	"github.com/graft-k8s/graft/internal/progress"
+	"github.com/graft-k8s/graft/internal/version"
+)
+
+// remoteOptions log in as docker and podman do.
+func remoteOptions(ctx context.Context, more ...remote.Option) []remote.Option {
+	return append(more, remote.WithContext(ctx), remote.WithAuthFromKeychain(authn.DefaultKeychain), remote.WithUserAgent("graft/"+version.String()))
+}
+
+// PullBase returns an image to build on. Its layers are fetched only when they are needed.
+func PullBase(ctx context.Context, reference, arch string) (v1.Image, error) {
+	ref, err := name.ParseReference(reference)
+	if err != nil {
+		return nil, err
+	}
+	image, err := remote.Image(ref, remoteOptions(ctx, remote.WithPlatform(v1.Platform{OS: "linux", Architecture: arch}))...)
+	if err != nil {
+		return nil, fmt.Errorf("pulling the base image: %w", err)
+	}
+	config, err := image.ConfigFile()
+	if err == nil && (config.OS != "linux" || config.Architecture != arch) {
+		err = fmt.Errorf("the base image is for %s/%s, not linux/%s", config.OS, config.Architecture, arch)
+	}
+	return image, err
+}
+
+// push uploads the packages, dependencies first. What they share is uploaded once.
+func (s *Set) push(ctx context.Context) error {
+	first := s.Packages[0]
+	for _, p := range s.Packages {
+		image := p.Image
+		if p != first {
+			image = mountable{image, first.Tag}
+		}
+		if err := upload(ctx, p.Tag, image); err != nil {
+			return fmt.Errorf("pushing %s: %w", p.Tag, err)
+		}
+	}
+	return nil
+}
+
+func upload(ctx context.Context, tag name.Tag, image v1.Image) error {
+	task := progress.Start(ctx, "pushing "+tag.String()+", in MiB", 0)
+	defer task.Done()
+	// Write closes the channel.
+	updates := make(chan v1.Update, 16)
+	go func() {
+		for u := range updates {
+			task.Set(int(u.Complete>>20), int(u.Total>>20))
+		}
+	}()
+	return remote.Write(tag, image, remoteOptions(ctx, remote.WithProgress(updates))...)
+}
+
+// mountable lets the registry take an image's layers from another of its repositories.
+type mountable struct {
+	v1.Image
+	from name.Reference
+}
+
+func (m mountable) Layers() ([]v1.Layer, error) {
+	layers, err := m.Image.Layers()
+	for i, l := range layers {
+		layers[i] = &remote.MountableLayer{Layer: l, Reference: m.from}
+	}
+	return layers, err
+}
