@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -49,6 +50,8 @@ type Controller struct {
 	// draining and stopped are the two stages of a shutdown: no new apply, and the providers told to stop.
 	draining, stopped atomic.Bool
 	running           sync.WaitGroup
+	// predecessorEnds is when a leader that lost its lease to this one has stopped applying.
+	predecessorEnds time.Time
 
 	mu      sync.Mutex
 	ctx     context.Context // set while kinds can be started
@@ -143,6 +146,10 @@ func (c *Controller) Start(ctx context.Context) error {
 
 	if !c.warmUp(ctx) {
 		return nil
+	}
+	if c.leases.alive(ctx, c.Shard.Name) {
+		// Only where leaders are elected can another outlive this one's start.
+		c.predecessorEnds = time.Now().Add(c.ShutdownGrace)
 	}
 	go c.protection.run(ctx)
 	c.Log.Info("reconciling", "provider", c.API.Name, "records", c.Namespace)

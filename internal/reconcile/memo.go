@@ -24,8 +24,9 @@ type memo struct {
 	inputs, awaited []state.Ref
 	// validated is the hash of a configuration that the provider has accepted.
 	validated int
-	// unsent is an attempt whose intent may have been saved, although its apply never began.
-	unsent   string
+	// attempt is the last that this process announced; unsent says that its apply never began.
+	attempt  string
+	unsent   bool
 	loop     *loop
 	lastSync time.Time
 	wasReady bool

@@ -39,7 +39,7 @@ type run struct {
 type step func() error
 
 func (r *run) steps() []step {
-	admit := []step{r.checkShard, r.checkPause, r.loadRecord, r.carryOutResolution, r.withdrawUnsent}
+	admit := []step{r.checkShard, r.checkPause, r.loadRecord, r.carryOutResolution, r.withdrawUnsent, r.awaitPredecessor}
 	if r.obj.DeletionTimestamp != nil {
 		return append(admit, r.finalize)
 	}

@@ -87,23 +87,33 @@ func (r *run) announce(phase state.Phase, next state.Record) error {
 		return err
 	}
 	next.Phase, next.Attempt = phase, rand.Text()
-	r.memo.unsent = next.Attempt
 	err := r.save(next)
-	if err == nil {
-		r.memo.unsent = ""
-	}
+	r.memo.attempt, r.memo.unsent = next.Attempt, err != nil
 	return err
 }
 
 // withdrawUnsent takes back an intent whose write seemed to fail but went through. No apply followed it.
 func (r *run) withdrawUnsent() error {
-	if r.memo.unsent == "" || r.memo.unsent != r.record.Attempt {
+	if !r.memo.unsent || r.memo.attempt != r.record.Attempt {
 		return nil
 	}
 	next := r.record
 	nothingCreated(&next)
 	next.Attempt = ""
 	return r.save(next)
+}
+
+// awaitPredecessor leaves an object alone while the previous leader may still be in the middle of it.
+// Its late destroy could otherwise hit a new resource of the same name.
+func (r *run) awaitPredecessor() error {
+	phase, left := r.record.Phase, time.Until(r.c.predecessorEnds)
+	resumes := phase == state.Updating || phase == state.Replacing || phase == state.Creating && r.kind.NamedByUser()
+	if !resumes || left <= 0 || r.record.Attempt == r.memo.attempt {
+		return nil
+	}
+	p := fail(managed.ReasonAwaitingResource, "The previous leader may still be %s the resource. graft waits up to %s for the outcome.", phase, r.ShutdownGrace)
+	p.within = max(left, minBackoff/4)
+	return p
 }
 
 // conclude saves the working record as an apply's outcome, trying until it is saved or the process must end.
@@ -131,7 +141,7 @@ func (r *run) conclude() error {
 		if errors.Is(err, errStale) || errors.Is(err, state.ErrTooLarge) || r.ctx.Err() != nil {
 			return err
 		}
-		r.Log.Error(err, "the outcome of an apply is not saved yet; trying again", "object", r.ref.String())
+		r.Log.Error(err, "the outcome of an apply is not saved yet; trying again", "object", r.ref.String(), "externalName", r.record.ExternalName)
 		time.Sleep(pause)
 	}
 }
@@ -144,10 +154,11 @@ func (r *run) overtaken(prior *state.Entry) (*state.Entry, error) {
 	if err != nil {
 		return prior, err
 	}
-	if live == nil || live.Err == nil && (live.Record.Attempt == r.record.Attempt || !live.Record.Holds()) {
+	made := r.entry.Record.Phase == state.Creating && r.record.State != nil
+	if live != nil && live.Record.Attempt == r.record.Attempt || made && (live == nil || live.Err == nil && !live.Record.Holds()) {
 		return live, nil
 	}
-	if r.entry.Record.Phase == state.Creating && r.record.State != nil {
+	if made {
 		stray := r.record
 		stray.Owner = false
 		name := r.recordName + "-" + strings.ToLower(stray.Attempt)

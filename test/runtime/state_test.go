@@ -331,6 +331,10 @@ func TestLostLease(t *testing.T) {
 	l.ledger.Inject(ledger.Create, "orphaned", ledger.HangAfter)
 	o := l.item("orphaned", "", "")
 	l.awaitHanging(ledger.Create, "orphaned", 1)
+	named := l.create("Named", "named", "forProvider: {zone: a}, replacementPolicy: DestroyFirst").AwaitReady()
+	l.ledger.Inject(ledger.Destroy, "named", ledger.Hang)
+	named.Patch("spec: {forProvider: {zone: b}}")
+	l.awaitHanging(ledger.Destroy, "named", 1)
 
 	// The old leader cannot renew, while its apply goes on.
 	old, oldProxy := l.graft, l.proxy
@@ -345,10 +349,14 @@ func TestLostLease(t *testing.T) {
 	l.newProxy()
 	l.start()
 	o.AwaitReason("CreateUnconfirmed")
+	contains(t, named.AwaitReason("AwaitingResource"), "previous leader")
 	old.AwaitOutput("letting applies finish")
 	l.ledger.Clear(ledger.Create, "orphaned")
+	l.ledger.Clear(ledger.Destroy, "named")
 	equal(t, "the old leader's exit code", old.Wait(), 1)
 	equal(t, "the external name", externalName(o.Reconcile().AwaitReady()), l.only("orphaned").ID)
+	named.AwaitReady()
+	l.did("named", 2, 0, 1)
 }
 
 func TestNamespaceDeletion(t *testing.T) {
