@@ -1,0 +1,134 @@
+package run
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/graft-k8s/graft/internal/testenv"
+)
+
+// clients is how many requests the benchmark itself has in flight.
+const clients = 16
+
+func (c *controller) url(suffix string) string {
+	return fmt.Sprintf("%s/apis/%s/namespaces/%s/%s%s", strings.TrimSuffix(c.Config.Host, "/"), c.apiVersion, c.namespace, c.resource.plural, suffix)
+}
+
+func (c *controller) open(ctx context.Context, method, suffix, body string) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, c.url(suffix), strings.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if method == http.MethodPatch {
+		request.Header.Set("Content-Type", "application/merge-patch+json")
+	}
+	response, err := c.http.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	if response.StatusCode >= http.StatusBadRequest {
+		defer response.Body.Close()
+		text, _ := io.ReadAll(response.Body)
+		return nil, fmt.Errorf("%s %s: %s", method, suffix, text)
+	}
+	return response.Body, nil
+}
+
+func (c *controller) send(method, suffix, body string) error {
+	answer, err := c.open(context.Background(), method, suffix, body)
+	if err != nil {
+		return err
+	}
+	defer answer.Close()
+	_, err = io.Copy(io.Discard, answer)
+	return err
+}
+
+func name(batch string, i int) string { return fmt.Sprintf("%s-%d", batch, i) }
+
+func (c *controller) create(batch string, i int, config string) error {
+	return c.send(http.MethodPost, "", fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "metadata": {"name": %q, "labels": {"batch": %q}}, "spec": {
+		"providerConfigRef": {"kind": "ClusterProviderConfig", "name": %q}, "forProvider": {"name": %[3]q, "value": "v", "zone": "z", "tags": {"team": "a"}}}}`,
+		c.apiVersion, c.resource.kind, name(batch, i), batch, config))
+}
+
+func each(n int, f func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(clients)
+	for i := range n {
+		group.Go(func() error { return f(i) })
+	}
+	return group.Wait()
+}
+
+type condition struct{ Type, Status string }
+
+type event struct {
+	Type   string
+	Object struct {
+		Metadata struct{ Name string }
+		Status   struct{ Conditions []condition }
+	}
+}
+
+func ready(e event) bool {
+	conditions := e.Object.Status.Conditions
+	return slices.Contains(conditions, condition{"Ready", "True"}) && slices.Contains(conditions, condition{"Synced", "True"})
+}
+
+func gone(e event) bool { return e.Type == "DELETED" }
+
+// await does the work, and returns once n objects of the batch have each had an event that is done.
+func (c *controller) await(b *testing.B, batch string, n int, done func(event) bool, work func(i int) error) {
+	ctx, cancel := context.WithTimeout(b.Context(), *patience)
+	defer cancel()
+	var stream io.ReadCloser
+	// The API server refuses to watch a new kind until its cache is ready.
+	testenv.Eventually(b, func() (err error) {
+		stream, err = c.open(ctx, http.MethodGet, "?watch=true&resourceVersion=0&labelSelector=batch%3D"+batch, "")
+		return err
+	})
+	defer stream.Close()
+	var group errgroup.Group
+	group.Go(func() error {
+		err := each(n, work)
+		if err != nil {
+			cancel()
+		}
+		return err
+	})
+	finished := map[string]bool{}
+	for events := json.NewDecoder(stream); len(finished) < n; {
+		var e event
+		if err := events.Decode(&e); err != nil {
+			b.Fatalf("%d of %d objects are done: %v (requests: %v)\n%.2000s", len(finished), n, err, group.Wait(), c.conditions(b))
+		}
+		if done(e) {
+			finished[e.Object.Metadata.Name] = true
+		}
+	}
+	check(b, group.Wait())
+}
+
+func (c *controller) conditions(b *testing.B) string {
+	out, _ := c.Kubectl(b, "", "get", c.resource.plural+"."+path.Dir(c.apiVersion), "-n", c.namespace, "-o", "jsonpath={.items[*].status.conditions}")
+	return out
+}
+
+func (c *controller) createAll(b *testing.B, batch string, n int) {
+	c.await(b, batch, n, ready, func(i int) error { return c.create(batch, i, "default") })
+}
+
+func (c *controller) deleteAll(b *testing.B, batch string, n int) {
+	c.await(b, batch, n, gone, func(i int) error { return c.send(http.MethodDelete, "/"+name(batch, i), "") })
+}
