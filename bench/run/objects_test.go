@@ -5,11 +5,13 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"iter"
 	"net/http"
 	"path"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -76,7 +78,7 @@ type condition struct{ Type, Status string }
 type event struct {
 	Type   string
 	Object struct {
-		Metadata struct{ Name string }
+		Metadata struct{ Name, ResourceVersion string }
 		Status   struct{ Conditions []condition }
 	}
 }
@@ -92,32 +94,55 @@ func gone(e event) bool { return e.Type == "DELETED" }
 func (c *controller) await(b *testing.B, batch string, n int, done func(event) bool, work func(i int) error) {
 	ctx, cancel := context.WithTimeout(b.Context(), *patience)
 	defer cancel()
-	var stream io.ReadCloser
-	// The API server refuses to watch a new kind until its cache is ready.
-	testenv.Eventually(b, func() (err error) {
-		stream, err = c.open(ctx, http.MethodGet, "?watch=true&resourceVersion=0&labelSelector=batch%3D"+batch, "")
-		return err
-	})
-	defer stream.Close()
-	var group errgroup.Group
-	group.Go(func() error {
-		err := each(n, work)
-		if err != nil {
-			cancel()
-		}
-		return err
-	})
+	version := c.resourceVersion(b)
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return each(n, work) })
 	finished := map[string]bool{}
-	for events := json.NewDecoder(stream); len(finished) < n; {
-		var e event
-		if err := events.Decode(&e); err != nil {
-			b.Fatalf("%d of %d objects are done: %v (requests: %v)\n%.2000s", len(finished), n, err, group.Wait(), c.conditions(b))
-		}
-		if done(e) {
-			finished[e.Object.Metadata.Name] = true
+	// The API server ends a watch that falls behind, and refuses one until its cache is ready.
+	for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+		for e := range c.watch(ctx, batch, version) {
+			if version = e.Object.Metadata.ResourceVersion; done(e) {
+				finished[e.Object.Metadata.Name] = true
+			}
+			if len(finished) == n {
+				check(b, group.Wait())
+				return
+			}
 		}
 	}
-	check(b, group.Wait())
+	b.Fatalf("%d of %d objects are done: %v\n%.2000s", len(finished), n, context.Cause(ctx), c.conditions(b))
+}
+
+func (c *controller) watch(ctx context.Context, batch, version string) iter.Seq[event] {
+	return func(yield func(event) bool) {
+		stream, err := c.open(ctx, http.MethodGet, "?watch=true&labelSelector=batch%3D"+batch+"&resourceVersion="+version, "")
+		if err != nil {
+			return
+		}
+		defer stream.Close()
+		for events := json.NewDecoder(stream); ; {
+			var e event
+			if events.Decode(&e) != nil || !yield(e) {
+				return
+			}
+		}
+	}
+}
+
+// resourceVersion asks the API server's cache, with a list that matches nothing.
+func (c *controller) resourceVersion(b *testing.B) string {
+	var list struct {
+		Metadata struct{ ResourceVersion string }
+	}
+	testenv.Eventually(b, func() error {
+		answer, err := c.open(b.Context(), http.MethodGet, "?resourceVersion=0&fieldSelector=metadata.name%3Dnone", "")
+		if err != nil {
+			return err
+		}
+		defer answer.Close()
+		return json.NewDecoder(answer).Decode(&list)
+	})
+	return list.Metadata.ResourceVersion
 }
 
 func (c *controller) conditions(b *testing.B) string {
