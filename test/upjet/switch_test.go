@@ -143,7 +143,8 @@ spec: {config: {address: %q, token: %q, skipChildToken: true}}`, address, vault.
 		o.AwaitReady().Reconcile()
 	}
 	if got := writes(); len(got) > 0 {
-		t.Fatalf("taking over wrote to Vault: %q", got)
+		events, _ := cluster.Kubectl(t, "", "get", "events")
+		t.Fatalf("taking over wrote to Vault: %q\n%s", got, events)
 	}
 
 	// From here on the objects are graft's: a new one follows a reference, an edit is applied, and a deletion destroys.
