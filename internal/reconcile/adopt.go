@@ -98,10 +98,16 @@ func (i *inspection) inherit() (found lifecycle.State, inherited bool, err error
 	if err == nil && found.Exists() {
 		found.Value, err = i.withPublishedSecrets(found.Value)
 	}
+	if err == nil && found.Exists() {
+		err = i.call(func(ctx context.Context) (err error) {
+			found, err = i.resource.Inherit(ctx, found, left, i.inputs.Initial, i.kind.IsSensitive)
+			return err
+		})
+	}
 	return found, true, err
 }
 
-// withPublishedSecrets restores the values that a provider returns only once, from the connection Secret.
+// withPublishedSecrets restores the values that a provider returns only once or never, from the connection Secret.
 func (i *inspection) withPublishedSecrets(v cty.Value) (cty.Value, error) {
 	key, ok := i.connectionKey()
 	if !ok {
@@ -113,7 +119,7 @@ func (i *inspection) withPublishedSecrets(v cty.Value) (cty.Value, error) {
 	}
 	attributes := v.AsValueMap()
 	for _, a := range i.kind.Schema.Block.Attributes {
-		if data, ok := secret.Data["attribute."+a.Name]; ok && a.Computed && a.Type == cty.String && stringAttribute(v, a.Name) == "" {
+		if data, ok := secret.Data["attribute."+a.Name]; ok && !a.WriteOnly && a.Type == cty.String && stringAttribute(v, a.Name) == "" {
 			attributes[a.Name] = cty.StringVal(string(data))
 		}
 	}
