@@ -116,10 +116,6 @@ func (b *builder) packageYAML(p part) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(c.Versions) > 1 {
-			service := &crd.Service{Namespace: crossplaneNamespace, Name: p.name, Path: b.project.API.ConversionPath()}
-			c.Conversion = &crd.Conversion{Strategy: "Webhook", Webhook: &crd.WebhookConversion{ConversionReviewVersions: []string{"v1"}, ClientConfig: &crd.ClientConfig{Service: service}}}
-		}
 		if stream = c.AppendYAML(stream); len(stream) > maxPackageYAML {
 			return nil, fmt.Errorf("the CRDs are over Crossplane's limit of %d MiB for a package; pass --per-group", maxPackageYAML>>20)
 		}

@@ -46,7 +46,7 @@ rules:
   verbs: [create]
 - apiGroups: [admissionregistration.k8s.io]
   resources: [validatingwebhookconfigurations]
-  verbs: [get, update, delete]
+  verbs: [get, update]
   resourceNames: [{{.Admission}}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
