@@ -225,6 +225,7 @@ func (in *installation) sources() ([]source, error) {
 		return nil, err
 	}
 	methods := settings.methods
+	in.warnings = settings.warnings
 	if isURL(in.Mirror) {
 		methods = []method{{Kind: networkMirror, URL: in.Mirror}}
 	} else if in.Mirror != "" {

@@ -186,6 +186,14 @@ func TestExpiredKeyOnlyWarns(t *testing.T) {
 	}
 }
 
+func TestMissingCLIConfigurationOnlyWarns(t *testing.T) {
+	f := start(t)
+	f.Setenv("TF_CLI_CONFIG_FILE", filepath.Join(f.home, "absent"))
+	if got := f.installs(Request{}, "1.0.0").Warnings; len(got) != 1 || !strings.Contains(got[0], "absent, which does not exist") {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestLock(t *testing.T) {
 	f := start(t)
 	f.Key = nil

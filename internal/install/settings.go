@@ -31,7 +31,8 @@ type settings struct {
 	// helper is a credentials helper's name, then its arguments.
 	helper []string
 	// dirs are OpenTofu's own folders.
-	dirs []string
+	dirs     []string
+	warnings []string
 }
 
 type method struct {
@@ -49,8 +50,10 @@ func loadSettings() (*settings, error) {
 	xdg := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opentofu")
 	s.dirs = []string{filepath.Join(home, ".terraform.d"), xdg}
 	var files []string
-	if named := os.Getenv("TF_CLI_CONFIG_FILE"); named != "" {
+	if named := os.Getenv("TF_CLI_CONFIG_FILE"); exists(named) {
 		files = []string{named}
+	} else if named != "" {
+		s.warnings = []string{"TF_CLI_CONFIG_FILE names " + named + ", which does not exist"}
 	} else {
 		usual := []string{filepath.Join(home, ".tofurc"), filepath.Join(home, ".terraformrc"), filepath.Join(xdg, "tofurc")}
 		if i := slices.IndexFunc(usual, exists); i >= 0 {

@@ -127,12 +127,29 @@ func split(file string) ([]*Document, error) {
 		case errors.Is(err, io.EOF):
 			return chunks, nil
 		case err != nil:
-			return nil, diag.Diagnostic{Pos: pos, Message: err.Error()}
+			return nil, diag.Diagnostic{Pos: pos, Message: fmt.Sprintf("%.80q", err)}
 		case len(source) > MaxDocument:
 			return nil, diag.Diagnostic{Pos: pos, Message: fmt.Sprintf("this document is over the limit of %d MiB", MaxDocument>>20)}
 		}
-		chunks = append(chunks, &Document{start: pos, source: source})
-		pos.Line += bytes.Count(source, []byte("\n")) + 1
+		for _, value := range jsonValues(source) {
+			chunks = append(chunks, &Document{start: pos, source: value})
+			pos.Line += bytes.Count(value, []byte("\n"))
+		}
+		pos.Line++
+	}
+}
+
+// jsonValues cuts up JSON objects that follow each other, as jq writes them. Anything else stays whole.
+func jsonValues(source []byte) (values [][]byte) {
+	decoder, start := json.NewDecoder(bytes.NewReader(source)), int64(0)
+	for {
+		switch err := decoder.Decode(new(struct{})); {
+		case errors.Is(err, io.EOF):
+			return append(values, source[start:])
+		case err != nil:
+			return [][]byte{source}
+		}
+		values, start = append(values, source[start:decoder.InputOffset()]), decoder.InputOffset()
 	}
 }
 

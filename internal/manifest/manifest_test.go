@@ -65,6 +65,13 @@ func TestFilesAsTheyAreSaved(t *testing.T) {
 	}
 }
 
+func TestStreamOfJSON(t *testing.T) {
+	docs, err := read(t, map[string]string{"m.json": "{\"kind\": \"A\"}\n{\n\t\"kind\": \"B\\/\"\n}\n"})
+	if err != nil || len(docs) != 2 || docs[1].Kind != "B/" {
+		t.Errorf("got %v, %v", docs, err)
+	}
+}
+
 func TestFaultsNameTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"a: 1\n---\nb: 1\nb: 2\n":                   `m.yaml:4: key "b" already set`,

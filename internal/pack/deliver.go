@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -42,15 +43,9 @@ func (s *Set) Deliver(ctx context.Context, o Outputs) error {
 		}
 	}
 	if o.File != "" {
-		task := progress.Start(ctx, "writing packages", len(s.Packages))
-		defer task.Done()
-		for _, p := range s.Packages {
-			if err := p.writeFile(ctx, p.FileName(o.File)); err != nil {
-				return err
-			}
-			task.Add(1)
+		if err := s.writeFiles(ctx, o.File); err != nil {
+			return err
 		}
-		task.Done()
 	}
 	if o.Push {
 		if err := s.push(ctx); err != nil {
@@ -75,6 +70,32 @@ func (s *Set) stageManifests(staged *output.Set, o Outputs) error {
 		if err := staged.AddGenerated(filepath.Join(o.ManifestDir, name), content); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// maxWritten bounds the files of a family, each of which repeats the shared layers.
+const maxWritten = 20 << 30
+
+func (s *Set) writeFiles(ctx context.Context, first string) error {
+	manifest, err := s.Packages[0].Image.Manifest()
+	if err != nil {
+		return err
+	}
+	var size int64
+	for _, l := range manifest.Layers {
+		size += l.Size * int64(len(s.Packages))
+	}
+	if size > maxWritten {
+		return fmt.Errorf("%d files would take %d GiB, and the limit is %d; use --push, which stores their shared layers once", len(s.Packages), size>>30, maxWritten>>30)
+	}
+	task := progress.Start(ctx, "writing packages", len(s.Packages))
+	defer task.Done()
+	for _, p := range s.Packages {
+		if err := p.writeFile(ctx, p.FileName(first)); err != nil {
+			return err
+		}
+		task.Add(1)
 	}
 	return nil
 }
