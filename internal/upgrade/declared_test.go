@@ -1,10 +1,14 @@
 package upgrade
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/graft-k8s/graft/config"
+	"github.com/graft-k8s/graft/conversion"
 	"github.com/graft-k8s/graft/internal/kind"
 )
 
@@ -45,5 +49,34 @@ func TestBadDeclarations(t *testing.T) {
 		if _, err := declare(tc.changes, tc.more); err == nil || !strings.Contains(err.Error(), tc.want) {
 			t.Errorf("%s: got %v, want %q", tc.changes, err, tc.want)
 		}
+	}
+}
+
+// minutes lets the API say in minutes what the provider takes in seconds.
+type minutes struct{}
+
+func (minutes) ToProvider(v *conversion.Value) error   { return scaleTTL(v, 60) }
+func (minutes) FromProvider(v *conversion.Value) error { return scaleTTL(v, 1.0/60) }
+
+func scaleTTL(v *conversion.Value, factor float64) error {
+	if v.Get("auth").Type() != conversion.Object {
+		return fmt.Errorf("%s is not in the version's own shape", v)
+	}
+	var ttl float64
+	err := v.Get("ttl").Decode(&ttl)
+	v.Set("ttl", must(conversion.ValueOf(ttl*factor)))
+	return err
+}
+
+func TestTerraformConversionsSurroundTheCodec(t *testing.T) {
+	cfg := &config.Config{Resources: map[string]config.Resource{"x_thing": {TerraformConversions: conversion.TerraformList{minutes{}}}}}
+	version := must(kind.New(cfg, declaredOn.provider())).Kinds[0].Reconcile
+	const fields = `{"auth":{"user":"u"},"rule":[{"name":"r"}],"ttl":2}`
+	value := must(version.Decode(kind.Spec{ForProvider: []byte(fields)}, nil))
+	if !value.GetAttr("ttl").RawEquals(cty.NumberIntVal(120)) || value.GetAttr("auth").LengthInt() != 1 {
+		t.Errorf("the provider gets %#v", value)
+	}
+	if got := string(must(version.Observe(value, nil))); got != fields {
+		t.Errorf("the status is %s", got)
 	}
 }

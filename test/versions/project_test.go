@@ -18,11 +18,12 @@ func TestMain(m *testing.M) { testenv.Main(m) }
 type project struct {
 	t   *testing.T
 	dir string
+	env []string
 }
 
 func newProject(t *testing.T, provider, settings string) project {
 	t.Helper()
-	p := project{t, t.TempDir()}
+	p := project{t: t, dir: t.TempDir()}
 	if err := os.WriteFile(p.file(), fmt.Appendf(nil, "provider:\n  path: %s\n%s", tool.Provider(t, provider), settings), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +35,7 @@ func (p project) file() string { return filepath.Join(p.dir, "graft.yaml") }
 // try runs graft in the project's folder.
 func (p project) try(args ...string) (string, error) {
 	cmd := testenv.Graft(p.t, args...)
-	cmd.Dir = p.dir
+	cmd.Dir, cmd.Env = p.dir, append(cmd.Env, p.env...)
 	out, err := cmd.CombinedOutput()
 	return string(out), err
 }
