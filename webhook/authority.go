@@ -88,7 +88,7 @@ func (a *Authority) Start(ctx context.Context) error {
 	defer ticker.Stop()
 	for {
 		if err := a.tend(ctx); err != nil && ctx.Err() == nil {
-			logger.Error(err, "Cannot keep the webhook certificate up to date")
+			logger.Error(err, "keeping the webhook certificate up to date; trying again")
 		}
 		select {
 		case <-ctx.Done():

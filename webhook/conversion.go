@@ -122,7 +122,7 @@ func (c *Conversion) answer(b []byte, review *conversion.Value) []byte {
 	for _, object := range objects.Items() {
 		if err := c.convert(object, apiVersion); err != nil {
 			conversionFailures.Inc()
-			logger.Error(err, "A conversion failed")
+			logger.Error(err, "a conversion failed")
 			b = conversion.NewString(err.Error()).AppendJSON(append(b, `,"result":{"status":"Failure","message":`...))
 			return append(b, "}}}"...)
 		}

@@ -108,7 +108,7 @@ func (v *Validator) validate(ctx context.Context, c *check, config cty.Value) {
 	warnings, err := v.askProvider(ctx, c.kind, config)
 	faults, answered := errors.AsType[plugin.Diagnostics](err)
 	if err != nil && !answered {
-		log.FromContext(ctx).Info("Admitting an object that the provider could not validate", "error", c.secrets(config).Text(err.Error()))
+		log.FromContext(ctx).Info("admitting an object that the provider could not validate", "error", c.secrets(config).Text(err.Error()))
 		c.warnf("the provider could not validate this object now; any fault will show in its Synced condition")
 	}
 	c.noteDiagnostics(config, slices.Concat(warnings, faults))
@@ -118,7 +118,7 @@ func (v *Validator) askProvider(ctx context.Context, k *kind.Kind, config cty.Va
 	lease, err := v.pool.AcquireUnconfigured(ctx)
 	if err != nil {
 		// Diagnostics from a failed start are no fault of the object.
-		return nil, errors.New(err.Error())
+		return nil, errors.New("starting the provider: " + err.Error())
 	}
 	defer lease.Release()
 	return lifecycle.Resource{Provider: lease.Provider, Type: k.TypeName(), Schema: k.Schema, DataSource: k.DataSource}.Validate(ctx, config)

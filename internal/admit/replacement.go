@@ -2,7 +2,9 @@ package admit
 
 import (
 	"context"
+	"fmt"
 	"maps"
+	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -94,7 +96,13 @@ func (v *Validator) plannedReplacements(ctx context.Context, c *check) []string 
 	defer cancel()
 	answer := make(chan []string, 1)
 	go func() {
-		defer func() { <-v.previews }()
+		defer func() {
+			<-v.previews
+			// The server contains a panic only on the request's own goroutine.
+			if cause := recover(); cause != nil {
+				log.FromContext(ctx).Error(fmt.Errorf("%T", cause), "a plan for a replacement warning panicked", "stack", string(debug.Stack()))
+			}
+		}()
 		fields, err := v.planner(ctx, c.kind, c.object)
 		if err != nil {
 			log.FromContext(ctx).V(1).Info("no plan for a replacement warning", "error", err.Error())

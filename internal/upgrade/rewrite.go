@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 
@@ -14,6 +16,12 @@ import (
 )
 
 const byteOrderMark = "\ufeff"
+
+var (
+	newline = regexp.MustCompile(`\r\n|\r|\n`)
+	// line ends wherever the YAML library counts a new one.
+	line = regexp.MustCompile(`(?s).*?(?:\r\n|[\r\n\x{85}\x{2028}\x{2029}])`)
+)
 
 // rewrite edits the text of a graft.yaml until it says what want says. It touches only the lines of
 // the settings that differ, so comments, order and spacing stay.
@@ -29,13 +37,17 @@ func rewrite(data []byte, want *config.Config) ([]byte, error) {
 	if !isBlock(file.Content[0], yaml.MappingNode) {
 		return want.Marshal()
 	}
+	if !utf8.Valid(data) {
+		return nil, fmt.Errorf("%s cannot be edited in place; save it as UTF-8", want.File)
+	}
 	text, hasMark := strings.CutPrefix(string(data), byteOrderMark)
-	e := &editor{lines: strings.Split(strings.TrimSuffix(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")}
+	e := &editor{newline: cmp.Or(newline.FindString(text), "\n")}
+	if !strings.HasSuffix(text, e.newline) {
+		text += e.newline
+	}
+	e.lines = line.FindAllString(text, -1)
 	e.mapping(file.Content[0], &before, &after)
 	edited := e.result()
-	if strings.Contains(text, "\r\n") {
-		edited = strings.ReplaceAll(edited, "\n", "\r\n")
-	}
 	if hasMark {
 		edited = byteOrderMark + edited
 	}
@@ -53,13 +65,15 @@ func verify(edited []byte, want *config.Config) error {
 		wanted, err = want.Marshal()
 	}
 	if err != nil || !bytes.Equal(got, wanted) {
-		return fmt.Errorf("%s cannot be edited in place; save it as UTF-8, and write out the anchors and aliases in the settings that change", want.File)
+		return fmt.Errorf("%s cannot be edited in place; write out the anchors and aliases in the settings that change", want.File)
 	}
 	return nil
 }
 
 type editor struct {
+	// lines have their endings, and new ones get newline.
 	lines   []string
+	newline string
 	splices []splice
 }
 
@@ -81,7 +95,7 @@ func (e *editor) mapping(file, before, after *yaml.Node) {
 		switch key, value := lookup(file, pair[0].Value); {
 		case same(was, pair[1]):
 		case key == nil:
-			added = append(added, encode(file.Content[0].Column-1, yaml.MappingNode, pair...)...)
+			added = append(added, e.encode(file.Content[0].Column-1, yaml.MappingNode, pair...)...)
 		default:
 			e.entry(key, value, was, pair[1])
 		}
@@ -97,13 +111,13 @@ func (e *editor) entry(key, file, before, after *yaml.Node) {
 	case before != nil && isBlock(file, yaml.SequenceNode) && len(before.Content) < len(after.Content) &&
 		slices.EqualFunc(before.Content, after.Content[:len(before.Content)], same):
 		indent := strings.IndexByte(e.lines[file.Content[0].Line-1], '-')
-		e.splices = append(e.splices, splice{e.end(key), e.end(key), encode(max(indent, 0), yaml.SequenceNode, after.Content[len(before.Content):]...)})
+		e.splices = append(e.splices, splice{e.end(key), e.end(key), e.encode(max(indent, 0), yaml.SequenceNode, after.Content[len(before.Content):]...)})
 	default:
 		if after.Kind == yaml.ScalarNode {
 			after.LineComment, after.Style = file.LineComment, cmp.Or(file.Style&(yaml.SingleQuotedStyle|yaml.DoubleQuotedStyle), after.Style)
 		}
 		name := &yaml.Node{Kind: yaml.ScalarNode, Value: key.Value}
-		e.splices = append(e.splices, splice{key.Line - 1, e.end(key), encode(key.Column-1, yaml.MappingNode, name, after)})
+		e.splices = append(e.splices, splice{key.Line - 1, e.end(key), e.encode(key.Column-1, yaml.MappingNode, name, after)})
 	}
 }
 
@@ -133,17 +147,17 @@ func (e *editor) result() string {
 		lines = append(append(lines, e.lines[min(at, s.start):min(s.start, len(e.lines))]...), s.lines...)
 		at = min(s.end, len(e.lines))
 	}
-	return strings.Join(append(lines, e.lines[at:]...), "\n") + "\n"
+	return strings.Join(append(lines, e.lines[at:]...), "")
 }
 
-func encode(indent int, kind yaml.Kind, content ...*yaml.Node) []string {
+func (e *editor) encode(indent int, kind yaml.Kind, content ...*yaml.Node) []string {
 	var b strings.Builder
 	encoder := yaml.NewEncoder(&b)
 	encoder.SetIndent(2)
 	_ = encoder.Encode(&yaml.Node{Kind: kind, Content: content}) // verify reports whatever went wrong
 	var lines []string
-	for line := range strings.Lines(b.String()) {
-		lines = append(lines, strings.Repeat(" ", indent)+strings.TrimSuffix(line, "\n"))
+	for text := range strings.Lines(b.String()) {
+		lines = append(lines, strings.Repeat(" ", indent)+strings.TrimSuffix(text, "\n")+e.newline)
 	}
 	return lines
 }

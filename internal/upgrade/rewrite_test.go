@@ -37,9 +37,11 @@ resources:
 `
 	after := strings.NewReplacer("'5.9'   #", "'5.10' #", "# the first\n", "# the first\n        - name: v2\n", "        storageVersion: v1\n", "").Replace(before)
 	for name, saved := range map[string]func(string) string{
-		"plain": func(s string) string { return s },
-		"CRLF":  func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
-		"BOM":   func(s string) string { return byteOrderMark + s },
+		"plain":          func(s string) string { return s },
+		"CRLF":           func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+		"line separator": func(s string) string { return strings.Replace(s, "# Ours.", "# Ours.\u2028", 1) },
+		"BOM":            func(s string) string { return byteOrderMark + s },
 	} {
 		if d := cmp.Diff(saved(after), must(rewritten(saved(before)))); d != "" {
 			t.Errorf("%s (-want +got):\n%s", name, d)

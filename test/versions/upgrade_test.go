@@ -4,6 +4,7 @@ import (
 	"crypto/sha1"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -94,12 +95,31 @@ func (f *fleet) values() map[string]string {
 	return values
 }
 
+// readAll fails until the API server has seen where the conversion webhook is.
+func (f *fleet) readAll() (err error) {
+	for _, o := range f.objects {
+		err = errors.Join(err, f.cluster.Client.Get(f.t.Context(), client.ObjectKeyFromObject(o), o.Unstructured))
+	}
+	return err
+}
+
 // upgrade moves the running project on, and returns the values that are different afterwards.
 func (f *fleet) upgrade(p project, running server, webhooks, provider string) (server, map[string][2]string) {
 	before := f.values()
+	var specs []string
+	for _, o := range f.objects {
+		specs = append(specs, o.Field("spec"))
+	}
 	running.Stop()
 	p.upgradeChecked(provider)
 	running = p.serve(f.cluster, f.namespace, webhooks)
+	testenv.Eventually(f.t, f.readAll)
+	f.values()
+	for i, o := range f.objects {
+		if got := o.Field("spec"); got != specs[i] {
+			f.t.Errorf("the spec of %s changed from %s to %s", o.GetName(), specs[i], got)
+		}
+	}
 	apply(f.t, f.cluster, strings.Join(f.manifests, "\n---\n"))
 	after, changed := f.values(), map[string][2]string{}
 	for key, was := range before {
