@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,6 +21,8 @@ type member struct {
 	// leases are in the order of their grants.
 	leases         []*Lease
 	born, lastUsed time.Time
+	// The weights are bytes of memory, and weighedAt a count of calls.
+	firstWeight, weight, weighedAt int64
 	// retired members take no further lease.
 	retired bool
 }
@@ -30,7 +33,20 @@ func (m *member) release(l *Lease) {
 }
 
 func (m *member) worn(o PoolOptions) bool {
-	return m.client != nil && (m.client.calls.Load() >= int64(o.MaxCalls) || time.Since(m.born) >= o.MaxAge)
+	return m.client != nil && (m.client.calls.Load() >= int64(o.MaxCalls) || time.Since(m.born) >= o.MaxAge || m.swollen(o.MaxGrowth))
+}
+
+// weighEvery is the number of calls between two looks at a process's memory.
+const weighEvery = 200
+
+// swollen compares the process's memory with what it was at the first look, when it had warmed up.
+// A large provider may double, as its heap does between two collections.
+func (m *member) swollen(maxGrowth int64) bool {
+	if calls := m.client.calls.Load(); calls >= m.weighedAt+weighEvery {
+		m.weighedAt, m.weight = calls, m.client.memory()
+		m.firstWeight = cmp.Or(m.firstWeight, m.weight)
+	}
+	return m.weight-m.firstWeight > max(maxGrowth, m.firstWeight)
 }
 
 func (m *member) dead() bool {

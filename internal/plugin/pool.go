@@ -32,6 +32,9 @@ type PoolOptions struct {
 	// MaxAge and MaxCalls retire a process, as providers leak. The defaults are an hour and 20,000.
 	MaxAge   time.Duration
 	MaxCalls int
+	// MaxGrowth retires a process, on Linux, whose memory has doubled and has grown by this many
+	// bytes. The default is 64 MiB.
+	MaxGrowth int64
 	// StartTimeout bounds a process's handshake, and then its configuration. The default is a minute.
 	StartTimeout time.Duration
 	// CallsPerSecond limits the reads, imports and applies of all processes together. Zero is no limit.
@@ -88,7 +91,7 @@ func NewPool(binary string, schema *tfschema.Provider, o PoolOptions) (*Pool, er
 	if err != nil {
 		return nil, err
 	}
-	if o.MaxProcesses < 0 || o.MaxCalls < 0 || o.CallsPerSecond < 0 || min(o.IdleTimeout, o.MaxAge, o.StartTimeout) < 0 {
+	if o.MaxProcesses < 0 || o.MaxCalls < 0 || o.MaxGrowth < 0 || o.CallsPerSecond < 0 || min(o.IdleTimeout, o.MaxAge, o.StartTimeout) < 0 {
 		return nil, errors.New("the limits on provider processes and calls must not be negative")
 	}
 	if o.Sandbox, err = o.Sandbox.settle(o.Log); err != nil {
@@ -98,6 +101,7 @@ func NewPool(binary string, schema *tfschema.Provider, o PoolOptions) (*Pool, er
 	o.IdleTimeout = cmp.Or(o.IdleTimeout, 15*time.Minute)
 	o.MaxAge = cmp.Or(o.MaxAge, time.Hour)
 	o.MaxCalls = cmp.Or(o.MaxCalls, 20_000)
+	o.MaxGrowth = cmp.Or(o.MaxGrowth, 64<<20)
 	o.StartTimeout = cmp.Or(o.StartTimeout, defaultStartTimeout)
 	p := &Pool{binary: path, schema: schema, options: o, failures: map[configKey]error{}}
 	if o.CallsPerSecond > 0 {

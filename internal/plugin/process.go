@@ -93,6 +93,14 @@ func (p *process) kill() {
 	}
 }
 
+// memory returns the resident bytes that no file backs, or zero where there is no /proc.
+func (p *process) memory() int64 {
+	statm, _ := os.ReadFile("/proc/" + p.ID() + "/statm")
+	var size, resident, shared int64
+	_, _ = fmt.Sscan(string(statm), &size, &resident, &shared)
+	return (resident - shared) * int64(os.Getpagesize())
+}
+
 // exitError describes the end of a process that has exited.
 func (p *process) exitError() error {
 	return fmt.Errorf("the provider process ended (%s)%s", p.cmd.ProcessState, p.stderr.crash())

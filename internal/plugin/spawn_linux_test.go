@@ -53,6 +53,23 @@ func TestSandboxReadPathsCannotBeWritten(t *testing.T) {
 	}
 }
 
+func TestLeakingProcessIsRetired(t *testing.T) {
+	f := newFixture(t, plugin.PoolOptions{MaxGrowth: 1})
+	l := f.acquire("a", "a")
+	first := f.pid(l)
+	l.Release()
+	// The framework keeps a context for each call.
+	for calls := 0; alive(first); calls++ {
+		if calls == 10_000 {
+			t.Fatal("the process is still in use")
+		}
+		l := f.acquire("a", "a")
+		r := f.resource(l, "ledger_entry")
+		session.Must(r.Validate(t.Context(), r.Schema.Block.Empty()))(t)
+		l.Release()
+	}
+}
+
 func TestProviderEndsWithAKilledParent(t *testing.T) {
 	if os.Getenv("GRAFT_TEST_PARENT") != "" {
 		f := newFixture(t, plugin.PoolOptions{})
