@@ -22,6 +22,7 @@ import (
 
 var (
 	latency  = flag.Int("latency-ms", 0, "how long the provider takes to create or destroy a resource")
+	pprof    = flag.String("pprof", "0", "loopback address at which graft serves /debug/pprof")
 	patience = flag.Duration("patience", 15*time.Minute, "how long a batch of objects may take")
 )
 
@@ -125,7 +126,7 @@ func (r *rig) graft(b *testing.B, poll time.Duration) *controller {
 }
 
 func (c *controller) startGraft(b *testing.B, args ...string) {
-	c.process = c.StartGraft(b, append(args, "--provider", tool.Build(b, testprovider.Main), "--health-probe-bind-address=0")...)
+	c.process = c.StartGraft(b, append(args, "--provider", tool.Build(b, testprovider.Main), "--pprof-bind-address="+*pprof)...)
 }
 
 func (c *controller) providerConfig(name string) string {

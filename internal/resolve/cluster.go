@@ -11,6 +11,7 @@ import (
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/graft-k8s/graft/internal/kind"
 	"github.com/graft-k8s/graft/internal/lifecycle"
@@ -36,6 +37,10 @@ func NewCluster(cfg *rest.Config, api *kind.API, namespace string) (*Cluster, er
 	if cfg.QPS == 0 {
 		// client-go's default of five requests a second is one create a second.
 		cfg.QPS = -1
+	}
+	if cfg.WarningHandler == nil && cfg.WarningHandlerWithContext == nil {
+		// The API server warns of Crossplane's finalizer name once for every object.
+		cfg.WarningHandlerWithContext = log.NewKubeAPIWarningLogger(log.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	}
 	httpClient, err := rest.HTTPClientFor(cfg)
 	if err != nil {
