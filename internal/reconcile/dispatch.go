@@ -101,7 +101,7 @@ func (c *Controller) process(ctx context.Context, ref state.Ref, yield func()) {
 	}
 	wait := r.schedule(r.reconcile())
 	r.memo.seen, r.memo.due = r.seen, time.Now().Add(wait)
-	c.memos.put(ref, &r.memo)
+	c.memos.put(ref, new(r.memo)) // a copy: a pointer into r would keep the whole run, with its plan and secrets
 	if wait == 0 {
 		c.enqueue(ref, urgent, 0)
 	} else {
