@@ -15,6 +15,7 @@ import (
 var (
 	configs = flag.Int("configs", 50, "provider configurations in BenchmarkConfigurations")
 	soak    = flag.Duration("soak", 30*time.Minute, "length of BenchmarkSoak")
+	links   = flag.Int("links", 10, "objects in BenchmarkChain")
 	churn   = flag.Int("churn", 200, "objects that each round of BenchmarkSoak creates and deletes")
 )
 
@@ -56,6 +57,26 @@ func BenchmarkConfigurations(b *testing.B) {
 		c.await(b, "spread", *objects, readyAndSample, func(i int) error { return c.create("spread", i, name("config", i%*configs)) })
 	}).report(b, *objects)
 	report(b, figures{"most-processes": float64(most), "process-starts": c.calls(b, "ConfigureProvider")})
+}
+
+// BenchmarkChain creates objects that each take a value from the one before, last first, and gives
+// the time until all are Ready beyond what the provider takes.
+func BenchmarkChain(b *testing.B) {
+	c := newRig(b, resources[0]).graft(b, 0)
+	createInReverse := func(worker int) error {
+		for i := *links - 1; i >= 0 && worker == 0; i-- {
+			spec := `"forProvider": {}`
+			if i > 0 {
+				spec += fmt.Sprintf(`, "valuesFrom": [{"field": "value", "terraformName": %q, "name": %q}]`, c.resource.typ, name("link", i-1))
+			}
+			if err := c.post("link", i, spec); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+	took := c.measure(b, func() { c.await(b, "link", *links, ready, createInReverse) })
+	report(b, figures{"s": took.seconds - float64(*links**latency)/1000})
 }
 
 // BenchmarkSoak polls a standing set of objects while others come and go, and gives the highest

@@ -58,10 +58,14 @@ func (c *controller) send(method, suffix, body string) error {
 
 func name(batch string, i int) string { return fmt.Sprintf("%s-%d", batch, i) }
 
+func (c *controller) post(batch string, i int, spec string) error {
+	return c.send(http.MethodPost, "", fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "metadata": {"name": %q, "labels": {"batch": %q}}, "spec": {%s}}`,
+		c.apiVersion, c.resource.kind, name(batch, i), batch, spec))
+}
+
 func (c *controller) create(batch string, i int, config string) error {
-	return c.send(http.MethodPost, "", fmt.Sprintf(`{"apiVersion": %q, "kind": %q, "metadata": {"name": %q, "labels": {"batch": %q}}, "spec": {
-		"providerConfigRef": {"kind": "ClusterProviderConfig", "name": %q}, "forProvider": {"name": %[3]q, "value": "v", "zone": "z", "tags": {"team": "a"}}}}`,
-		c.apiVersion, c.resource.kind, name(batch, i), batch, config))
+	return c.post(batch, i, fmt.Sprintf(`"providerConfigRef": {"kind": "ClusterProviderConfig", "name": %q},
+		"forProvider": {"name": %q, "value": "v", "zone": "z", "tags": {"team": "a"}}`, config, name(batch, i)))
 }
 
 func each(n int, f func(i int) error) error {
