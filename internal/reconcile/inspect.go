@@ -69,7 +69,7 @@ func (r *reading) inspect(ctx context.Context, k *kind.Kind, obj *managed.Object
 
 // looking lists the steps from a loaded record to a plan.
 func (i *inspection) looking() []step {
-	return []step{i.checkRecord, i.resolveConfig, i.resolveInputs, i.connect, i.loadState, i.validate, i.observe, i.checkClaim, i.makePlan}
+	return []step{i.checkRecord, i.resolveConfig, i.resolveInputs, i.connect, i.loadState, i.planValid}
 }
 
 func (i *inspection) release() {
@@ -133,6 +133,22 @@ func (i *inspection) call(f func(context.Context) error) error {
 	defer cancel()
 	defer time.AfterFunc(slowCall, i.yield).Stop()
 	return f(ctx)
+}
+
+// planValid validates, observes and plans. The spec of an adopted resource may be invalid for as long as it
+// asks for no change: Upjet does not validate, and fills specs with values that a provider reports but would not take.
+func (i *inspection) planValid() error {
+	invalid := i.validate()
+	_, refused := errors.AsType[*problem](invalid)
+	adopted := i.record.Imported || i.record.Baseline != nil || !i.recorded() && len(i.obj.Status.AtProvider) > 0
+	if invalid != nil && (!refused || !adopted || i.kind.DataSource) {
+		return invalid
+	}
+	err := perform(i.observe, i.checkClaim, i.makePlan)
+	if invalid != nil && (err != nil || i.plan != nil && i.plan.Action != lifecycle.None || i.record.Replace) {
+		return invalid
+	}
+	return err
 }
 
 // validate asks once for each configuration: providers assume that it was done before a plan.

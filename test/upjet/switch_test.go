@@ -37,7 +37,7 @@ func kubectl(t *testing.T, cluster *testenv.Cluster, stdin string, args ...strin
 	}
 }
 
-// writeCRDs returns a folder with three kinds as an Upjet provider for Vault might publish them.
+// writeCRDs returns a folder with a few kinds as an Upjet provider for Vault might publish them.
 func writeCRDs(t *testing.T) string {
 	dir := t.TempDir()
 	for _, crd := range []*apiextensionsv1.CustomResourceDefinition{
@@ -45,6 +45,8 @@ func writeCRDs(t *testing.T) string {
 			path: string, type: string, description: string, options: map, namespace: string, local: boolean, sealWrap: boolean,
 			defaultLeaseTtlSeconds: number, maxLeaseTtlSeconds: number, externalEntropyAccess: boolean, listingVisibility: string, pluginVersion: string`}),
 		upjettest.CRD("sys.vault.m.example.org", "Policy", "policies", upjettest.Version{Name: "v1alpha1", ForProvider: "policy: string, namespace: string"}),
+		upjettest.CRD("auth.vault.m.example.org", "Backend", "backends", upjettest.Version{Name: "v1alpha1", Observed: "accessor: string", ForProvider: `
+			type: string, path: string, description: string, local: boolean, tune: [{defaultLeaseTtl: string, maxLeaseTtl: string, listingVisibility: string, tokenType: string}]`}),
 		upjettest.CRD("kv.vault.m.example.org", "SecretV2", "secretv2s", upjettest.Version{Name: "v1alpha1", Observed: "path: string, metadata: map", ForProvider: `
 			name: string, dataJsonSecretRef: secret, cas: number, deleteAllVersions: boolean, disableRead: boolean, customMetadata: [{maxVersions: number}],
 			mount: string, mountRef: Reference to a Mount in sys to populate mount., mountSelector: Selector for a Mount in sys to populate mount.`}),
@@ -115,6 +117,7 @@ func TestSwitchFromUpjet(t *testing.T) {
 		}
 	}
 	call("POST", "sys/mounts/team", `{"type": "kv", "description": "set by hand", "options": {"version": "2"}}`, http.StatusNoContent)
+	call("POST", "sys/auth/people", `{"type": "userpass"}`, http.StatusNoContent)
 	call("PUT", "sys/policies/acl/readers", `{"policy": "# nothing"}`, http.StatusNoContent)
 	testenv.Eventually(t, func() error {
 		if status, answer := vault.Do(t, "POST", "team/data/db", `{"data": {"password": "hunter2"}}`); status != http.StatusOK {
@@ -125,12 +128,16 @@ func TestSwitchFromUpjet(t *testing.T) {
 	kubectl(t, cluster, "", "create", "-f", crds)
 	kubectl(t, cluster, "", "wait", "crd", "--all", "--for=condition=Established")
 	kubectl(t, cluster, "", "create", "secret", "generic", "db", `--from-literal=json={"password": "hunter2"}`)
-	const mountFields = "path: team, type: kv, options: {version: '2'}"
+	// Vault reports this mount's type as kv.
+	const mountFields = "path: team, type: kv-v2"
 	mount := leftByUpjet(t, cluster, "sys", "Mount", "team", mountFields, "id: team, "+mountFields)
 	policy := leftByUpjet(t, cluster, "sys", "Policy", "readers", "policy: '# nothing'", "id: readers")
+	// The provider reports an empty listing_visibility, and refuses one in a configuration.
+	const backendFields = "type: userpass, path: people, tune: [{listingVisibility: ''}]"
+	backend := leftByUpjet(t, cluster, "auth", "Backend", "people", backendFields, "id: people, "+backendFields)
 	secret := leftByUpjet(t, cluster, "kv", "SecretV2", "team/data/db",
-		"name: db, mount: team, mountRef: {name: old}, mountSelector: {}, dataJsonSecretRef: {name: db, key: json}, customMetadata: [{}]",
-		"id: team/data/db, mount: team, name: db, customMetadata: [{maxVersions: 0}]")
+		"name: db, cas: 1, mount: team, mountRef: {name: old}, mountSelector: {}, dataJsonSecretRef: {name: db, key: json}, customMetadata: [{}]",
+		"id: team/data/db, cas: 1, mount: team, name: db, customMetadata: [{maxVersions: 0}]")
 
 	address, writes := watchWrites(t, vault)
 	cluster.StartGraft(t, "--config", derive(t, crds, "vault"), "--take-over-crds")
@@ -139,7 +146,7 @@ apiVersion: vault.m.example.org/v1beta1
 kind: ClusterProviderConfig
 metadata: {name: default}
 spec: {config: {address: %q, token: %q, skipChildToken: true}}`, address, vault.Token))
-	for _, o := range []*testenv.Object{mount, policy, secret} {
+	for _, o := range []*testenv.Object{mount, policy, backend, secret} {
 		o.AwaitReady().Reconcile()
 	}
 	if got := writes(); len(got) > 0 {
@@ -157,6 +164,9 @@ spec: {forProvider: {name: new, mountRef: {name: old}, dataJsonSecretRef: {name:
 	mount.Patch(`{"spec": {"forProvider": {"maxLeaseTtlSeconds": 7200}}}`).AwaitReady()
 	if _, tuning := vault.Do(t, "GET", "sys/mounts/team/tune", ""); !strings.Contains(tuning, `"max_lease_ttl":7200`) || !strings.Contains(tuning, "set by hand") {
 		t.Errorf("the mount is %s", tuning)
+	}
+	if message := backend.Patch(`{"spec": {"forProvider": {"description": "new"}}}`).AwaitReason("InvalidSpec"); !strings.Contains(message, "listingVisibility") {
+		t.Errorf("an invalid spec that asks for a change gave: %s", message)
 	}
 	policy.Delete().AwaitGone()
 	call("GET", "sys/policies/acl/readers", "", http.StatusNotFound)
