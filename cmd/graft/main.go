@@ -47,22 +47,16 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.AddCommand(
-		freezeCommand(),
-		generateCommand(),
-		roundTripCommand(),
-		upgradeCommand(),
-		runCommand(),
-		devCommand(),
-		planCommand(),
-		resolveCommand(),
-		recordsCommand(),
-		initCommand(),
-		generateCommand(),
-		checkCommand(),
-		migrateCommand(),
-		packageCommand(),
-		versionCommand(),
-	)
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+			root.AddCommand(cmd)
+		}
+	}
+	group("Build and run:", initCommand(), devCommand(), runCommand(), generateCommand(), packageCommand())
+	group("Change safely:", planCommand(), checkCommand(), freezeCommand(), upgradeCommand(), roundTripCommand(), migrateCommand())
+	group("Repair:", resolveCommand(), recordsCommand())
+	root.AddCommand(versionCommand())
 	return root
 }
