@@ -95,7 +95,9 @@ func BenchmarkInstallCRDs(b *testing.B) {
 	b.Run("kubectl", func(b *testing.B) {
 		crds, cluster := vaultCRDs(b), testenv.StartCluster(b)
 		for _, name := range []string{"first", "again"} {
-			measure(b, cluster, name, func() float64 { return kubectl(b, cluster, "apply", "--server-side", "-f", crds) })
+			measure(b, cluster, name, func() float64 {
+				return kubectl(b, cluster, "apply", "--server-side", "-f", crds) + kubectl(b, cluster, "wait", "--for=condition=Established", "--timeout=10m", "crd", "--all")
+			})
 			settle()
 		}
 	})
@@ -108,7 +110,9 @@ func BenchmarkInstallProvider(b *testing.B) {
 	r := registry.Start(b)
 	r.Publish("vault", "5.9.0", map[string][]byte{install.HostPlatform: registry.ZipBinary(b, tool.Provider(b, "vault"))})
 	source := r.Host + "/acme/vault"
-	for name, cmd := range map[string]*exec.Cmd{"graft": testenv.Graft(b, "init", source), "peer": exec.Command(tool.Path(b, "tofu"), "init")} {
+	// graft init also reads the schema.
+	tofu := exec.Command("/bin/sh", "-c", `"$0" init && "$0" providers schema -json`, tool.Path(b, "tofu"))
+	for name, cmd := range map[string]*exec.Cmd{"graft": testenv.Graft(b, "init", source), "peer": tofu} {
 		cmd.Dir = b.TempDir()
 		cmd.Env = []string{"HOME=" + cmd.Dir, "SSL_CERT_FILE=" + r.CertFile, "CHECKPOINT_DISABLE=1"}
 		must(b, os.WriteFile(filepath.Join(cmd.Dir, "main.tf"), fmt.Appendf(nil, "terraform {\n required_providers {\n vault = {source = %q}\n}\n}\n", source), 0o644))

@@ -15,6 +15,8 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/klauspost/compress/flate"
+
 	"github.com/graft-k8s/graft/internal/plugin"
 )
 
@@ -33,6 +35,8 @@ func unzip(ctx context.Context, path, dir string) (string, error) {
 		return "", fmt.Errorf("opening the package: %w", err)
 	}
 	defer func() { _ = archive.Close() }()
+	// Inflating is most of an install, and this is faster at it than the standard library.
+	archive.RegisterDecompressor(zip.Deflate, flate.NewReader)
 	// The zip reader holds each file to its stated size.
 	var size uint64
 	for _, f := range archive.File {

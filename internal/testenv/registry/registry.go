@@ -22,6 +22,7 @@ import (
 	"github.com/ProtonMail/go-crypto/openpgp"
 	"github.com/ProtonMail/go-crypto/openpgp/armor"
 	"github.com/ProtonMail/go-crypto/openpgp/packet"
+	"github.com/klauspost/compress/flate"
 )
 
 // Registry serves the namespace "acme".
@@ -109,8 +110,9 @@ func (r *Registry) PutJSON(path string, document any) {
 func Zip(t testing.TB, files map[string][]byte) []byte {
 	var b bytes.Buffer
 	archive := zip.NewWriter(&b)
+	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
 	for name, content := range files {
-		header := &zip.FileHeader{Name: name}
+		header := &zip.FileHeader{Name: name, Method: zip.Deflate}
 		header.SetMode(0o755)
 		w, err := archive.CreateHeader(header)
 		must(t, err)
