@@ -3,9 +3,12 @@ package admission_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 
@@ -28,11 +31,16 @@ func BenchmarkCreates(b *testing.B) {
 	}
 }
 
-// burst reports the time from the first create until every object is Ready, and the CPU time of graft and its providers.
+// burst reports the time from the first create until every object is Ready, and the CPU time of the graft process.
 func burst(b *testing.B, cluster *testenv.Cluster, namespace string, admission bool) {
 	metrics, probes := testenv.FreeAddress(b), testenv.FreeAddress(b)
-	args := []string{"--provider", tool.Provider(b, "random"), "--include", "random_string", "--namespace", namespace,
-		"--shard", namespace, "--selector", "run=" + namespace, "--metrics-bind-address", metrics, "--health-probe-bind-address", probes}
+	// Each run has a domain of its own, so that it counts no object of an earlier one.
+	file := filepath.Join(b.TempDir(), "graft.yaml")
+	settings := fmt.Appendf(nil, "provider: {path: %q}\ndomain: %s.test\ninclude: [random_string]\n", tool.Provider(b, "random"), namespace)
+	if err := os.WriteFile(file, settings, 0o600); err != nil {
+		b.Fatal(err)
+	}
+	args := []string{"--config", file, "--namespace", namespace, "--metrics-bind-address", metrics, "--health-probe-bind-address", probes}
 	if admission {
 		args = append(args, "--webhook-url", "https://"+testenv.FreeAddress(b))
 	}
@@ -44,8 +52,8 @@ func burst(b *testing.B, cluster *testenv.Cluster, namespace string, admission b
 	for i := range objects {
 		creates.Go(func() error {
 			return cluster.Client.Create(b.Context(), &unstructured.Unstructured{Object: map[string]any{
-				"apiVersion": "random.random.m.graft.dev/v1alpha1", "kind": "String",
-				"metadata": map[string]any{"namespace": namespace, "name": fmt.Sprint("s", i), "labels": map[string]any{"run": namespace}},
+				"apiVersion": "random.random.m." + namespace + ".test/v1alpha1", "kind": "String",
+				"metadata": map[string]any{"namespace": namespace, "name": fmt.Sprint("s", i)},
 				"spec":     map[string]any{"forProvider": map[string]any{"length": 16}},
 			}})
 		})
@@ -61,7 +69,19 @@ func burst(b *testing.B, cluster *testenv.Cluster, namespace string, admission b
 	})
 	b.ReportMetric(time.Since(start).Seconds(), "s-to-ready")
 	b.ReportMetric(testenv.Metric(b, metrics, "controller_runtime_webhook_requests_total", ""), "webhook-calls")
-	graft.Stop()
-	b.ReportMetric((graft.ProcessState.UserTime() + graft.ProcessState.SystemTime()).Seconds(), "cpu-s")
+	b.ReportMetric(cpuSeconds(b, graft.Process.Pid), "graft-cpu-s")
 	b.ReportMetric(0, "ns/op")
+	graft.Stop()
+}
+
+func cpuSeconds(b *testing.B, pid int) float64 {
+	process, err := procfs.NewProc(pid)
+	if err != nil {
+		b.Fatal(err)
+	}
+	stat, err := process.Stat()
+	if err != nil {
+		b.Fatal(err)
+	}
+	return stat.CPUTime()
 }
