@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"flag"
 	"maps"
 	"slices"
 	"testing"
@@ -113,6 +114,9 @@ func drawValue(t *rapid.T, typ cty.Type) cty.Value {
 	}
 	return sequence(typ, list)
 }
+
+// A fixed seed makes every run the same; -rapid.seed overrides it.
+func init() { _ = flag.Set("rapid.seed", "1") }
 
 func TestMergeProperties(t *testing.T) {
 	b := nested.Block

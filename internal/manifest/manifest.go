@@ -128,6 +128,9 @@ func split(file string) ([]*Document, error) {
 			return chunks, nil
 		case err != nil:
 			return nil, diag.Diagnostic{Pos: pos, Message: fmt.Sprintf("%.80q", err)}
+		case bytes.Contains(source, []byte("\r---")):
+			// The documents after it would be dropped in silence.
+			return nil, diag.Diagnostic{Pos: pos, Message: "the lines end in a carriage return alone", Suggestion: "save the file with LF or CRLF"}
 		case len(source) > MaxDocument:
 			return nil, diag.Diagnostic{Pos: pos, Message: fmt.Sprintf("this document is over the limit of %d MiB", MaxDocument>>20)}
 		}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/dynamic"
 
 	"github.com/graft-k8s/graft/internal/diag"
@@ -114,6 +115,8 @@ func recognize(c catalog, documents []*manifest.Document, namespace string) (ent
 		switch first := seen[e.ref]; {
 		case doc.Name == "":
 			e.fault("metadata.name", "the object needs a name")
+		case typ.crd != nil && validation.IsDNS1123Subdomain(doc.Name) != nil:
+			e.fault("metadata.name", validation.IsDNS1123Subdomain(doc.Name)[0])
 		case err != nil || named != nil && !isText:
 			e.fault("metadata.namespace", "must be a string; put it in quotes")
 		case first != nil:

@@ -178,6 +178,8 @@ func testBadInput(t *testing.T, f *fixture) {
 		"m.yaml:1: Item is not served as":                                        strings.Replace(plain, "v1alpha1", "v9", 1),
 		`m.yaml:2: kind "Itme" is not among`:                                     strings.Replace(plain, "Item", "Itme", 1),
 		"is also given at m.yaml:1":                                              plain + plain,
+		"m.yaml:4: metadata.name: a lowercase":                                   item("My_Item", "forProvider: {}"),
+		"carriage return":                                                        strings.ReplaceAll(plain+item("b", "forProvider: {}"), "\n", "\r"),
 		"the object needs a name":                                                item(`""`, "forProvider: {}"),
 		"no resource of provider ledger":                                         secret("canary"),
 		"must be a string, in base64":                                            plain + "{apiVersion: v1, kind: Secret, metadata: {name: s}, data: {a: canary!}}",
