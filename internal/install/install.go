@@ -217,6 +217,12 @@ func agree(expected, actual []string) bool {
 
 // sources returns where the provider may come from, in order of preference.
 func (in *installation) sources() ([]source, error) {
+	folder := func(root string) source {
+		return &folderMirror{address: in.address, root: root, anyRegistry: strings.Count(in.Source, "/") == 1}
+	}
+	if in.Mirror != "" && !isURL(in.Mirror) {
+		return []source{folder(in.Mirror)}, nil
+	}
 	settings, err := loadSettings()
 	if err != nil {
 		return nil, err
@@ -226,10 +232,8 @@ func (in *installation) sources() ([]source, error) {
 	}
 	methods := settings.methods
 	in.warnings = settings.warnings
-	if isURL(in.Mirror) {
+	if in.Mirror != "" {
 		methods = []method{{Kind: networkMirror, URL: in.Mirror}}
-	} else if in.Mirror != "" {
-		methods = []method{{Kind: filesystemMirror, Path: in.Mirror}}
 	}
 	var sources []source
 	for _, m := range methods {
@@ -242,7 +246,7 @@ func (in *installation) sources() ([]source, error) {
 		case networkMirror:
 			sources = append(sources, &webMirror{web: in.web, address: in.address, base: m.URL})
 		case filesystemMirror:
-			sources = append(sources, &folderMirror{address: in.address, root: m.Path, anyRegistry: strings.Count(in.Source, "/") == 1})
+			sources = append(sources, folder(m.Path))
 		}
 	}
 	if len(sources) == 0 {
