@@ -134,6 +134,10 @@ func (f *fixture) expect(storedVersions string, v1, v2 int) {
 	}
 }
 
+func (f *fixture) checkpoint() string {
+	return f.kubectl("", "get", "crd", "widgets."+f.group, "-o", `jsonpath={.metadata.annotations.graft\.dev/migration}`)
+}
+
 func (f *fixture) migrate(succeeds bool, want string, args ...string) {
 	f.Helper()
 	if out, err := f.cluster.RunGraft(f, append([]string{"migrate"}, args...)...); (err == nil) != succeeds || !strings.Contains(out, want) {
@@ -142,7 +146,8 @@ func (f *fixture) migrate(succeeds bool, want string, args ...string) {
 }
 
 func TestMigrate(t *testing.T) {
-	cluster := testenv.StartCluster(t)
+	// Quick compaction makes a checkpoint's token expire, as it does in five minutes elsewhere.
+	cluster := testenv.StartCluster(t, "etcd-compaction-interval=1s", "watch-cache=false")
 	webhook := httptest.NewTLSServer(http.HandlerFunc(convert))
 	t.Cleanup(webhook.Close)
 	bundle := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw}))
@@ -181,11 +186,21 @@ func testKilled(f *fixture) {
 	first.Kill()
 	close(release)
 	f.expect("v1 v2", objects*55/100, objects*45/100)
+	var checkpoint struct{ Continue string }
+	if err := json.Unmarshal([]byte(f.checkpoint()), &checkpoint); err != nil {
+		f.Fatal(err)
+	}
+	testenv.Eventually(f, func() error {
+		if out, _ := f.cluster.Kubectl(f, "", "get", "--raw", "/apis/"+f.group+"/v2/widgets?limit=1&continue="+checkpoint.Continue); !strings.Contains(out, "Expired") {
+			return fmt.Errorf("the token has not expired: %.200s", out)
+		}
+		return nil
+	})
 
 	f.migrate(true, fmt.Sprintf("rewrote %d objects as v2 (%d in an earlier run); v1 can now be removed", objects, objects*4/10), "*."+f.group, page)
 	f.expect("v2", 0, objects)
 	f.migrate(true, "1 of 1 CRDs needed no migration", name)
-	if left := f.kubectl("", "get", "crd", name, "-o", `jsonpath={.metadata.annotations.graft\.dev/migration}`); left != "" {
+	if left := f.checkpoint(); left != "" {
 		f.Errorf("the checkpoint is still there: %s", left)
 	}
 

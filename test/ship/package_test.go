@@ -4,6 +4,8 @@ package ship
 
 import (
 	"archive/tar"
+	"debug/elf"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -23,13 +25,16 @@ import (
 	imageregistry "github.com/google/go-containerregistry/pkg/registry"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/graft-k8s/graft/internal/install"
 	"github.com/graft-k8s/graft/internal/testenv"
+	"github.com/graft-k8s/graft/internal/testenv/registry"
 	"github.com/graft-k8s/graft/internal/testenv/tool"
 )
 
@@ -144,5 +149,54 @@ func TestPackageRefusesWhatCannotRun(t *testing.T) {
 	}
 	if entries, _ := os.ReadDir(dir); len(entries) != 1 {
 		t.Errorf("failed runs left %v", entries)
+	}
+}
+
+// unpack returns a folder with an image's files.
+func unpack(t *testing.T, image v1.Image) string {
+	root, extract := t.TempDir(), exec.Command("tar", "-x")
+	extract.Stdin = mutate.Extract(image)
+	succeed(t, root, extract)
+	return root
+}
+
+func TestImageServesTheProjectsAPI(t *testing.T) {
+	dir := t.TempDir()
+	write(t, filepath.Join(dir, "graft.yaml"), fmt.Sprintf("provider: {path: %q, docs: .}\ninclude: [random_string]\n", tool.Provider(t, "random-3.1.0")))
+	write(t, filepath.Join(dir, "docs/resources/string.md"), "```\nresource \"random_string\" \"a\" {\n  length = random_integer.a.result\n}\n```\n")
+	graft(t, dir, "upgrade", "--to", tool.Provider(t, "random"))
+	contains(t, read(t, dir, "graft.yaml"), "docs: .")
+	graft(t, dir, "generate")
+	contains(t, read(t, dir, "crds/random.random.m.graft.dev_strings.yaml"), "lengthRef:")
+
+	graft(t, dir, "package")
+	image, err := tarball.ImageFromPath(filepath.Join(dir, "provider-random.xpkg"), nil)
+	must(t, err)
+	root := unpack(t, image)
+	graft(t, dir, "generate", "--config", filepath.Join(root, "graft/graft.yaml"), "--verify")
+	succeed(t, dir, exec.Command("diff", "-r", "graft.frozen", filepath.Join(root, "graft/graft.frozen")))
+}
+
+func TestPackageForAnotherArchitecture(t *testing.T) {
+	// graft reads no more of these executables than their headers.
+	header := elf.Header64{Ident: [16]byte{0x7f, 'E', 'L', 'F', 2, 1, 1}, Type: uint16(elf.ET_EXEC), Machine: uint16(elf.EM_S390), Version: 1}
+	foreign, err := binary.Append(nil, binary.LittleEndian, header)
+	must(t, err)
+	dir := t.TempDir()
+	release := filepath.Join(dir, "mirror/registry.opentofu.org/hashicorp/random/3.9.0")
+	write(t, filepath.Join(dir, "graft"), string(foreign))
+	write(t, filepath.Join(release, "../terraform-provider-random_3.9.0_linux_s390x.zip"), string(registry.Zip(t, map[string][]byte{"terraform-provider-random": foreign})))
+	must(t, errors.Join(os.MkdirAll(release, 0o755), os.Symlink(filepath.Dir(tool.Provider(t, "random")), filepath.Join(release, install.HostPlatform))))
+	graft(t, dir, "init", "hashicorp/random", "--mirror", "mirror")
+
+	args := []string{"package", "--platform", "linux/s390x"}
+	fail(t, dir, testenv.Graft(t, args...), "graft init --platform linux_s390x")
+	graft(t, dir, "init", "--platform", "linux_s390x")
+	fail(t, dir, testenv.Graft(t, args...), "pass --graft-binary")
+	graft(t, dir, append(args, "--graft-binary", "graft")...)
+	image, err := tarball.ImageFromPath(filepath.Join(dir, "provider-random.xpkg"), nil)
+	must(t, err)
+	if config, err := image.ConfigFile(); err != nil || config.Architecture != "s390x" || read(t, unpack(t, image), "graft/provider/terraform-provider-random") != string(foreign) {
+		t.Errorf("the image is not for s390x: %v", err)
 	}
 }

@@ -18,7 +18,6 @@ import (
 	"testing"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
-	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -41,10 +40,7 @@ type pod struct {
 }
 
 func (p pod) start(t *testing.T, cluster *testenv.Cluster) *testenv.Process {
-	root, secrets := t.TempDir(), "var/run/secrets/kubernetes.io/serviceaccount/"
-	unpack := exec.Command("tar", "-x")
-	unpack.Stdin = mutate.Extract(p.image)
-	succeed(t, root, unpack)
+	root, secrets := unpack(t, p.image), "var/run/secrets/kubernetes.io/serviceaccount/"
 	token := kubectl(t, cluster, "", "create", "token", p.account, "--namespace", p.namespace)
 	for path, content := range map[string]string{secrets + "token": token, secrets + "namespace": p.namespace, secrets + "ca.crt": string(cluster.Config.CAData), "dev/null": ""} {
 		write(t, filepath.Join(root, path), content)
