@@ -55,6 +55,16 @@ func (s *Spec) Configures() bool {
 	return s.Allows(xpv2.ManagementActionCreate) || s.Allows(xpv2.ManagementActionUpdate)
 }
 
+// MayReplace says whether the policies permit both halves of a replacement.
+func (s *Spec) MayReplace() bool {
+	return s.Allows(xpv2.ManagementActionCreate) && s.Allows(xpv2.ManagementActionDelete)
+}
+
+// ReplacesUnasked says whether a replacement needs no one's word.
+func (s *Spec) ReplacesUnasked() bool {
+	return s.ReplacementPolicy == DestroyFirst || s.ReplacementPolicy == CreateFirst
+}
+
 // Writes says whether the policies permit any change to the resource.
 func (s *Spec) Writes() bool { return s.Configures() || s.Allows(xpv2.ManagementActionDelete) }
 

@@ -24,7 +24,10 @@ func (r *run) act() error {
 	case r.plan == nil:
 		return nil
 	case r.plan.Action == lifecycle.Create:
-		return r.create(r.plan, r.record)
+		if err := r.create(r.plan, r.record); err != nil || r.record.Tainted != "" || !r.obj.Spec.ReplacesUnasked() {
+			return err
+		}
+		return r.verify()
 	case r.record.Replace && r.record.Owner:
 		return r.replace()
 	case r.plan.Action == lifecycle.None:

@@ -56,6 +56,11 @@ func (i *inspection) importByName() (lifecycle.State, error) {
 		}
 		return i.importResource("", json.RawMessage(identity))
 	}
+	if name := i.givenName(); !identifies(name) && !i.kind.NamedByUser() {
+		// random_password would take it for the password.
+		return lifecycle.State{}, fail(managed.ReasonResourceNotFound, "The external name %q is a placeholder, by which no resource can be found. "+
+			"Restore the object's record, or give the type's import ID.", name)
+	}
 	id, err := i.kind.ImportID(i.givenName(), i.inputs.Initial, i.config.Plugin.Value)
 	if err != nil {
 		return lifecycle.State{}, i.because(managed.ReasonInvalidSpec, err)

@@ -20,7 +20,10 @@ func (r *run) annotate() error {
 		return nil
 	}
 	record, views := &r.entry.Record, map[string]string{}
-	if shown := meta.GetExternalName(r.obj); record.State != nil && (shown == "" || shown == record.FormerName) {
+	// A former name that returns after graft has replaced it is someone's own, most likely Git's.
+	shown := meta.GetExternalName(r.obj)
+	outdated := shown == record.FormerName && (record.ExternalName == "" || record.ExternalName != r.memo.shownName)
+	if record.State != nil && (shown == "" || outdated) {
 		views[meta.AnnotationKeyExternalName] = record.ExternalName
 	}
 	if r.createFailed && meta.GetExternalCreateFailed(r.obj).IsZero() {
@@ -36,7 +39,11 @@ func (r *run) annotate() error {
 			views[meta.AnnotationKeyExternalCreatePending], views[meta.AnnotationKeyExternalCreateFailed] = "", ""
 		}
 	}
-	return r.ensure(views)
+	err := r.ensure(views)
+	if meta.GetExternalName(r.obj) == record.ExternalName {
+		r.memo.shownName = record.ExternalName
+	}
+	return err
 }
 
 // ensure writes, in one patch, whatever of the registration and the given annotations is missing.

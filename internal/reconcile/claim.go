@@ -68,6 +68,19 @@ func (i *inspection) checkClaim() error {
 		return i.claimedBy(owner)
 	}
 	i.owner, r.Denied = owner, i.obj.Spec.Writes()
+	return i.hideAsOwnerDoes()
+}
+
+// hideAsOwnerDoes keeps the secrets that the owner has put into plain attributes out of an observer's status.
+func (i *inspection) hideAsOwnerDoes() error {
+	entry, err := i.cluster.Records.Get(i.ctx, i.owner.RecordName())
+	if entry == nil {
+		i.observed = err == nil
+		return err
+	}
+	i.screen.Hide(entry.Record.Hidden...)
+	i.screen.Learn(i.current.Value)
+	i.derive(false)
 	return nil
 }
 
@@ -91,12 +104,18 @@ func (i *inspection) mayObserve(owner state.Ref) bool {
 }
 
 func (i *inspection) claimedBy(owner state.Ref) *problem {
+	i.track(ownership(owner))
 	if !i.mayObserve(owner) {
-		return fail(managed.ReasonResourceClaimed, "An object outside this namespace owns the resource. Name another resource, or delete this object; the resource stays.")
+		return fail(managed.ReasonResourceClaimed, "An object outside this namespace owns the resource. Name another resource, or delete this object; the resource stays. "+
+			"If that object is gone, `graft records list --orphans --namespace %s` shows the record that it left.", i.Namespace)
 	}
 	return fail(managed.ReasonResourceClaimed, "%s owns the resource, so this object may only observe it. "+
-		"Give this one the resource's external name and managementPolicies [Observe], or delete it; the resource stays.", owner)
+		"Give this one the resource's external name and managementPolicies [Observe], or delete it; the resource stays. "+
+		"If the owner is gone but has left its record, run `graft records delete %s --namespace %s`.", owner, owner.RecordName(), i.Namespace)
 }
+
+// ownership stands for an object's hold on its resource, as an input of those that it keeps out.
+func ownership(owner state.Ref) state.Ref { return state.Ref{Kind: "claim", Name: owner.RecordName()} }
 
 // checkPlannedClaim refuses to create under a name that is the ID of another object's resource:
 // many APIs would overwrite that resource and report success.

@@ -21,7 +21,7 @@ func (r *run) create(plan *lifecycle.Plan, next state.Record) error {
 	if next.Deposed != nil && r.current.Exists() {
 		progress = xpv2.UpdateRequested()
 	}
-	next.Created, next.Hidden = time.Now().UTC(), r.screen.Hidden
+	next.Created = time.Now().UTC()
 	if err := r.announce(state.Creating, next); err != nil {
 		return err
 	}
@@ -69,6 +69,9 @@ func (r *run) created(made lifecycle.State, failure error) error {
 	r.memo.lastSync = time.Now()
 	r.event(normal, "CreatedExternalResource", "Created the resource")
 	if record.Denied {
+		// The create may have overwritten the owner's resource.
+		r.c.memos.unsettle(r.owner)
+		r.c.enqueue(r.owner, urgent, 0)
 		return r.claimedBy(r.owner)
 	}
 	return nil

@@ -1,6 +1,8 @@
 package reconcile
 
 import (
+	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -9,6 +11,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/lifecycle"
 	"github.com/graft-k8s/graft/internal/managed"
+	"github.com/graft-k8s/graft/internal/plugin"
 	"github.com/graft-k8s/graft/internal/state"
 )
 
@@ -40,11 +43,7 @@ func (r *run) adoptsByAnnotation() bool {
 // locate makes sure of what there is to destroy. A settled record says so by itself.
 func (r *run) locate() error {
 	if r.record.State == nil || r.record.Phase != state.Settled {
-		if r.resolveInputs() != nil {
-			// Its referents and Secrets may be gone by now; only an import ID's template needs them.
-			r.inputs.Initial = r.kind.Schema.Block.Empty()
-		}
-		if err := r.observe(); err != nil && !hasReason(err, managed.ReasonResourceNotFound) {
+		if err := perform(r.resolveInputsIfAny, r.observe); err != nil && !hasReason(err, managed.ReasonResourceNotFound) {
 			return err
 		}
 	}
@@ -62,24 +61,41 @@ func (r *run) destroyAll() error {
 	if err != nil {
 		return err
 	}
-	targets := []lifecycle.State{deposed}
-	if r.record.Owner {
-		targets = append(targets, r.current)
+	var destroys []step
+	if deposed.Exists() {
+		destroys = append(destroys, func() error { return r.destroy(deposed, xpv2.Deleting()) })
 	}
-	if targets = slices.DeleteFunc(targets, func(s lifecycle.State) bool { return !s.Exists() }); len(targets) == 0 {
+	if r.record.Owner && r.current.Exists() {
+		destroys = append(destroys, r.destroyCurrent)
+	}
+	if len(destroys) == 0 {
 		return nil
 	}
-	if err := perform(r.permit, r.confirm, r.confirmRecord); err != nil {
+	if err := perform(append([]step{r.permit, r.confirm, r.confirmRecord}, destroys...)...); err != nil {
 		return err
-	}
-	for _, target := range targets {
-		if err := r.destroy(target, xpv2.Deleting()); err != nil {
-			return err
-		}
 	}
 	r.destroyed = true
 	r.event(normal, "DeletedExternalResource", "Destroyed the resource")
 	return nil
+}
+
+// destroyCurrent applies a pending edit of the spec if the provider refuses to destroy without it. Settings such as
+// deletion_protection and force_destroy count only once they are in the state, and a deletion cannot be taken back.
+func (r *run) destroyCurrent() error {
+	failure := r.destroy(r.current, xpv2.Deleting())
+	if _, refused := errors.AsType[plugin.Diagnostics](failure); !refused || !r.obj.Spec.Allows(xpv2.ManagementActionUpdate) {
+		return failure
+	}
+	if perform(r.resolveInputs, r.validate, r.planUpdate) != nil || r.plan.Action != lifecycle.Update {
+		return failure
+	}
+	r.held = brief(r.changes(r.plan))
+	if err := r.update(); interrupted(err) {
+		return err
+	} else if err != nil {
+		return fmt.Errorf("%w; and with the spec's changes applied first: %s", failure, r.explain(err))
+	}
+	return r.destroy(r.current, xpv2.Deleting())
 }
 
 func (r *run) confirmRecord() error {

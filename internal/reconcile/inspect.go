@@ -88,7 +88,8 @@ func (i *inspection) resolveConfig() (err error) {
 
 func (i *inspection) resolveInputs() (err error) {
 	i.inputs, err = i.resolver.Inputs(i.ctx, resolve.Request{
-		Kind: i.kind, Object: i.obj, ExternalName: i.givenName(), Selections: i.record.Selections, Screen: i.screen, Track: i.track,
+		Kind: i.kind, Object: i.obj, ExternalName: i.givenName(), Exists: i.record.State != nil,
+		Selections: i.record.Selections, Screen: i.screen, Track: i.track,
 	})
 	if missing, ok := errors.AsType[*resolve.Unavailable](err); ok {
 		i.memo.awaited = missing.Awaited
@@ -98,6 +99,15 @@ func (i *inspection) resolveInputs() (err error) {
 		i.record.Selections = i.inputs.Selections
 	}
 	return i.because(managed.ReasonInvalidSpec, err)
+}
+
+// resolveInputsIfAny serves a mere search for the resource, where only an import ID's template needs the inputs.
+func (i *inspection) resolveInputsIfAny() error {
+	if i.resolveInputs() != nil {
+		empty := i.kind.Schema.Block.Empty()
+		i.inputs = resolve.Inputs{Config: empty, Initial: empty}
+	}
+	return nil
 }
 
 // givenName is the external name that the object states or, for a kind named by users, implies.
@@ -144,7 +154,7 @@ func (i *inspection) planValid() error {
 	if invalid != nil && (!refused || !adopted || i.kind.DataSource) {
 		return invalid
 	}
-	err := perform(i.observe, i.checkClaim, i.makePlan)
+	err := perform(i.observe, i.checkClaim, i.makePlan, i.dropIdleRequest)
 	if invalid != nil && (err != nil || i.plan != nil && i.plan.Action != lifecycle.None || i.record.Replace) {
 		return invalid
 	}

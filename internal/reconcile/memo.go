@@ -25,11 +25,15 @@ type memo struct {
 	// validated is the hash of a configuration that the provider has accepted.
 	validated int
 	// attempt is the last that this process announced; unsent says that its apply never began.
-	attempt  string
-	unsent   bool
-	loop     *loop
-	lastSync time.Time
-	wasReady bool
+	attempt string
+	unsent  bool
+	// declined says why the user's last answer to a stop was not carried out.
+	declined string
+	// shownName is the record's external name, once the object has shown it.
+	shownName string
+	loop      *loop
+	lastSync  time.Time
+	wasReady  bool
 }
 
 // signature identifies the versions of an object, its record and its connection Secret.
@@ -138,6 +142,13 @@ func (m *memos) disturb(input state.Ref) map[state.Ref]bool {
 		}
 	}
 	return failing
+}
+
+// unsettle makes the object's next turn in the queue a full reconcile.
+func (m *memos) unsettle(ref state.Ref) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.disturbed[ref] = struct{}{}
 }
 
 // cycle returns a chain of waiting objects that leads from one of awaited back to ref, or nil.

@@ -20,6 +20,8 @@ func (i *inspection) makePlan() (err error) {
 		return nil
 	case !i.current.Exists() && !spec.Allows(xpv2.ManagementActionCreate):
 		return fail(managed.ReasonResourceNotFound, "The resource does not exist, and spec.managementPolicies does not allow creating it.")
+	case !i.current.Exists() && i.record.Denied && i.record.Imported && !i.kind.NamedByUser():
+		return fail(managed.ReasonResourceNotFound, "The resource was another object's, and is gone. Name another, or delete this object.")
 	case !i.current.Exists():
 		if i.plan, err = i.planFrom(lifecycle.State{}); err != nil {
 			return err

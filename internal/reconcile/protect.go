@@ -127,7 +127,7 @@ func (p *protection) run(ctx context.Context) {
 			return
 		}
 		time.Sleep(pause)
-		err := p.releaseUnused(ctx)
+		err := p.adjust(ctx)
 		if err == nil || ctx.Err() != nil {
 			pause = reviewPause
 			continue
@@ -138,13 +138,13 @@ func (p *protection) run(ctx context.Context) {
 	}
 }
 
-// releaseUnused removes the finalizers that no resource needs.
-func (p *protection) releaseUnused(ctx context.Context) error {
+// adjust removes the finalizers that no resource needs, and puts back those that were taken off.
+func (p *protection) adjust(ctx context.Context) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	needed := map[types.NamespacedName]bool{}
-	// Where a configuration in use cannot be read, it is not known which Secrets it needs.
-	unread := false
+	// A configuration in use that cannot be read may need any Secret of its namespace; a cluster-wide one, of all.
+	unread := map[string]bool{}
 	var errs []error
 	for k, client := range p.cluster.Configs {
 		if !client.Mirror.HasSynced() {
@@ -157,8 +157,11 @@ func (p *protection) releaseUnused(ctx context.Context) error {
 				continue
 			}
 			config, err := p.resolver.Config(ctx, ref, func(state.Ref) {})
-			if _, missing := errors.AsType[*resolve.Unavailable](err); err != nil && !missing {
-				unread = true
+			if _, missing := errors.AsType[*resolve.Unavailable](err); err == nil {
+				errs = append(errs, p.protect(ctx, config, true))
+			} else if !missing {
+				unread[ref.Namespace] = true
+				errs = append(errs, fmt.Errorf("%s is in use and cannot be resolved", ref))
 			}
 			for _, key := range config.SecretKeys() {
 				needed[key] = true
@@ -166,11 +169,8 @@ func (p *protection) releaseUnused(ctx context.Context) error {
 			errs = append(errs, p.explainHold(ctx, client, obj, ref))
 		}
 	}
-	if unread {
-		return errors.New("a configuration in use cannot be resolved")
-	}
 	for _, stub := range p.cluster.Secrets.Mirror.All() {
-		if key := mirror.Key(stub); slices.Contains(stub.Finalizers, p.secretFinalizer) && !needed[key] {
+		if key := mirror.Key(stub); slices.Contains(stub.Finalizers, p.secretFinalizer) && !needed[key] && !unread[""] && !unread[key.Namespace] {
 			if err := p.patchSecret(ctx, key, "$deleteFromPrimitiveList/finalizers"); !apierrors.IsNotFound(err) {
 				errs = append(errs, err)
 			}

@@ -24,9 +24,6 @@ func (r *run) replace() error {
 			return err
 		}
 	}
-	if err := r.holdLoop(); err != nil {
-		return err
-	}
 	plan, err := r.planFrom(lifecycle.State{})
 	if err != nil {
 		return err
@@ -62,19 +59,25 @@ func because(changes string) string {
 // checkReplace refuses a replacement that the user has not asked for.
 func (i *inspection) checkReplace(changes []managed.Change) error {
 	spec, forcing := &i.obj.Spec, fields(changes, true)
-	policy := spec.ReplacementPolicy
 	switch {
-	case !spec.Allows(xpv2.ManagementActionCreate) || !spec.Allows(xpv2.ManagementActionDelete):
+	case !spec.MayReplace():
 		return fail(managed.ReasonReplacementRequired, "The resource must be replaced %s, which the policies forbid, as they do not allow both Create and Delete.", because(forcing))
 	case i.record.Replace:
 		return nil
 	case slices.ContainsFunc(forcingAttributes(i.plan), func(name string) bool { return slices.Contains(i.record.AdoptedDiffs, name) }):
-		return fail(managed.ReasonReplacementRequired, "%s has differed from the resource since its adoption, and changing it would destroy the resource. "+
+		return fail(managed.ReasonReplacementRequired, "%s has differed from the resource since its adoption or creation, and changing it would destroy the resource. "+
 			"Make the spec match status.atProvider, or run %s.", forcing, i.resolveCommand("--replace"))
-	case policy != managed.DestroyFirst && policy != managed.CreateFirst:
+	case !spec.ReplacesUnasked():
 		return fail(managed.ReasonReplacementRequired, "Changing %s would destroy the resource and create another. "+
 			"Undo the change, or set spec.replacementPolicy to DestroyFirst or CreateFirst, or run %s.", forcing, i.resolveCommand("--replace"))
 	}
+	return nil
+}
+
+// dropIdleRequest ends a request for a replacement once nothing calls for one, so that it cannot strike later.
+func (i *inspection) dropIdleRequest() error {
+	called := i.record.Tainted != "" || i.plan != nil && i.plan.Action == lifecycle.Replace
+	i.record.Replace = i.record.Replace && called && i.obj.Spec.MayReplace()
 	return nil
 }
 

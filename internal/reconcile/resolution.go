@@ -2,6 +2,9 @@ package reconcile
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -25,12 +28,12 @@ func (r *run) carryOutResolution() error {
 	if err != nil {
 		return r.because(managed.ReasonConfigUnavailable, err)
 	}
-	edit := managed.Edit{Annotations: map[string]string{managed.AnnotationResolve: ""}}
+	answered := managed.Edit{Annotations: map[string]string{managed.AnnotationResolve: ""}}
 	if !r.fits(answer, config) {
 		r.event(warning, "ResolutionIgnored", "The object is not stopped in a way that "+string(answer)+" resolves")
-		return r.edit(edit)
+		return r.edit(answered)
 	}
-	next := r.record
+	next, edit := r.record, managed.Edit{Annotations: maps.Clone(answered.Annotations)}
 	switch answer {
 	case managed.Accept:
 		r.accept(&next, config)
@@ -39,9 +42,15 @@ func (r *run) carryOutResolution() error {
 	case managed.Adopt, managed.Create:
 		r.restart(&next, answer, edit.Annotations)
 	}
+	if err := r.checkAnswer(answer, next, config); err != nil {
+		r.memo.declined = fmt.Sprintf("The answer --%s was not carried out: %s", answer, r.explain(err))
+		r.event(warning, "ResolutionIgnored", r.memo.declined)
+		return r.edit(answered)
+	}
 	if err := r.save(next); err != nil {
 		return err
 	}
+	r.memo.declined = ""
 	r.event(normal, "Resolved", "Carried out the answer "+string(answer))
 	return r.edit(edit)
 }
@@ -59,6 +68,37 @@ func (r *run) fits(answer managed.Resolution, config state.Ref) bool {
 	sure := r.record.State != nil && r.record.Phase == state.Settled
 	reason := r.obj.Status.Condition(xpv2.TypeSynced).Reason
 	return slices.Contains(managed.Resolutions[reason], answer) && sure == (answer == managed.Accept || answer == managed.Replace)
+}
+
+// checkAnswer has the provider find the resource that an answer says is there, while the record is still whole.
+// A mistaken answer would otherwise make a twin, or drop the only copy of a generated key.
+func (r *run) checkAnswer(answer managed.Resolution, next state.Record, config state.Ref) error {
+	look := r.inspect(r.ctx, r.kind, r.obj)
+	defer look.release()
+	look.record, look.yield, look.screen = next, r.yield, r.screen
+	look.record.Config = config
+	var find step
+	switch {
+	case answer == managed.Replace && !r.obj.Spec.MayReplace():
+		return errors.New("the policies do not allow both Create and Delete")
+	case answer == managed.Adopt:
+		find = func() (err error) {
+			look.current, err = look.importByName()
+			return err
+		}
+	case answer == managed.Accept && config != r.record.Config && next.State != nil:
+		find = func() (err error) {
+			look.current, err = look.read(look.current)
+			return err
+		}
+	default:
+		return nil
+	}
+	err := perform(look.resolveConfig, look.resolveInputsIfAny, look.connect, look.loadState, find)
+	if err == nil && !look.current.Exists() {
+		return errors.New("the provider finds no such resource")
+	}
+	return err
 }
 
 func (r *run) accept(next *state.Record, config state.Ref) {

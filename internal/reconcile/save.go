@@ -86,7 +86,7 @@ func (r *run) announce(phase state.Phase, next state.Record) error {
 	if err := perform(r.permit, r.register, r.confirm); err != nil {
 		return err
 	}
-	next.Phase, next.Attempt = phase, rand.Text()
+	next.Phase, next.Attempt, next.Hidden = phase, rand.Text(), r.screen.Hidden
 	err := r.save(next)
 	r.memo.attempt, r.memo.unsent = next.Attempt, err != nil
 	return err

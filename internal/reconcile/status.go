@@ -33,6 +33,9 @@ func (r *run) report(outcome error) error {
 			outcome = err
 		}
 	}
+	if outcome == nil {
+		r.memo.declined = ""
+	}
 	synced := r.synced(r.nameCycle(outcome))
 	for _, c := range append(r.readiness(outcome), synced) {
 		status.SetCondition(c.WithObservedGeneration(r.obj.Generation))
@@ -62,6 +65,12 @@ func (r *run) synced(outcome error) xpv2.Condition {
 	c := xpv2.ReconcileError(errors.New(r.explain(outcome)))
 	if p, ok := errors.AsType[*problem](outcome); ok {
 		c.Reason = p.reason
+	}
+	if r.obj.DeletionTimestamp != nil && c.Reason != xpv2.ReasonReconcilePaused && !strings.Contains(c.Message, r.resolveCommand("--forget")) {
+		c.Message += "\nTo let the object go and leave any resource as it is, run " + r.resolveCommand("--forget") + "."
+	}
+	if r.memo.declined != "" && len(managed.Resolutions[c.Reason]) > 0 {
+		c.Message += "\n" + r.memo.declined
 	}
 	return c
 }

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,6 +30,7 @@ func (i *inspection) loadState() error {
 			return err
 		}
 	}
+	r.Provider.Version = cmp.Or(r.Provider.Version, i.Provider.Version) // an accepted stop has cleared it
 	baseline, err := i.decode(r.Baseline)
 	if err != nil {
 		return err

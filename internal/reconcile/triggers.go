@@ -48,9 +48,13 @@ func (c *Controller) connectTriggers() {
 	}
 	for k, client := range c.cluster.Configs {
 		client.Mirror.OnChange = func(before, after *managed.Config) {
+			ref := resolve.ConfigRef(k, mirror.ChangedKey(before, after))
 			c.protection.review()
+			if after == nil {
+				c.resolver.Forget(ref)
+			}
 			if before == nil || after == nil || before.Generation != after.Generation {
-				c.wake(resolve.ConfigRef(k, mirror.ChangedKey(before, after)))
+				c.wake(ref)
 			}
 		}
 	}
@@ -97,8 +101,11 @@ func (c *Controller) recordChanged(before, after *state.Entry) {
 		ref = old.Object
 	}
 	c.enqueue(ref, urgent, 0)
-	if old.Usable() != now.Usable() || now.Usable() && !sameStored(old.State, now.State) {
+	if old.Usable() != now.Usable() || now.Usable() && (old.UID != now.UID || !sameStored(old.State, now.State)) {
 		c.wake(ref)
+	}
+	if old.OwnedClaim() != now.OwnedClaim() {
+		c.wake(ownership(ref))
 	}
 	if old.Holds() && (!now.Holds() || old.Config != now.Config) {
 		c.protection.review()

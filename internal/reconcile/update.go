@@ -62,8 +62,8 @@ const (
 	maxLoopWait = 6 * time.Hour
 )
 
-// verify reads and plans straight after an update; a later poll could not tell a diff that survived from new drift.
-// The update has succeeded whatever goes wrong here, so errors are left to the next poll.
+// verify reads and plans straight after an apply; a later poll could not tell a diff that survived from new drift.
+// The apply has succeeded whatever goes wrong here, so errors are left to the next poll.
 func (r *run) verify() error {
 	found, err := r.read(r.current)
 	if err != nil || !found.Exists() {
@@ -78,6 +78,8 @@ func (r *run) verify() error {
 		return err
 	}
 	r.held = brief(r.changes(plan))
+	// Under a policy, such a diff would have the resource destroyed again and again.
+	r.record.AdoptedDiffs = forcingAttributes(plan)
 	next := &loop{config: r.inputs.Initial.Hash(), fields: fields(r.held, false)}
 	if r.loops() {
 		next.repeats = r.memo.loop.repeats + 1

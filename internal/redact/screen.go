@@ -65,19 +65,26 @@ func (s *Screen) HideEchoes(v cty.Value, public string) {
 // HideCopies hides the attributes of v that hold any part of secret, however short.
 func (s *Screen) HideCopies(v, secret cty.Value) {
 	s.Secrets.AddValue(secret)
+	parts := map[string]bool{}
 	for _, part := range cty.DeepValues(secret) {
 		if text, ok := Leaf(part); ok {
-			s.hide(v, func(value string) bool { return value == text })
+			parts[text] = true
 		}
 	}
+	s.hide(v, func(value string) bool { return parts[value] })
 }
 
 func (s *Screen) hide(v cty.Value, reveals func(string) bool) {
 	for path, leaf := range cty.DeepValues(v) {
 		if text, ok := Leaf(leaf); ok && !s.Covers(path) && reveals(text) {
-			s.Hidden = slices.Sorted(slices.Values(append(slices.Clip(s.Hidden), Attribute(path))))
+			s.Hide(Attribute(path))
 		}
 	}
+}
+
+// Hide adds attributes, by Attribute name, to Hidden.
+func (s *Screen) Hide(names ...string) {
+	s.Hidden = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Hidden, names))))
 }
 
 func (s *Screen) marks(name string) bool {

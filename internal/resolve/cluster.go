@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -118,12 +119,13 @@ func (c *Cluster) Referent(ctx context.Context, k *kind.Kind, key types.Namespac
 	}
 	entry, err := c.Records.Get(ctx, ObjectRef(k, key).RecordName())
 	if entry == nil || !entry.Record.BelongsTo(obj) || !entry.Record.Usable() {
-		return &Referent{}, err
+		had := obj.Annotations[managed.AnnotationCreated] != "" || obj.Annotations[managed.AnnotationToken] != "" && meta.GetExternalName(obj) != ""
+		return &Referent{Interrupted: had && obj.DeletionTimestamp == nil}, err
 	}
 	record := &entry.Record
 	if current, err := lifecycle.Decode(k.Schema, *record.State); err == nil {
 		return &Referent{State: current.Value, ExternalName: record.ExternalName, Hidden: record.Hidden}, nil
 	}
 	// Another provider version wrote the state. The referent's own reconcile upgrades it, or says why not.
-	return &Referent{}, nil
+	return &Referent{Interrupted: true}, nil
 }

@@ -81,7 +81,6 @@ func (r *Resolver) Config(ctx context.Context, ref state.Ref, track Track) (*Con
 		return c, err
 	}
 	if block := c.Kind.Schema.Block; c.Object == nil && (ref.Name != DefaultConfig || len(block.Attributes)+len(block.Blocks) > 0) {
-		r.configs.Delete(ref)
 		return c, fmt.Errorf("%s does not exist; create it (apiVersion %s/%s), or name another in spec.providerConfigRef", ref, ref.Group, c.Kind.Version)
 	}
 	if known, ok := r.configs.Load(ref); ok && r.current(ctx, known.(*Config), c.Object, track) {
@@ -93,6 +92,9 @@ func (r *Resolver) Config(ctx context.Context, ref state.Ref, track Track) (*Con
 	r.configs.Store(ref, c)
 	return c, nil
 }
+
+// Forget drops what is remembered of a configuration that is gone, its credentials included.
+func (r *Resolver) Forget(ref state.Ref) { r.configs.Delete(ref) }
 
 // current says whether c was resolved from the very objects that the source still returns.
 func (r *Resolver) current(ctx context.Context, c *Config, obj *managed.Config, track Track) bool {

@@ -18,6 +18,8 @@ type Request struct {
 	Object *managed.Object
 	// ExternalName fills the naming attribute of a kind that has one.
 	ExternalName string
+	// Exists says that the object has a resource, from which a passing gap must not withdraw an optional value.
+	Exists bool
 	// Selections are the selectors' earlier choices.
 	Selections map[string][]string
 	// Screen learns each secret that is read, also when resolving fails.

@@ -32,6 +32,7 @@ type target struct {
 	attribute string
 	namespace string
 	optional  bool
+	selected  bool
 }
 
 // Reference implements kind.Inputs.
@@ -55,7 +56,7 @@ func (r *referrer) Reference(path string, ref kind.Reference) (cty.Value, error)
 	}
 	var values []cty.Value
 	for _, n := range names {
-		value, err := r.attribute(path, target{k, ref.Attribute, n.Namespace, n.Policy.Optional()}, n.Name)
+		value, err := r.attribute(path, target{k, ref.Attribute, n.Namespace, n.Policy.Optional(), ref.Selector != nil}, n.Name)
 		if err != nil {
 			return cty.NilVal, err
 		}
@@ -144,8 +145,10 @@ func (r *referrer) attribute(path string, t target, name string) (cty.Value, err
 		return cty.NilVal, err
 	case referent != nil && !referent.State.IsNull():
 		return r.take(path, t, ref, referent), nil
-	case t.optional:
+	case t.optional && (referent == nil || !referent.Interrupted || !r.Exists):
 		return cty.NullVal(cty.DynamicPseudoType), nil
+	case referent == nil && t.selected:
+		return r.missing.add(path, "%s, which the selector chose, does not exist; edit the selector, or set its policy.resolve to Always", ref), nil
 	case referent == nil:
 		return r.missing.add(path, "%s does not exist", ref), nil
 	}

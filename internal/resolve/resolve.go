@@ -32,6 +32,8 @@ type Referent struct {
 	ExternalName string
 	// Hidden is the record's list of attributes that have held a secret.
 	Hidden []string
+	// Interrupted is set where State is absent only for now: the resource is being replaced, or its record is amiss.
+	Interrupted bool
 }
 
 // Policy is what the operator allows tenants. The zero value is the safest.

@@ -44,7 +44,7 @@ func secretOf(name, provider string, r *Record) (*corev1.Secret, error) {
 		return nil, err
 	}
 	labels := map[string]string{LabelProvider: provider}
-	if claim := r.ownedClaim(); claim != "" {
+	if claim := r.OwnedClaim(); claim != "" {
 		labels[labelClaim] = claim
 	}
 	return &corev1.Secret{
@@ -54,7 +54,8 @@ func secretOf(name, provider string, r *Record) (*corev1.Secret, error) {
 	}, nil
 }
 
-func (r *Record) ownedClaim() string {
+// OwnedClaim returns the claim if the record keeps other objects from it, and else "".
+func (r *Record) OwnedClaim() string {
 	if r.Owner && r.Holds() {
 		return r.Claim
 	}

@@ -53,7 +53,7 @@ func (x *index) count(e *Entry, n int) {
 		return
 	}
 	x.users.add(e.Record.Config, e.Record.Object, n)
-	if claim := e.Record.ownedClaim(); claim != "" {
+	if claim := e.Record.OwnedClaim(); claim != "" {
 		x.owners.add(claim, e.Record.Object, n)
 	}
 }

@@ -63,7 +63,7 @@ type Record struct {
 	Baseline *lifecycle.Stored `json:"baseline,omitempty"`
 	// Deposed is the old resource of a create-first replacement, until it is destroyed.
 	Deposed *lifecycle.Stored `json:"deposed,omitempty"`
-	// AdoptedDiffs are attributes that have called for replacement ever since the adoption.
+	// AdoptedDiffs are attributes that have called for replacement ever since the adoption, or since graft's own apply.
 	AdoptedDiffs []string `json:"adoptedDiffs,omitempty"`
 
 	// Selections are the selectors' choices, by field and selector.

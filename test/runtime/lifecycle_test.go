@@ -72,6 +72,17 @@ func TestLifecycle(t *testing.T) {
 		l.did("blind", 1, 1, 0)
 	})
 
+	l.each("an object whose destroy is refused can still be edited, or forgotten", func(t *testing.T) {
+		o := l.item("protected", "value: locked", "").AwaitReady()
+		l.ledger.Inject(ledger.Destroy, "protected", ledger.Fail)
+		o.Delete().AwaitReason("ReconcileError")
+		o.Patch("spec: {forProvider: {value: unlocked}}")
+		l.awaitValue("protected", "unlocked")
+		l.follow(o.Reconcile().AwaitReason("ReconcileError"), "--forget", "")
+		o.AwaitGone()
+		l.did("protected", 1, 1, 0)
+	})
+
 	l.each("a slow apply shows Creating and holds up nothing", func(t *testing.T) {
 		var slow []*testenv.Object
 		for i := range 40 {

@@ -123,7 +123,39 @@ func TestReplacement(t *testing.T) {
 	l.each("needs the Delete policy", func(t *testing.T) {
 		o := l.item("kept", "zone: a", "replacementPolicy: DestroyFirst, managementPolicies: [Observe, Create, Update]").AwaitReady()
 		contains(t, o.Patch("spec: {forProvider: {zone: b}}").AwaitReason("ReplacementRequired"), "policies forbid")
+		o.Annotate("graft.dev/resolve", "replace").Reconcile()
+		o.Patch(`spec: {forProvider: {zone: a}, managementPolicies: ["*"]}`).AwaitReady()
 		l.did("kept", 1, 0, 0)
+	})
+
+	l.each("on request ends with the change that called for it", func(t *testing.T) {
+		o := l.item("undone", "zone: a", "").AwaitReady()
+		l.ledger.Inject(ledger.Destroy, "undone", ledger.Fail)
+		l.follow(o.Patch("spec: {forProvider: {zone: b}}").AwaitReason("ReplacementRequired"), "--replace", "")
+		o.AwaitReason("ReconcileError")
+		o.Patch("spec: {forProvider: {zone: a}}").AwaitReady()
+		l.ledger.Clear(ledger.Destroy, "undone")
+		o.Patch("spec: {forProvider: {zone: c}}").AwaitReason("ReplacementRequired")
+		l.did("undone", 1, 0, 0)
+	})
+
+	l.each("never follows from a difference that a create has left", func(t *testing.T) {
+		l.ledger.Inject(ledger.Read, "respelt", ledger.SkewZone)
+		o := l.item("respelt", "zone: a", "replacementPolicy: DestroyFirst")
+		message := o.Reconcile().Reconcile().AwaitReason("ReplacementRequired")
+		l.did("respelt", 1, 0, 0)
+		l.follow(message, "--replace", "")
+		o.AwaitEvent("ReplacedExternalResource")
+		o.Reconcile().AwaitReason("ReplacementRequired")
+		l.did("respelt", 2, 0, 1)
+	})
+
+	l.each("does not fight over a former external name that Git puts back", func(t *testing.T) {
+		o := l.item("committed", "zone: a", "replacementPolicy: DestroyFirst").AwaitReady()
+		former := externalName(o)
+		o.Patch("spec: {forProvider: {zone: b}}").AwaitReady()
+		equal(t, "the external name", externalName(o.Annotate(externalNameKey, former).Reconcile().AwaitReady()), former)
+		equal(t, "the resource", o.Field("status.atProvider.id"), l.only("committed").ID)
 	})
 
 	l.each("never follows from a difference that was there at adoption", func(t *testing.T) {

@@ -76,6 +76,23 @@ resources:
 		}
 	})
 
+	l.each("of two policies that are created under one name at once, the owner's stands", func(t *testing.T) {
+		var pair []*testenv.Object
+		for _, name := range []string{"left", "right"} {
+			pair = append(pair, l.create("Policy", name, "forProvider: {name: contested, policy: '# "+name+"'}, providerConfigRef: {kind: ClusterProviderConfig, name: late}"))
+			pair[len(pair)-1].AwaitReason("ProviderConfigUnavailable")
+		}
+		l.clusterConfig("late", fmt.Sprintf("credentials: {source: Secret, secretRef: {namespace: %s, name: credentials, key: json}}", l.home))
+		testenv.Eventually(t, func() error {
+			for n, owner := range pair {
+				if rival := pair[1-n]; rival.Exists() && rival.Reason() == "ResourceClaimed" && strings.Contains(read("sys/policies/acl/contested"), owner.GetName()) {
+					return nil
+				}
+			}
+			return fmt.Errorf("Vault has %s", read("sys/policies/acl/contested"))
+		})
+	})
+
 	l.each("adopting a fully configured mount changes nothing", func(t *testing.T) {
 		call(http.MethodPost, "sys/mounts/old", `{"type": "kv", "description": "kept", "local": true, "seal_wrap": true, "options": {"version": "1"}, "config":
 			{"default_lease_ttl": "1h", "max_lease_ttl": "2h", "listing_visibility": "unauth", "audit_non_hmac_request_keys": ["a"], "passthrough_request_headers": ["X-A"]}}`)
@@ -208,6 +225,13 @@ func TestRestoreIntoNewCluster(t *testing.T) {
 	password.AwaitReady()
 	equal(t, "the password", l.cluster.Secret(t, l.ns, "db").Data("attribute.result"), value)
 	equal(t, "the pet", pet.AwaitReady().Field("status.atProvider.id"), name)
+
+	// A password's ID is "none", and importing that would make it the password.
+	l.recordOf(password).Delete()
+	l.follow(password.AwaitReason("RecordMissing"), "--adopt", externalName(password))
+	password.Reconcile()
+	equal(t, "the password without its record", l.cluster.Secret(t, l.ns, "db").Data("attribute.result"), value)
+	equal(t, "the reason", password.Reason(), "RecordMissing")
 
 	invalid := l.create("Password", "invalid", "forProvider: {length: 8, minUpper: 9}")
 	contains(t, invalid.AwaitReason("InvalidSpec"), "spec.forProvider.length")

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/graft-k8s/graft/internal/testenv"
@@ -63,10 +64,31 @@ func TestReferences(t *testing.T) {
 		equal(t, "the kept choice", l.only("sticky").Value, "second")
 	})
 
+	l.each("a selector whose choice is gone says how to choose again", func(t *testing.T) {
+		chosen := entry("chosen", "role: once")
+		o := l.item("chooser", "valueSelector: {matchLabels: {role: once}}", "").AwaitReady()
+		chosen.Delete()
+		o.Await("to name the way out", func() bool { return strings.Contains(o.Condition("Synced").Message, "policy.resolve") })
+	})
+
 	l.each("an optional referent may be missing", func(t *testing.T) {
 		l.item("relaxed", "valueRef: {name: later, policy: {resolution: Optional}}", "").AwaitReady()
 		entry("later", "")
 		l.awaitValue("relaxed", "later")
+	})
+
+	l.each("an optional value is not withdrawn while its referent is being replaced", func(t *testing.T) {
+		referent := entry("renewed", "").AwaitReady()
+		o := l.item("steady", "valueRef: {name: renewed, policy: {resolution: Optional}}", "").AwaitReady()
+		l.ledger.Inject(ledger.Create, "renewed", ledger.Hang)
+		referent.Patch("spec: {replacementPolicy: DestroyFirst, forProvider: {zone: b}}")
+		l.awaitHanging(ledger.Create, "renewed", 1)
+		o.Reconcile()
+		l.ledger.Clear(ledger.Create, "renewed")
+		o.AwaitReady()
+		l.did("steady", 1, 0, 0)
+		referent.Delete()
+		l.awaitValue("steady", "")
 	})
 
 	l.each("a changed Secret wakes its reader, which is deleted without it", func(t *testing.T) {
@@ -107,6 +129,8 @@ func TestReferences(t *testing.T) {
 		once, twice := l.item("once", "", valueFrom("source", "secret")), l.item("twice", "", valueFrom("once", "value"))
 		equal(t, "the status", once.AwaitReady().Field("status.atProvider.value")+twice.AwaitReady().Field("status.atProvider.value"), "")
 		equal(t, "the value", l.only("twice").Value, secret)
+		observer := l.adopt("Item", "onlooker", externalName(once), "forProvider: {}, managementPolicies: [Observe]")
+		equal(t, "an observer's status", observer.AwaitReady().Field("status.atProvider.value"), "")
 		l.ledger.Inject(ledger.Update, "twice", ledger.EchoSecrets)
 		contains(t, twice.Patch("spec: {valuesFrom: null, forProvider: {value: plain}}").AwaitReason("ReconcileError"), "(sensitive)")
 	})
@@ -149,6 +173,10 @@ func TestSecretsInErrors(t *testing.T) {
 		l.clusterConfig("bad", fmt.Sprintf("config: {tokenSecretRef: {namespace: %s, name: bad, key: token}}", l.home))
 		o := l.item("misconfigured", "", "providerConfigRef: {kind: ClusterProviderConfig, name: bad}")
 		contains(t, o.AwaitReason("ProviderConfigUnavailable"), "ClusterProviderConfig bad", "(sensitive)")
+
+		l.secret(l.home, "mistyped", "json", `{"latency_ms": "`+canary+`"}`)
+		l.clusterConfig("mistyped", fmt.Sprintf("credentials: {source: Secret, secretRef: {namespace: %s, name: mistyped, key: json}}", l.home))
+		contains(t, o.Patch("spec: {providerConfigRef: {name: mistyped}}").AwaitReason("ProviderConfigUnavailable"), "latency")
 	})
 }
 

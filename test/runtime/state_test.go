@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"testing"
@@ -204,6 +205,34 @@ func TestRecords(t *testing.T) {
 		l.did("rehomed", 1, 0, 1)
 	})
 
+	l.each("an answer that leads to no resource leaves the record as it is", func(t *testing.T) {
+		l.clusterConfig("elsewhere", fmt.Sprintf("config: {dir: %q}", filepath.Join(l.ledger.Dir, "elsewhere")))
+		o := l.item("misled", "", "").AwaitReady()
+		for _, answer := range []string{"--adopt", "--accept"} {
+			l.follow(o.Patch("spec: {providerConfigRef: {name: elsewhere}}").AwaitReason("ProviderConfigChanged"), answer, "")
+			contains(t, o.Reconcile().AwaitReason("ProviderConfigChanged"), answer+" was not carried out")
+		}
+		o.Patch("spec: {providerConfigRef: {name: default}}").AwaitReady()
+		l.did("misled", 1, 0, 0)
+	})
+
+	l.each("a claimant takes over as soon as the owner lets go, and does not bring back what it destroyed", func(t *testing.T) {
+		first := l.item("passed-on", "", "").AwaitReady()
+		id := externalName(first)
+		second := l.adopt("Item", "second-owner", id, "forProvider: {name: passed-on}")
+		message := second.AwaitReason("ResourceClaimed")
+		rip(first)
+		l.follow(message, "records delete", "")
+		second.AwaitReady()
+
+		third := l.adopt("Item", "third-owner", id, "forProvider: {name: passed-on}")
+		third.AwaitReason("ResourceClaimed")
+		second.Delete().AwaitGone()
+		third.AwaitReason("ResourceNotFound")
+		third.Delete().AwaitGone()
+		l.did("passed-on", 1, 0, 1)
+	})
+
 	l.each("a second claimant may only observe, and only in the owner's namespace", func(t *testing.T) {
 		id := externalName(l.item("owned", "value: mine", "").AwaitReady())
 		observer := l.adopt("Item", "observer", id, "forProvider: {}, managementPolicies: [Observe]").AwaitReady()
@@ -277,6 +306,9 @@ func TestConfigurationInUse(t *testing.T) {
 		}
 		return nil
 	})
+
+	// As `kubectl replace` does.
+	l.config.Patch("metadata: {finalizers: null}").Await("to be held again", func() bool { return len(l.config.GetFinalizers()) > 0 })
 
 	credentials.Delete()
 	l.config.Delete().Await("to say why it stays", func() bool { return strings.Contains(l.config.Condition("Ready").Message, "Item "+l.ns+"/user") })

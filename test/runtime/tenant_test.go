@@ -87,6 +87,18 @@ func TestTenants(t *testing.T) {
 		}
 	})
 
+	l.each("a tenant's broken configuration holds no other's Secret", func(t *testing.T) {
+		credentials := "credentials: {source: Secret, secretRef: {name: %s, key: json, %s}}"
+		broken, spare := l.secret(l.ns, "broken", "json", "{}"), l.secret(l.home, "spare", "json", "{}")
+		l.clusterConfig("spare", fmt.Sprintf(credentials, "spare", "namespace: "+l.home))
+		user := l.create("Process", "spare", "forProvider: {}, providerConfigRef: {kind: ClusterProviderConfig, name: spare}").AwaitReady()
+		o := l.create("Process", "broken", "forProvider: {}, "+tenantConfig("broken", fmt.Sprintf(credentials, "broken", ""))).AwaitReady()
+		broken.Patch("stringData: {json: nonsense}")
+		o.AwaitReason("ProviderConfigUnavailable")
+		user.Delete()
+		spare.Delete().AwaitGone()
+	})
+
 	l.each("a tenant's configuration cannot name the pod's identity or another namespace", func(t *testing.T) {
 		for _, credentials := range []string{"source: InjectedIdentity", "source: Secret, secretRef: {namespace: " + l.home + ", name: credentials, key: json}"} {
 			manifest := fmt.Sprintf("{apiVersion: ledger.m.%s/v1beta1, kind: ProviderConfig, metadata: {name: grasping, namespace: %s}, spec: {credentials: {%s}}}", l.domain, l.ns, credentials)

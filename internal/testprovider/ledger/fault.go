@@ -34,6 +34,8 @@ const (
 	Miss Fault = "miss"
 	// Skew makes a read add "!" to the value, which is a diff that no apply removes.
 	Skew Fault = "skew"
+	// SkewZone does the same to the zone, which is a diff that no replacement removes.
+	SkewZone Fault = "skew zone"
 )
 
 type injection struct {

@@ -80,8 +80,11 @@ func (s *Service) Read(ctx context.Context, known Item) (item Item, found bool, 
 		return Item{}, false, err
 	}
 	fault := s.strike(Read, item)
-	if fault.Fault == Skew {
+	switch fault.Fault {
+	case Skew:
 		item.Value += "!"
+	case SkewZone:
+		item.Zone += "!"
 	}
 	return item, fault.Fault != Miss, cmp.Or(fault.before(ctx), fault.after(ctx))
 }
