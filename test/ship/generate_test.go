@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -74,10 +76,25 @@ func TestEveryShapeGivesWorkingGoAndExamples(t *testing.T) {
 
 // checkExamples has a real API server admit each example, strictly.
 func checkExamples(t *testing.T, dir string) {
+	groups, err := filepath.Glob(filepath.Join(dir, "examples/*"))
+	if err != nil || len(groups) == 0 {
+		t.Fatal(groups, err)
+	}
+	// An API server that holds all of AWS is slow, even to stop.
+	for some := range slices.Chunk(groups, 50) {
+		t.Run("from "+filepath.Base(some[0]), func(t *testing.T) { checkGroups(t, dir, some) })
+	}
+}
+
+func checkGroups(t *testing.T, dir string, folders []string) {
+	var crds []string
+	for _, folder := range folders {
+		files, _ := filepath.Glob(filepath.Join(dir, "crds", filepath.Base(folder)+"_*"))
+		crds = append(crds, files...)
+	}
 	cluster := testenv.StartCluster(t)
-	crds, _ := filepath.Glob(filepath.Join(dir, "crds/*"))
-	kubectl(t, cluster, "", "create", "--validate=false", "-f", filepath.Join(dir, "crds"))
-	examples, err := manifest.Read(t.Context(), filepath.Join(dir, "examples"))
+	kubectl(t, cluster, "", "create", "--validate=false", "-f", strings.Join(crds, ","))
+	examples, err := manifest.Read(t.Context(), folders...)
 	if must(t, err); len(examples) != len(crds) {
 		t.Errorf("%d examples for %d CRDs", len(examples), len(crds))
 	}
