@@ -10,11 +10,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 )
 
-// The type and format of an Authority's Secret.
-const (
-	secretType   corev1.SecretType = "graft.dev/webhook-authority"
-	secretFormat                   = 1
-)
+// secretType is the type of an Authority's Secret.
+const secretType corev1.SecretType = "graft.dev/webhook-authority"
+
+// secretFormat numbers its layout.
+const secretFormat = 1
 
 // keyring is the content of the Secret, in PEM. A rotation moves an authority from next to signer to retired.
 type keyring struct {

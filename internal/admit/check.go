@@ -55,7 +55,7 @@ func (c *check) noteUnsent(version string) {
 
 // noteError takes the errors of decoding, which hold no values.
 func (c *check) noteError(err error) {
-	if joined, ok := err.(interface{ Unwrap() []error }); ok { //nolint:errorlint // only the outermost error is split
+	if joined, ok := err.(interface{ Unwrap() []error }); ok {
 		for _, inner := range joined.Unwrap() {
 			c.noteError(inner)
 		}

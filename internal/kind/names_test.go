@@ -113,7 +113,7 @@ func TestSettingsThatMatchNothing(t *testing.T) {
 		"externalName: {attribute: password}":                           "externalName.attribute: password is sensitive, and an external name is there for all to read",
 		"externalName: {template: '{{ .parameters.nam }}'}":             `externalName.template: there is no field "nam"; did you mean "name"?`,
 		"externalName: {template: '{{ if .x }}'}":                       "externalName.template: a template can hold {{ .external_name }}, {{ .parameters.<attribute> }} and {{ .setup.configuration.<attribute> }}, each with | ToLower or | ToUpper",
-		"connectionKeys: {url: adress}":                                 `connectionKeys.url: there is no field "adress"`,
+		"connectionKeys: {url: addrss}":                                 `connectionKeys.url: there is no field "addrss"`,
 	} {
 		_, err := newAcme("resources:\n  acme_store_bucket:\n    " + settings)
 		position, message, _ := strings.Cut(fmt.Sprint(err), " resources.acme_store_bucket.")

@@ -70,8 +70,10 @@ type providerMeta struct {
 }
 
 type constraint struct {
-	Provider string `json:"provider,omitempty"`
-	Version  string `json:"version"`
+	APIVersion string `json:"apiVersion,omitempty"`
+	Kind       string `json:"kind,omitempty"`
+	Package    string `json:"package,omitempty"`
+	Version    string `json:"version"`
 }
 
 func (b *builder) meta(p part) *providerMeta {
@@ -91,7 +93,7 @@ func (b *builder) meta(p part) *providerMeta {
 	if tag := "v" + strings.TrimPrefix(b.Tag.TagStr(), "v"); semver.Canonical(tag) != tag {
 		version = b.set.Packages[0].Digest.String()
 	}
-	m.Spec.DependsOn = []constraint{{Provider: b.Tag.Context().Name(), Version: version}}
+	m.Spec.DependsOn = []constraint{{APIVersion: "pkg.crossplane.io/v1", Kind: "Provider", Package: b.Tag.Context().Name(), Version: version}}
 	return m
 }
 

@@ -305,7 +305,7 @@ func TestCallLimit(t *testing.T) {
 func TestUnconfiguredProcessValidates(t *testing.T) {
 	f := newFixture(t, plugin.PoolOptions{})
 	r := f.resource(session.Must(f.AcquireUnconfigured(t.Context()))(t), "ledger_named")
-	session.Must(r.Validate(t.Context(), session.Value(t, r.Schema, `{"name": "a"}`)))(t)
+	_ = session.Must(r.Validate(t.Context(), session.Value(t, r.Schema, `{"name": "a"}`)))(t)
 	if _, err := r.Validate(t.Context(), session.Value(t, r.Schema, `{"name": "a", "secret": "s"}`)); err == nil || !strings.HasPrefix(err.Error(), "secret: ") {
 		t.Errorf("setting a computed attribute: %v", err)
 	}

@@ -65,7 +65,7 @@ func TestLeakingProcessIsRetired(t *testing.T) {
 		}
 		l := f.acquire("a", "a")
 		r := f.resource(l, "ledger_entry")
-		session.Must(r.Validate(t.Context(), r.Schema.Block.Empty()))(t)
+		_ = session.Must(r.Validate(t.Context(), r.Schema.Block.Empty()))(t)
 		l.Release()
 	}
 }

@@ -40,14 +40,13 @@ func (i *inspection) adopt() error {
 	}
 	r := &i.record
 	r.ExternalName, r.Identity = i.givenName(), i.obj.Annotations[managed.AnnotationIdentity]
-	r.UserNamed = i.kind.NamedByUser() || r.ExternalName != "" && !(inherited && meta.ExternalCreateSucceededDuring(i.obj, forever))
+	namedByUpjet := inherited && !meta.GetExternalCreateSucceeded(i.obj).IsZero()
+	r.UserNamed = i.kind.NamedByUser() || r.ExternalName != "" && !namedByUpjet
 	if r.Imported = found.Exists(); r.Imported {
 		r.Owner, r.Created = false, time.Time{}
 	}
 	return i.see(found)
 }
-
-const forever = 1<<63 - 1
 
 func (i *inspection) importByName() (lifecycle.State, error) {
 	if identity := i.obj.Annotations[managed.AnnotationIdentity]; identity != "" {

@@ -42,7 +42,7 @@ func compareLifecycle(t *testing.T, w *world, r resource, live lifecycle.Resourc
 	var stored lifecycle.Stored
 	for step := range steps {
 		config := session.Value(t, live.Schema, string(w.config(t, r, step)))
-		session.Must(live.Validate(t.Context(), config))(t)
+		_ = session.Must(live.Validate(t.Context(), config))(t)
 		plan := refreshAndPlan(t, live, stored, config)
 		stored = session.Must(lifecycle.Store(live.Schema, carryOut(t, live, plan, config)))(t)
 

@@ -181,7 +181,7 @@ func TestGroupPackagesUnderCrossplane(t *testing.T) {
 	for i, line := range lines[:2] {
 		image, address := pull(t, line), testenv.FreeAddress(t)
 		provider, objects := parse(t, image)
-		if needs := provider.Spec.DependsOn; len(needs) != i || i > 0 && *needs[0].Provider+needs[0].Version != host+"/acme/provider-random>=v1.0.0" {
+		if needs := provider.Spec.DependsOn; len(needs) != i || i > 0 && *needs[0].Package+needs[0].Version != host+"/acme/provider-random>=v1.0.0" {
 			t.Errorf("%s depends on %v", provider.Name, needs)
 		}
 		// The pod starts before its kinds are activated.

@@ -37,7 +37,7 @@ resources:
 
 	t.Run("a bad value is refused with its path", func(t *testing.T) {
 		contains(t, refusal(key("bad", "forProvider: {algorithm: ROT13}")), `Key "bad" is invalid: spec.forProvider.algorithm`, "ED25519")
-		contains(t, refusal(key("bad", "valuesFrom: [{field: algoritm, terraformName: tls_private_key, name: x}], forProvider: {}")), `did you mean "algorithm"`)
+		contains(t, refusal(key("bad", "valuesFrom: [{field: algorthmm, terraformName: tls_private_key, name: x}], forProvider: {}")), `did you mean "algorithm"`)
 	})
 
 	t.Run("a sensitive value is not repeated", func(t *testing.T) {
