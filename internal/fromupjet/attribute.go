@@ -45,6 +45,9 @@ func guessAttribute(r *upjetReference, target *upjetKind) (attribute string, sur
 		return "id", !hasARN || !mentionsARN.MatchString(summary)
 	case externalName == "" && target.offers("name") && mentionsName.MatchString(summary):
 		return "name", false
+	case externalName == "" && hasARN && !namesTarget && !mentionsID.MatchString(lastWord(name)) && !strings.HasSuffix(name, "name"):
+		// A field such as endpoint can point at several sorts of resource, which takes an ARN.
+		return "arn", false
 	}
 	// Upjet's default is the external name.
 	return cmp.Or(externalName, "id"), false

@@ -12,6 +12,7 @@ import (
 
 	"github.com/graft-k8s/graft/config"
 	"github.com/graft-k8s/graft/internal/fromupjet/upjettest"
+	"github.com/graft-k8s/graft/internal/kind"
 	"github.com/graft-k8s/graft/internal/tfschema"
 )
 
@@ -173,6 +174,25 @@ func TestDerive(t *testing.T) {
 	slices.Reverse(crds)
 	if diff := cmp.Diff(string(written), string(must(must(Derive(&config.Config{}, cloud(), crds)).Marshal()))); diff != "" {
 		t.Errorf("the order of the CRDs matters:\n%s", diff)
+	}
+}
+
+func TestGuessAttribute(t *testing.T) {
+	plain := must(kind.New(&config.Config{}, cloud()))
+	for _, c := range []struct{ field, description, target, want string }{
+		{"admin_role_arn", "", "cloud_iam_role", "arn true"},
+		{"role", "The role's Amazon Resource Name. See below.", "cloud_iam_role", "arn false"},
+		{"role_name", "Name or ARN of the role.", "cloud_iam_role", "name true"},
+		{"role", "The name of the role.", "cloud_iam_role", "name false"},
+		{"group_id", "ID or ARN of the group.", "cloud_log_group", "id false"},
+		{"group", "", "cloud_log_group", "id false"},
+		{"destination", "", "cloud_log_group", "arn false"},
+		{"peer_network_id", "", "cloud_network", "id true"},
+	} {
+		r := &upjetReference{field: &kind.Field{TerraformName: c.field, Type: &kind.Type{Base: kind.String}}, description: c.description}
+		if got := fmt.Sprintln(guessAttribute(r, &upjetKind{plain: plain.Lookup(c.target, true)})); got != c.want+"\n" {
+			t.Errorf("%s (%s): got %s, want %s", c.field, c.description, got, c.want)
+		}
 	}
 }
 

@@ -47,6 +47,9 @@ func writeCRDs(t *testing.T) string {
 		upjettest.CRD("sys.vault.m.example.org", "Policy", "policies", upjettest.Version{Name: "v1alpha1", ForProvider: "policy: string, namespace: string"}),
 		upjettest.CRD("auth.vault.m.example.org", "Backend", "backends", upjettest.Version{Name: "v1alpha1", Observed: "accessor: string", ForProvider: `
 			type: string, path: string, description: string, local: boolean, tune: [{defaultLeaseTtl: string, maxLeaseTtl: string, listingVisibility: string, tokenType: string}]`}),
+		upjettest.CRD("token.vault.m.example.org", "AuthBackendRole", "authbackendroles", upjettest.Version{Name: "v1alpha1", ForProvider: `
+			orphan: boolean, renewable: boolean, pathSuffix: string, allowedPolicies: [string], disallowedPolicies: [string], namespace: string,
+			tokenTtl: number, tokenMaxTtl: number, tokenPeriod: number, tokenNumUses: number, tokenType: string, tokenPolicies: [string]`}),
 		upjettest.CRD("kv.vault.m.example.org", "SecretV2", "secretv2s", upjettest.Version{Name: "v1alpha1", Observed: "path: string, metadata: map", ForProvider: `
 			name: string, dataJsonSecretRef: secret, cas: number, deleteAllVersions: boolean, disableRead: boolean, customMetadata: [{maxVersions: number}],
 			mount: string, mountRef: Reference to a Mount in sys to populate mount., mountSelector: Selector for a Mount in sys to populate mount.`}),
@@ -161,6 +164,9 @@ kind: SecretV2
 metadata: {name: new, namespace: default}
 spec: {forProvider: {name: new, mountRef: {name: old}, dataJsonSecretRef: {name: db, key: json}, customMetadata: [{maxVersions: 3}]}}`).AwaitReady()
 	call("GET", "team/data/new", "", http.StatusOK)
+	// The object's name fills role_name, but is not an ID that the provider will import.
+	cluster.Create(t, "{apiVersion: token.vault.m.example.org/v1alpha1, kind: AuthBackendRole, metadata: {name: ci, namespace: default}, spec: {forProvider: {}}}").AwaitReady()
+	call("GET", "auth/token/roles/ci", "", http.StatusOK)
 	mount.Patch(`{"spec": {"forProvider": {"maxLeaseTtlSeconds": 7200}}}`).AwaitReady()
 	if _, tuning := vault.Do(t, "GET", "sys/mounts/team/tune", ""); !strings.Contains(tuning, `"max_lease_ttl":7200`) || !strings.Contains(tuning, "set by hand") {
 		t.Errorf("the mount is %s", tuning)

@@ -30,7 +30,7 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	p := config.NewProvider(schema, "aws", os.Args[2], nil, config.WithSkipList(beyondUpjet))
+	p := config.NewProvider(schema, "aws", os.Args[2], nil, config.WithSkipList(beyondUpjet), config.WithBasePackages(config.BasePackages{}))
 	maps.DeleteFunc(p.Resources, func(_ string, r *config.Resource) bool {
 		return token.IsKeyword(r.ShortGroup) || token.IsKeyword(strings.ToLower(r.Kind))
 	})
