@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/msgpack"
 
 	"github.com/graft-k8s/graft/internal/kind"
 )
@@ -190,4 +191,23 @@ func TestDecodeProviderConfig(t *testing.T) {
 			equal(t, outcome(must(newAcme("")).Configs[0].Decode(flow(c.config), []byte(c.credentials), new(echo))), c.want)
 		})
 	}
+}
+
+// FuzzDecode holds that any input gives an error or a value that the provider can take.
+func FuzzDecode(f *testing.F) {
+	f.Add(`{"any":{"a":[1]},"mixed":[{"value":1},{}],"only":{},"loginsSecretRef":{"name":"s","key":"[{}]"}}`, `{"anyList":[1,"x"],"byName":{"a":{}}}`, "any.a[1]")
+	f.Add(`{"loose":[{"value":[]}],"pair":["a",1],"bag":[{}],"points":{"p":{"xAxis":1e3}}}`, `{"looseByName":{"a":{"value":null}}}`, "mixed[0].value.x")
+	k := acmeKind(shapes, "")
+	f.Fuzz(func(t *testing.T, forProvider, initProvider, field string) {
+		spec := kind.Spec{ForProvider: []byte(forProvider), InitProvider: []byte(initProvider), Values: []kind.Value{{Field: field, Value: cty.StringVal("1")}}}
+		v, err := k.Reconcile.Decode(spec, new(echo))
+		if err != nil {
+			return
+		}
+		if _, err := msgpack.Marshal(v, k.Schema.Block.Type()); err != nil {
+			t.Fatal(err)
+		}
+		must(k.ConnectionDetails(v))
+		must(k.Reconcile.DecodeObserved(must(k.Reconcile.Observe(v, nil))))
+	})
 }

@@ -21,8 +21,8 @@ const (
 // Names are what one Terraform type is called. Group is only the first label of its API group.
 type Names struct{ Group, Kind, Plural, Singular string }
 
-// DefaultGroupKind returns the group label and kind that a type has with no settings and no clash.
-func DefaultGroupKind(terraformName string) (group, kind string) {
+// defaultGroupKind returns the group label and kind that a type has with no settings and no clash.
+func defaultGroupKind(terraformName string) (group, kind string) {
 	typeName, isData := strings.CutPrefix(terraformName, config.DataPrefix)
 	words := strings.Split(typeName, "_")
 	if len(words) > 2 {
@@ -41,8 +41,8 @@ func DefaultGroupKind(terraformName string) (group, kind string) {
 	return group, shorten(kind, maxKind)
 }
 
-// DefaultPlural returns the plural that a kind has with no settings and no clash.
-func DefaultPlural(kind string) string {
+// defaultPlural returns the plural that a kind has with no settings and no clash.
+func defaultPlural(kind string) string {
 	return strings.ToLower(shorten(flect.Pluralize(strings.ToLower(kind)), maxLabel))
 }
 
@@ -71,7 +71,7 @@ func nameTypes(cfg *config.Config, all, wanted []string) (map[string]*Names, dia
 	names := make(map[string]*Names, len(all))
 	members := map[string][]string{}
 	for _, t := range all {
-		group, kind := DefaultGroupKind(t)
+		group, kind := defaultGroupKind(t)
 		r := cfg.Resources[t]
 		names[t] = &Names{Group: cmp.Or(r.Group, group), Kind: cmp.Or(r.Kind, kind), Plural: r.Plural}
 		members[names[t].Group] = append(members[names[t].Group], t)
@@ -105,7 +105,7 @@ func (g *groupNamer) settle() diag.List {
 	for _, t := range g.types {
 		n := g.names[t]
 		if n.Singular = strings.ToLower(n.Kind); n.Plural == "" {
-			n.Plural = DefaultPlural(n.Kind)
+			n.Plural = defaultPlural(n.Kind)
 		}
 	}
 	g.inTurn(func(t string, n *Names) bool { return g.claim(t, n.Plural) },

@@ -61,7 +61,7 @@ type Field struct {
 	Literal bool
 	// Sensitive values never appear in status. WriteOnly ones are Sensitive too.
 	Sensitive, WriteOnly bool
-	Deprecated, ForceNew bool
+	Deprecated           bool
 
 	// SecretField is the key that takes the value from a Secret, if there is one.
 	SecretField string

@@ -102,7 +102,7 @@ func checkChosenKeys(parent *Type, f *Field) error {
 }
 
 func (f *Field) apply(s config.Field) error {
-	f.Name, f.SecretField, f.Literal, f.ForceNew = s.Name, s.SecretField, s.Literal, s.ForceNew
+	f.Name, f.SecretField, f.Literal = s.Name, s.SecretField, s.Literal
 	f.Description = cmp.Or(strings.TrimSpace(s.Description), f.Description)
 	f.Sensitive = f.Sensitive || s.Sensitive
 	if (s.Literal || s.SecretField != "") && (!f.Sensitive || !f.Input) {
