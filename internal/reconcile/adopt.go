@@ -85,12 +85,12 @@ func (i *inspection) importResource(id string, identity json.RawMessage) (found 
 // inherit takes a resource over from another controller, by the status that it left. An external
 // name of Upjet's is often only a part of the ID, and some of its resources cannot be imported at all.
 func (i *inspection) inherit() (found lifecycle.State, inherited bool, err error) {
-	if i.recorded() || len(i.obj.Status.AtProvider) == 0 {
+	if i.recorded() {
 		return found, false, nil
 	}
-	left, err := i.kind.Reconcile.DecodeObserved(i.obj.Status.AtProvider)
+	left := i.shown()
 	id := stringAttribute(left, "id")
-	if err != nil || id == "" {
+	if id == "" {
 		return found, false, nil
 	}
 	if identifies(id) {

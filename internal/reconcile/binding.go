@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/managed"
 	"github.com/graft-k8s/graft/internal/state"
@@ -76,8 +77,24 @@ func (i *inspection) recordProblem() *problem {
 	return nil
 }
 
+// recordLost also asks the status, as `kubectl replace` takes the annotations away.
 func (i *inspection) recordLost() bool {
-	return !i.recorded() && i.obj.Annotations[managed.AnnotationCreated] != ""
+	if i.recorded() || i.kind.DataSource {
+		return false
+	}
+	return i.obj.Annotations[managed.AnnotationCreated] != "" || !i.adopts() && stringAttribute(i.shown(), "id") != ""
+}
+
+// shown returns the resource as the object's status has it, or cty.NilVal.
+func (i *inspection) shown() cty.Value {
+	if len(i.obj.Status.AtProvider) == 0 {
+		return cty.NilVal
+	}
+	v, err := i.kind.Reconcile.DecodeObserved(i.obj.Status.AtProvider)
+	if err != nil {
+		return cty.NilVal
+	}
+	return v
 }
 
 // upjetCreating says whether another controller began a create and never named its result.

@@ -2,6 +2,7 @@ package reconcile
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -16,6 +17,8 @@ var (
 	scopeAttributes = []string{"region", "namespace", "project", "location", "zone", "database", "realm_id", "org_id"}
 	// namingAttributes are those that providers commonly use as the ID.
 	namingAttributes = []string{"name", "path"}
+	// wholeAttributes, where false, make a resource one of many that each manage a share of what the ID names.
+	wholeAttributes = []string{"exclusive", "exhaustive"}
 )
 
 // claimOf returns the key under which all objects that stand for this resource meet, or "" if it has none.
@@ -25,7 +28,8 @@ func (i *inspection) claimOf(s lifecycle.State) string {
 }
 
 func (i *inspection) claim(id string, v cty.Value) string {
-	if !identifies(id) {
+	isFalse := func(name string) bool { return v.Type().HasAttribute(name) && v.GetAttr(name).RawEquals(cty.False) }
+	if !identifies(id) || slices.ContainsFunc(wholeAttributes, isFalse) {
 		return ""
 	}
 	config := i.record.Config

@@ -1,6 +1,7 @@
 package reconcile
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -16,7 +17,8 @@ import (
 // Whatever can be known to fail is found out before anything is destroyed.
 func (r *run) replace() error {
 	if err := r.checkReplace(r.held); err != nil {
-		return err
+		// The failure of a create is the likelier cause, and its answers include this one's.
+		return cmp.Or(r.checkTaint(), err)
 	}
 	if r.record.Deposed != nil && r.record.Tainted == "" {
 		// A record has room for one old resource.
@@ -39,10 +41,12 @@ func (r *run) replace() error {
 	} else {
 		err = r.destroyThenCreate(plan)
 	}
-	if err != nil || r.record.Tainted != "" {
+	if err != nil {
 		return err
 	}
-	r.event(normal, "ReplacedExternalResource", "Replaced the resource "+because(reason))
+	if r.record.Tainted == "" {
+		r.event(normal, "ReplacedExternalResource", "Replaced the resource "+because(reason))
+	}
 	if err := r.destroyDeposed(); err != nil {
 		return err
 	}

@@ -80,6 +80,10 @@ func (r *run) verify() error {
 	r.held = brief(r.changes(plan))
 	// Under a policy, such a diff would have the resource destroyed again and again.
 	r.record.AdoptedDiffs = forcingAttributes(plan)
+	if r.record.Tainted != "" {
+		// What a failed create has left undone has not been tried as an update yet.
+		return nil
+	}
 	next := &loop{config: r.inputs.Initial.Hash(), fields: fields(r.held, false)}
 	if r.loops() {
 		next.repeats = r.memo.loop.repeats + 1

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/zclconf/go-cty/cty"
@@ -100,20 +101,36 @@ func (s *Set) Empty() bool { return len(s.values) == 0 }
 
 // Reveals says whether a value repeats a secret: it contains a long one, or equals a shorter one.
 // Secrets of up to three characters are equal to other values by chance, and hiding those would give them away.
-func (s *Set) Reveals(value string) bool {
-	if _, equal := s.values[strings.TrimSpace(value)]; equal && len(value) > 3 {
-		return true
-	}
-	lacks := func(secret string) bool {
-		return len(secret) < distinct || len(value) < len(secret) ||
-			!slices.ContainsFunc(spellings(secret), func(form string) bool { return strings.Contains(value, form) })
-	}
+func (s *Set) Reveals(value string) bool { return s.detector()(value) }
+
+// detector returns Reveals for many values: each secret is spelt out once, and only if a value is long enough for it.
+func (s *Set) detector() func(value string) bool {
+	// A value reveals a secret if it has all the parts of any one group.
+	var groups [][]func(value string) bool
 	for secret := range s.values {
-		if !lacks(secret) || slices.ContainsFunc(pemBodies(secret), func(lines []string) bool { return !slices.ContainsFunc(lines, lacks) }) {
-			return true
+		for _, parts := range append(pemBodies(secret), []string{secret}) {
+			var group []func(string) bool
+			for _, part := range parts {
+				group = append(group, finder(part))
+			}
+			groups = append(groups, group)
 		}
 	}
-	return false
+	return func(value string) bool {
+		if _, equal := s.values[strings.TrimSpace(value)]; equal && len(value) > 3 {
+			return true
+		}
+		lacks := func(has func(string) bool) bool { return !has(value) }
+		return slices.ContainsFunc(groups, func(group []func(string) bool) bool { return !slices.ContainsFunc(group, lacks) })
+	}
+}
+
+func finder(secret string) func(value string) bool {
+	forms := sync.OnceValue(func() []string { return spellings(secret) })
+	return func(value string) bool {
+		return len(secret) >= distinct && len(value) >= len(secret) &&
+			slices.ContainsFunc(forms(), func(form string) bool { return strings.Contains(value, form) })
+	}
 }
 
 // Text masks every secret in a message, also where it is quoted, escaped or in base64.

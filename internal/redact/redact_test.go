@@ -74,3 +74,16 @@ func TestScreen(t *testing.T) {
 		t.Error("a name exposes a secret if, and only if, it stands in no attribute that is shown")
 	}
 }
+
+func BenchmarkHideEchoes(b *testing.B) {
+	var secrets, plain []cty.Value
+	for i := range 1000 {
+		secrets, plain = append(secrets, cty.StringVal(fmt.Sprint("a secret value ", i))), append(plain, cty.StringVal(fmt.Sprint("an ordinary, longer value ", i)))
+	}
+	state := cty.ObjectVal(map[string]cty.Value{"secrets": cty.ListVal(secrets), "plain": cty.ListVal(plain)})
+	s := NewScreen(func(cty.Value) []cty.Path { return []cty.Path{cty.GetAttrPath("secrets")} }, nil)
+	s.Learn(state)
+	for b.Loop() {
+		s.HideEchoes(state, "")
+	}
+}

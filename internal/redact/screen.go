@@ -59,7 +59,7 @@ func (s *Screen) HideEchoes(v cty.Value, public string) {
 	}
 	private := Set{values: maps.Clone(s.Secrets.values)}
 	maps.DeleteFunc(private.values, func(secret string, _ struct{}) bool { return strings.Contains(public, secret) })
-	s.hide(v, private.Reveals)
+	s.hide(v, private.detector())
 }
 
 // HideCopies hides the attributes of v that hold any part of secret, however short.

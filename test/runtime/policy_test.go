@@ -150,6 +150,14 @@ func TestReplacement(t *testing.T) {
 		l.did("respelt", 2, 0, 1)
 	})
 
+	l.each("never follows from a create that failed halfway", func(t *testing.T) {
+		l.ledger.Inject(ledger.Read, "halfway", ledger.SkewZone)
+		l.ledger.Inject(ledger.Create, "halfway", ledger.FailAfter)
+		o := l.item("halfway", "zone: a", "replacementPolicy: DestroyFirst")
+		contains(t, o.Reconcile().Reconcile().AwaitReason("CreateIncomplete"), "injected failure")
+		l.did("halfway", 1, 0, 0)
+	})
+
 	l.each("does not fight over a former external name that Git puts back", func(t *testing.T) {
 		o := l.item("committed", "zone: a", "replacementPolicy: DestroyFirst").AwaitReady()
 		former := externalName(o)

@@ -23,7 +23,7 @@ func startReal(t *testing.T, provider, settings string, credentials []byte) *lan
 func TestVault(t *testing.T) {
 	t.Parallel()
 	vault := service.StartVault(t)
-	l := startReal(t, "vault", `include: [vault_policy, vault_mount, vault_kv_secret_v2]
+	l := startReal(t, "vault", `include: [vault_policy, vault_mount, vault_kv_secret_v2, vault_identity_group, vault_identity_group_policies]
 resources:
   vault_kv_secret_v2:
     references:
@@ -91,6 +91,16 @@ resources:
 			}
 			return fmt.Errorf("Vault has %s", read("sys/policies/acl/contested"))
 		})
+	})
+
+	l.each("resources that each manage a share of one ID are no rivals", func(t *testing.T) {
+		l.create("identity/Group", "staff", "forProvider: {name: staff, externalPolicies: true}").AwaitReady()
+		share := func(name string) *testenv.Object {
+			return l.create("identity/GroupPolicies", name, "forProvider: {exclusive: false, policies: ["+name+"]}, valuesFrom: [{field: groupId, terraformName: vault_identity_group, name: staff}]").AwaitReady()
+		}
+		share("alpha")
+		share("beta").Delete().AwaitGone()
+		contains(t, read("identity/group/name/staff"), `"policies":["alpha"]`)
 	})
 
 	l.each("adopting a fully configured mount changes nothing", func(t *testing.T) {

@@ -161,6 +161,15 @@ func TestRecords(t *testing.T) {
 		o.AwaitReady()
 	})
 
+	l.each("an object that has lost both its record and its annotations stops", func(t *testing.T) {
+		o := l.item("bare", "", "").AwaitReady()
+		l.recordOf(o).Delete()
+		o.AwaitReason("RecordMissing")
+		o.Patch("metadata: {annotations: null, finalizers: null}").Reconcile()
+		l.follow(o.AwaitReason("RecordMissing"), "--adopt", l.only("bare").ID)
+		o.AwaitReady()
+	})
+
 	l.each("a deleted object without its record is kept until it is forgotten", func(t *testing.T) {
 		o := l.item("doomed", "", "").AwaitReady()
 		l.recordOf(o).Delete()
