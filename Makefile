@@ -1,6 +1,8 @@
 # One set of build flags for tests and releases, so that they share the build cache.
 export CGO_ENABLED := 0
 export GOFLAGS := $(shell go env GOFLAGS) -trimpath
+# Property tests draw the same cases on every run. RAPID_SEED=0 draws new ones.
+export RAPID_SEED ?= 1
 
 PLANE := etcd kube-apiserver kubectl
 providers = $(addprefix terraform-provider-,$(1))
