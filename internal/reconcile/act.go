@@ -24,10 +24,7 @@ func (r *run) act() error {
 	case r.plan == nil:
 		return nil
 	case r.plan.Action == lifecycle.Create:
-		if err := r.create(r.plan, r.record); err != nil || !r.obj.Spec.ReplacesUnasked() {
-			return err
-		}
-		return r.verify()
+		return r.createMissing()
 	case r.record.Replace && r.record.Owner:
 		return r.replace()
 	case r.plan.Action == lifecycle.None:

@@ -12,6 +12,19 @@ import (
 	"github.com/graft-k8s/graft/internal/state"
 )
 
+// createMissing creates a resource, and looks at it straight away where a wrong read later would be costly:
+// if the last one vanished, or if a policy would replace it.
+func (r *run) createMissing() error {
+	again := r.record.State != nil
+	if err := r.create(r.plan, r.record); err != nil {
+		return err
+	}
+	if r.memo.unseen = again; again || r.obj.Spec.ReplacesUnasked() {
+		return r.verify()
+	}
+	return nil
+}
+
 // create makes a resource: the intent, the apply, the outcome. next is the record to start from.
 func (r *run) create(plan *lifecycle.Plan, next state.Record) error {
 	if err := r.checkFit(plan, next); err != nil {

@@ -27,6 +27,8 @@ type memo struct {
 	// attempt is the last that this process announced; unsent says that its apply never began.
 	attempt string
 	unsent  bool
+	// unseen is set from the create of a resource that had vanished until a read finds it.
+	unseen bool
 	// declined says why the user's last answer to a stop was not carried out.
 	declined string
 	// shownName is the record's external name, once the object has shown it.

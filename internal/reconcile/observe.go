@@ -44,6 +44,7 @@ func (i *inspection) read(prior lifecycle.State) (found lifecycle.State, err err
 	if err != nil {
 		return found, fmt.Errorf("reading the resource: %w", err)
 	}
+	i.memo.unseen = i.memo.unseen && !found.Exists()
 	return found, nil
 }
 

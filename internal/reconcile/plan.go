@@ -22,6 +22,9 @@ func (i *inspection) makePlan() (err error) {
 		return fail(managed.ReasonResourceNotFound, "The resource does not exist, and spec.managementPolicies does not allow creating it.")
 	case !i.current.Exists() && i.record.Denied && i.record.Imported && !i.kind.NamedByUser():
 		return fail(managed.ReasonResourceNotFound, "The resource was another object's, and is gone. Name another, or delete this object.")
+	case !i.current.Exists() && i.record.State != nil && i.memo.unseen:
+		return i.unknownFate(managed.ReasonCreateUnconfirmed, "The resource seemed gone, so graft created it again, but no read finds that one either: "+
+			"the provider may lack the right to read it. graft carries on if a read finds it.")
 	case !i.current.Exists():
 		if i.plan, err = i.planFrom(lifecycle.State{}); err != nil {
 			return err

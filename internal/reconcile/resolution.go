@@ -65,7 +65,7 @@ func (r *run) fits(answer managed.Resolution, config state.Ref) bool {
 		return slices.Contains(managed.Resolutions[p.reason], answer)
 	}
 	// The other stops take the provider to find, so the status must tell.
-	sure := r.record.State != nil && r.record.Phase == state.Settled
+	sure := r.record.State != nil && r.record.Phase == state.Settled && !r.memo.unseen
 	reason := r.obj.Status.Condition(xpv2.TypeSynced).Reason
 	return slices.Contains(managed.Resolutions[reason], answer) && sure == (answer == managed.Accept || answer == managed.Replace)
 }

@@ -83,6 +83,16 @@ func TestLifecycle(t *testing.T) {
 		l.did("protected", 1, 1, 0)
 	})
 
+	l.each("a resource that no read finds is not created at every poll", func(t *testing.T) {
+		l.ledger.Inject(ledger.Read, "unseen", ledger.Miss)
+		o := l.item("unseen", "", "").AwaitReady().Reconcile().Reconcile().Reconcile()
+		l.did("unseen", 2, 0, 0)
+		l.follow(o.AwaitReason("CreateUnconfirmed"), "--create", "")
+		l.ledger.Clear(ledger.Read, "unseen")
+		o.AwaitReady().Reconcile()
+		l.did("unseen", 3, 0, 0)
+	})
+
 	l.each("a slow apply shows Creating and holds up nothing", func(t *testing.T) {
 		var slow []*testenv.Object
 		for i := range 40 {
