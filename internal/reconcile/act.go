@@ -84,6 +84,10 @@ func (r *run) await(progress xpv2.Condition, limit time.Duration, apply func(con
 			r.fresh = false
 			return result, err
 		case <-slow.C:
+			if progress.Reason == xpv2.ReasonDeleting {
+				// Only a slow destroy can outlast a lease, so only that pays for telling the next leader.
+				_ = r.announce(state.Deleting, r.record)
+			}
 			r.showProgress(progress)
 		case <-late:
 			r.showProgress(xpv2.ReconcileError(fmt.Errorf("the provider has overrun the timeout of %s; graft keeps waiting, as giving up could lose the resource", limit)))

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"cmp"
 	"crypto/rand"
+	"strings"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/zclconf/go-cty/cty"
@@ -23,7 +24,7 @@ func (i *inspection) loadRecord() (err error) {
 			return err
 		}
 	}
-	i.record = state.Record{Token: cmp.Or(token, rand.Text())}
+	i.record = state.Record{Token: cmp.Or(token, string(i.obj.UID)+"."+rand.Text())}
 	if i.ownsEntry() && (i.entry.Record.Phase != state.Finished || i.obj.DeletionTimestamp != nil) {
 		i.record = i.entry.Record
 	}
@@ -77,12 +78,14 @@ func (i *inspection) recordProblem() *problem {
 	return nil
 }
 
-// recordLost also asks the status, as `kubectl replace` takes the annotations away.
+// recordLost also asks the status, as `kubectl replace` takes the annotations away; and the token, which
+// begins with the UID that it was made for, as a backup can be from the middle of a create.
 func (i *inspection) recordLost() bool {
 	if i.recorded() || i.kind.DataSource {
 		return false
 	}
-	return i.obj.Annotations[managed.AnnotationCreated] != "" || !i.adopts() && stringAttribute(i.shown(), "id") != ""
+	restored := !strings.HasPrefix(i.record.Token, string(i.obj.UID))
+	return i.obj.Annotations[managed.AnnotationCreated] != "" || !i.adopts() && (restored || stringAttribute(i.shown(), "id") != "")
 }
 
 // shown returns the resource as the object's status has it, or cty.NilVal.

@@ -107,7 +107,7 @@ func (r *run) withdrawUnsent() error {
 // Its late destroy could otherwise hit a new resource of the same name.
 func (r *run) awaitPredecessor() error {
 	phase, left := r.record.Phase, time.Until(r.c.predecessorEnds)
-	resumes := phase == state.Updating || phase == state.Replacing || phase == state.Creating && r.kind.NamedByUser()
+	resumes := phase == state.Updating || phase == state.Replacing || phase == state.Deleting || phase == state.Creating && r.kind.NamedByUser()
 	if !resumes || left <= 0 || r.record.Attempt == r.memo.attempt {
 		return nil
 	}

@@ -81,6 +81,8 @@ const (
 	Creating  Phase = "creating"
 	Updating  Phase = "updating"
 	Replacing Phase = "replacing"
+	// Deleting alone is written after the call has begun, if that takes long.
+	Deleting Phase = "deleting"
 	// Finished marks the record of an object whose deletion lacks only its finalizer's removal.
 	// Such a record holds nothing, and may be overwritten or deleted.
 	Finished Phase = "finished"

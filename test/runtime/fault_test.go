@@ -125,6 +125,10 @@ func (a *arena) suffer(f fault) {
 		o.Delete()
 	}
 	reached()
+	if f.blow == takeLease && f.name == "delete" && f.apply != "" {
+		// A lease runs out only after many seconds, and the test takes it at once.
+		o.Await("to be Deleting", func() bool { return o.Condition("Ready").Reason == "Deleting" })
+	}
 	a.strike(f, resume)
 
 	a.settle(o, f, known)

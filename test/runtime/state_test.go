@@ -179,6 +179,23 @@ func TestRecords(t *testing.T) {
 		l.did("doomed", 1, 0, 0)
 	})
 
+	l.each("an object backed up in the middle of its create waits for its record", func(t *testing.T) {
+		l.ledger.Inject(ledger.Create, "midway", ledger.HangAfter)
+		o := l.item("midway", "", "")
+		l.awaitHanging(ledger.Create, "midway", 1)
+		saved := backUp(t, o)
+		l.ledger.Clear(ledger.Create, "midway")
+		record := l.recordOf(o.AwaitReady())
+		savedRecord := backUp(t, record)
+		rip(o)
+		record.Delete()
+		o = l.cluster.Create(t, saved)
+		o.AwaitReason("RecordMissing")
+		l.cluster.Create(t, savedRecord)
+		o.AwaitReady()
+		l.did("midway", 1, 0, 0)
+	})
+
 	l.each("copied YAML stops, and may create its own", func(t *testing.T) {
 		saved := backUp(t, l.item("original", "", "").AwaitReady())
 		o := l.cluster.Create(t, strings.ReplaceAll(saved, "original", "copy"))
@@ -376,6 +393,9 @@ func TestLostLease(t *testing.T) {
 	l.ledger.Inject(ledger.Destroy, "named", ledger.Hang)
 	named.Patch("spec: {forProvider: {zone: b}}")
 	l.awaitHanging(ledger.Destroy, "named", 1)
+	doomed := l.item("doomed", "", "").AwaitReady()
+	l.ledger.Inject(ledger.Destroy, "doomed", ledger.Hang)
+	doomed.Delete().Await("to be Deleting", func() bool { return doomed.Condition("Ready").Reason == "Deleting" })
 
 	// The old leader cannot renew, while its apply goes on.
 	old, oldProxy := l.graft, l.proxy
@@ -391,13 +411,17 @@ func TestLostLease(t *testing.T) {
 	l.start()
 	o.AwaitReason("CreateUnconfirmed")
 	contains(t, named.AwaitReason("AwaitingResource"), "previous leader")
+	contains(t, doomed.AwaitReason("AwaitingResource"), "previous leader")
 	old.AwaitOutput("letting applies finish")
 	l.ledger.Clear(ledger.Create, "orphaned")
 	l.ledger.Clear(ledger.Destroy, "named")
+	l.ledger.Clear(ledger.Destroy, "doomed")
 	equal(t, "the old leader's exit code", old.Wait(), 1)
 	equal(t, "the external name", externalName(o.Reconcile().AwaitReady()), l.only("orphaned").ID)
 	named.AwaitReady()
 	l.did("named", 2, 0, 1)
+	doomed.AwaitGone()
+	l.did("doomed", 1, 0, 1)
 }
 
 func TestNamespaceDeletion(t *testing.T) {
