@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/time/rate"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -70,6 +71,8 @@ func (p *Provider) CreateDefaultConfigs(ctx context.Context, cluster *rest.Confi
 		obj := &unstructured.Unstructured{Object: map[string]any{"spec": map[string]any{}}}
 		obj.SetGroupVersionKind(version.WithKind(k.Kind))
 		obj.SetName(resolve.DefaultConfig)
+		// Without this, kubectl warns whoever applies their own over it.
+		obj.SetAnnotations(map[string]string{corev1.LastAppliedConfigAnnotation: "{}"})
 		if _, err := client.Resource(version.WithResource(k.Plural)).Create(ctx, obj, metav1.CreateOptions{}); err != nil && !apierrors.IsAlreadyExists(err) {
 			return fmt.Errorf("creating the default %s: %w", k.Kind, err)
 		}
