@@ -66,7 +66,7 @@ func TestRules(t *testing.T) {
 }
 
 // rules is a kind whose second version has lost each rule's note.
-func rules(t *testing.T) *conversion.Converter {
+func rules(t testing.TB) *conversion.Converter {
 	return converter(t, kindOf(
 		version("v1", object(field("ttl", text), field("rule", list(object(field("id", text), field("note", text)))))),
 		version("v2", object(field("ttl", number), field("rule", list(object(field("id", text))))))))
