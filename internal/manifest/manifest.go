@@ -117,9 +117,17 @@ func split(file string) ([]*Document, error) {
 		defer in.Close()
 	}
 	limited := &io.LimitedReader{R: in, N: MaxFile + 1}
-	reader := utilyaml.NewYAMLReader(bufio.NewReader(transform.NewReader(limited, unicode.BOMOverride(transform.Nop))))
+	if info, err := in.Stat(); err == nil && info.Size() > MaxFile {
+		limited.N = 0
+	}
+	document := &io.LimitedReader{R: transform.NewReader(limited, unicode.BOMOverride(transform.Nop))}
+	// The YAML reader drops a last line that has no end and exactly fills its buffer.
+	buffered := bufio.NewReader(io.MultiReader(document, strings.NewReader("\n")))
+	reader := utilyaml.NewYAMLReader(buffered)
 	var chunks []*Document
 	for pos := (diag.Pos{File: file, Line: 1}); ; {
+		// Reading stops soon after the limit, with room for what the buffer reads ahead.
+		document.N = int64(MaxDocument + 2*buffered.Size())
 		source, err := reader.Read()
 		switch {
 		case limited.N == 0:
@@ -131,7 +139,7 @@ func split(file string) ([]*Document, error) {
 		case bytes.Contains(source, []byte("\r---")):
 			// The documents after it would be dropped in silence.
 			return nil, diag.Diagnostic{Pos: pos, Message: "the lines end in a carriage return alone", Suggestion: "save the file with LF or CRLF"}
-		case len(source) > MaxDocument:
+		case len(source) > MaxDocument || document.N == 0:
 			return nil, diag.Diagnostic{Pos: pos, Message: fmt.Sprintf("this document is over the limit of %d MiB", MaxDocument>>20)}
 		}
 		for _, value := range jsonValues(source) {

@@ -1,8 +1,10 @@
 package manifest
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -83,5 +85,32 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		if _, err := read(t, map[string]string{"m.yaml": content}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
+	}
+}
+
+func TestLimitsAreRefusedWithoutReadingOn(t *testing.T) {
+	for size, want := range map[int64]string{MaxFile + 1: "over the limit of 512 MiB", MaxFile - 1: "this document is over the limit of 32 MiB"} {
+		path := filepath.Join(t.TempDir(), "huge.yaml")
+		if err := errors.Join(os.WriteFile(path, nil, 0o644), os.Truncate(path, size)); err != nil {
+			t.Fatal(err)
+		}
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, err := Read(t.Context(), path)
+		runtime.ReadMemStats(&after)
+		if used := after.TotalAlloc - before.TotalAlloc; err == nil || !strings.Contains(err.Error(), want) || used > 8*MaxDocument {
+			t.Errorf("a file of %d bytes took %d MiB and gave %v, want %q", size, used>>20, err, want)
+		}
+	}
+}
+
+func TestALastLineWithNoEndIsKept(t *testing.T) {
+	const start, end = `{"apiVersion":"v1","kind":"Secret","metadata":{"name":"long"},"type":"`, `"}`
+	path := filepath.Join(t.TempDir(), "long.json")
+	if err := os.WriteFile(path, []byte(start+strings.Repeat("x", 4096-len(start+end))+end), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if docs, err := Read(t.Context(), path); err != nil || len(docs) != 1 {
+		t.Errorf("got %d documents and %v, want one", len(docs), err)
 	}
 }
