@@ -89,8 +89,10 @@ func (l launch) start(ctx context.Context) (*client, error) {
 	began := time.Now()
 	connection, err := host.Client()
 	late := time.Since(began) >= l.timeout
-	if !p.started() || err != nil {
+	if err != nil || !p.started() {
+		// The start-up ends only once the process has, or its last words could still be on their way.
 		hangUp()
+		p.started()
 		return nil, l.startError(ctx, p, err, late)
 	}
 	return &client{process: p, conn: connection.(*goplugin.GRPCClient).Conn, protocol: host.NegotiatedVersion(), hangUp: hangUp}, nil
