@@ -6,6 +6,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/reconcile"
+	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
 // controllers holds a provider's controller. One runs only once, so each term as the leader gets a new one,
@@ -13,14 +14,17 @@ import (
 type controllers struct {
 	cluster *cluster.Cluster
 	options reconcile.Options
+	pool    *plugin.Pool
 
 	mu     sync.Mutex
 	latest *reconcile.Controller
 	kinds  map[*kind.Kind]struct{}
 }
 
-func newControllers(shared *cluster.Cluster, o reconcile.Options) *controllers {
-	return &controllers{cluster: shared, options: o, latest: reconcile.New(shared, o), kinds: map[*kind.Kind]struct{}{}}
+func newControllers(shared *cluster.Cluster, pool *plugin.Pool, o reconcile.Options) *controllers {
+	return &controllers{
+		cluster: shared, options: o, pool: pool, latest: reconcile.New(shared, o), kinds: map[*kind.Kind]struct{}{},
+	}
 }
 
 func (c *controllers) current() *reconcile.Controller {
@@ -52,7 +56,7 @@ func (c *controllers) renew() {
 	defer c.mu.Unlock()
 	ended := c.latest
 	c.cluster.DropConfigs(c.options.API.Configs)
-	c.options.Pool.Resume()
+	c.pool.Resume()
 	c.latest = reconcile.New(c.cluster, c.options)
 	for k := range c.kinds {
 		ended.Unwatch(k)

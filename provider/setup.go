@@ -67,6 +67,6 @@ func (p *Provider) attach(mgr manager.Manager) error {
 	if err != nil {
 		return err
 	}
-	p.manager, p.controllers = mgr, newControllers(shared, p.reconcileOptions(resolver))
+	p.manager, p.controllers = mgr, newControllers(shared, p.pool, p.reconcileOptions(resolver))
 	return mgr.Add(leader{p, mgr.GetConfig()})
 }

@@ -44,7 +44,7 @@ func (s *Subject) With(ctx context.Context, work func(context.Context, lifecycle
 	if err != nil {
 		return err
 	}
-	lease, err := s.Provider.Resolver.Pool.Acquire(ctx, config.Plugin)
+	lease, err := s.Provider.pool.Acquire(ctx, config.Plugin)
 	if err != nil {
 		return fmt.Errorf("starting the provider with %s: %s", s.Config, config.Secrets.Text(err.Error()))
 	}

@@ -57,6 +57,7 @@ type Provider struct {
 	// Namespaced is the scope of the kinds in use.
 	Namespaced bool
 
+	pool *plugin.Pool
 	// namespace is that of the objects, and so empty for cluster-scoped ones.
 	namespace string
 	// configs holds a func() (*inputs.Config, error) for each record.Ref.
@@ -96,7 +97,7 @@ func (w *Workspace) add(p *project.Project) error {
 		return err
 	}
 	provider := &Provider{
-		Project: p, Release: record.Provider{Fingerprint: fingerprint, Version: p.Version},
+		Project: p, Release: record.Provider{Fingerprint: fingerprint, Version: p.Version}, pool: pool,
 		Resolver:   &inputs.Resolver{API: p.API, Source: inputs.Live{Cluster: w.Cluster}, Policy: w.Policy, Pool: pool},
 		Namespaced: p.Config.Scope.HasNamespaced() && !w.ClusterScoped,
 	}
@@ -112,7 +113,7 @@ func (w *Workspace) add(p *project.Project) error {
 func (w *Workspace) Close() {
 	pools := make([]*plugin.Pool, len(w.Providers))
 	for i, p := range w.Providers {
-		pools[i] = p.Resolver.Pool
+		pools[i] = p.pool
 	}
 	plugin.CloseAll(pools...)
 	w.Cluster.Close()

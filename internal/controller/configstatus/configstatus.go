@@ -36,7 +36,7 @@ type Keeper struct {
 	*loop.Loop
 	cluster  *cluster.Cluster
 	resolver *inputs.Resolver
-	pool     *plugin.Pool
+	pool     plugin.Leaser
 	// checkLogin is nil for a provider that refuses bad credentials when it is configured, or is not known not to.
 	checkLogin lifecycle.LoginCheck
 
@@ -47,7 +47,7 @@ type Keeper struct {
 }
 
 // New returns the keeper of the resolver's provider.
-func New(c *cluster.Cluster, resolver *inputs.Resolver, pool *plugin.Pool, log logr.Logger) *Keeper {
+func New(c *cluster.Cluster, resolver *inputs.Resolver, pool plugin.Leaser, log logr.Logger) *Keeper {
 	k := &Keeper{cluster: c, resolver: resolver, pool: pool, known: map[types.UID]*known{}}
 	k.checkLogin = lifecycle.LoginCheckOf(pool.Schema())
 	k.Loop = loop.New(k.pass, passPause, log.WithName("provider-configurations"))

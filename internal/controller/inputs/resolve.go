@@ -64,7 +64,7 @@ type Resolver struct {
 	Source Source
 	Policy Policy
 	// Pool runs the provider's functions and ephemeral resources.
-	Pool *plugin.Pool
+	Pool plugin.Leaser
 	// Today reads the cluster as it is. It is needed only where Source is a Planner.
 	Today *Resolver
 	// ConfigChoice says in a hint how a configuration is chosen, if that is not in an object's spec.

@@ -25,7 +25,7 @@ import (
 type Observer struct {
 	Cluster  *cluster.Cluster
 	Resolver *inputs.Resolver
-	Pool     *plugin.Pool
+	Pool     plugin.Leaser
 	Trust    *trust.Book
 	// Provider identifies the binary that the pool runs.
 	Provider record.Provider

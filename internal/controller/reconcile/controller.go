@@ -53,6 +53,7 @@ func New(shared *cluster.Cluster, o Options) *Controller {
 		observer: o.observer(shared),
 		reporter: &report.Reporter{Log: o.Log},
 	}
+	c.scheduler.Gate = o.Gate
 	configs := newConfigKeepers(c.observer, o.Log)
 	c.applier = &apply.Applier{
 		Observer: c.observer, Cluster: shared, Protector: configs.protector, Reporter: c.reporter, Log: o.Log,

@@ -12,6 +12,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/schedule"
 	"github.com/graft-k8s/graft/internal/controller/shard"
 	"github.com/graft-k8s/graft/internal/controller/trust"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
@@ -30,7 +31,7 @@ const (
 // Options configure a Controller or a Previewer. The first four are required.
 type Options struct {
 	API      *kind.API
-	Pool     *plugin.Pool
+	Pool     plugin.Leaser
 	Provider record.Provider
 	Resolver *inputs.Resolver
 
@@ -38,6 +39,8 @@ type Options struct {
 	Log   logr.Logger
 	// PredecessorEnds, if set, says at Start until when a former leader may still be applying.
 	PredecessorEnds func() time.Time
+	// Gate is the scheduler's. Only the simulation sets it.
+	Gate schedule.Gate
 
 	// Poll is how often a resource is checked for drift.
 	Poll time.Duration

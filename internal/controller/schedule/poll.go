@@ -1,7 +1,8 @@
 package schedule
 
 import (
-	"hash/maphash"
+	"crypto/sha256"
+	"encoding/binary"
 	"time"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -16,8 +17,6 @@ const (
 	// processes, they would take each other's away between two polls.
 	batchesAtOnce = 2
 )
-
-var seed = maphash.MakeSeed()
 
 // untilPoll returns the time to an object's next poll, which is between a tenth of the interval and a tenth over it.
 // The objects of one configuration are polled one after another, so that one provider process serves them all and can
@@ -35,8 +34,9 @@ func (q *queue) untilPoll(g grant, interval time.Duration) time.Duration {
 	return wait
 }
 
-// partOf returns a share of d that is always the same for one ref.
+// partOf returns a share of d that is always the same for one ref, in every process, so that a simulation can be
+// replayed.
 func partOf(d time.Duration, ref record.Ref) time.Duration {
-	const steps = 1 << 16
-	return time.Duration(float64(d) * float64(maphash.Comparable(seed, ref)%steps) / steps)
+	sum := sha256.Sum256([]byte(ref.Group + "/" + ref.Kind + "/" + ref.Namespace + "/" + ref.Name))
+	return time.Duration(float64(d) * float64(binary.BigEndian.Uint32(sum[:])) / (1 << 32))
 }

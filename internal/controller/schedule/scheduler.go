@@ -36,8 +36,21 @@ type Limits struct {
 	Processes int
 }
 
+// Gate lets a simulation decide what would otherwise be a race between goroutines. It is called before each turn, on
+// the turn's goroutine, and with the zero Ref each time that the scheduler wakes to look for turns.
+type Gate func(record.Ref)
+
+func (g Gate) pass(ref record.Ref) {
+	if g != nil {
+		g(ref)
+	}
+}
+
 // Scheduler gives objects their turns, one at a time each. For each it keeps a value of type M between turns.
 type Scheduler[M any] struct {
+	// Gate, if set before Run, can hold the scheduler up.
+	Gate Gate
+
 	limits   Limits
 	queue    *queue
 	objects  objects[M]
@@ -95,6 +108,7 @@ func (s *Scheduler[M]) Run(ctx context.Context, process func(*Turn[M]) Next) {
 	for ctx.Err() == nil {
 		if g, ok := s.queue.next(); ok {
 			s.inFlight.Go(func() {
+				s.Gate.pass(g.item.ref)
 				turn := s.beginTurn(g)
 				s.queue.done(g, s.endTurn(turn, process(turn)))
 				turn.Yield()
@@ -106,6 +120,7 @@ func (s *Scheduler[M]) Run(ctx context.Context, process func(*Turn[M]) Next) {
 		case <-tick.C:
 		case <-ctx.Done():
 		}
+		s.Gate.pass(record.Ref{})
 	}
 }
 

@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"cmp"
-	mathrand "math/rand/v2"
 	"slices"
 	"sync"
 	"time"
@@ -145,7 +144,7 @@ func (t *Turn[M]) advance(next Next) sequel {
 		s.failures, wait = 0, t.scheduler.queue.untilPoll(t.grant, interval)
 	case retry:
 		backoff := min(minBackoff<<min(s.failures, 16), maxBackoff, interval)
-		s.failures, wait = s.failures+1, jitter(min(backoff, cmp.Or(next.within, backoff)))
+		s.failures, wait = s.failures+1, jitter(t.Ref, min(backoff, cmp.Or(next.within, backoff)))
 	}
 	s.due = s.due.Add(wait)
 	return sequel{priority: s.priority(), wait: wait}
@@ -159,4 +158,4 @@ func (s *state) priority() Priority {
 }
 
 // jitter spreads a delay by a tenth either way, so that objects that fail together are not retried together.
-func jitter(d time.Duration) time.Duration { return d - d/10 + mathrand.N(d/5+1) }
+func jitter(ref record.Ref, d time.Duration) time.Duration { return d - d/10 + partOf(d/5, ref) }

@@ -33,7 +33,7 @@ func (c *connection) stop(ctx context.Context) error {
 }
 
 // client is the Provider of a lease.
-type client struct{ lease *Lease }
+type client struct{ lease *poolLease }
 
 // call makes a call that is safe to repeat.
 func (c *client) call(ctx context.Context, m method, typeName string, request, response any) error {

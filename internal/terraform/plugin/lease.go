@@ -64,11 +64,8 @@ func await[T any](ctx context.Context, ready <-chan T, limit Limit, waiting func
 	}
 }
 
-// Lease is the use of a configured provider until Release. It moves to another process when its own fails.
-// Whoever holds one should not wait for another: a full pool gives way only after seconds.
-type Lease struct {
-	Provider Provider
-
+// poolLease is the Lease of a Pool.
+type poolLease struct {
 	pool   *Pool
 	recipe recipe
 	user   User
@@ -126,24 +123,21 @@ func (p *Pool) AcquireToValidate(ctx context.Context, configName string, user Us
 }
 
 func (p *Pool) acquire(ctx context.Context, r recipe, user User) (*Lease, error) {
-	l := &Lease{pool: p, recipe: r, user: user, crashed: user.Crashed}
-	l.Provider = &client{l}
+	l := &poolLease{pool: p, recipe: r, user: user, crashed: user.Crashed}
 	s, err := l.sit(ctx, user.Waiting)
 	if err != nil {
 		return nil, err
 	}
 	p.leave(s)
-	return l, nil
+	return &Lease{Provider: &client{l}, AwaitApply: l.AwaitApply, Release: l.Release}, nil
 }
 
-// AwaitApply waits until an apply can be sent at once: for the limit on calls, and for a process whose login will last.
-// The lease's next Apply does not wait for either.
-func (l *Lease) AwaitApply(ctx context.Context) error {
+func (l *poolLease) AwaitApply(ctx context.Context) error {
 	l.pool.book.learn(l, applying)
 	return l.awaitApply(ctx, l.user.Waiting)
 }
 
-func (l *Lease) awaitApply(ctx context.Context, waiting func(Limit)) error {
+func (l *poolLease) awaitApply(ctx context.Context, waiting func(Limit)) error {
 	if !l.prepaid.Load() {
 		if err := l.pool.rate.wait(ctx, l.user.Namespace, waiting); err != nil {
 			return err
@@ -164,7 +158,7 @@ func (l *Lease) awaitApply(ctx context.Context, waiting func(Limit)) error {
 }
 
 // sit returns the lease's seat, after finding a process if it has none. The caller must leave it.
-func (l *Lease) sit(ctx context.Context, waiting func(Limit)) (*seat, error) {
+func (l *poolLease) sit(ctx context.Context, waiting func(Limit)) (*seat, error) {
 	l.moving.Lock()
 	defer l.moving.Unlock()
 	s, fresh := l.claimSeat()
@@ -189,7 +183,7 @@ func (l *Lease) sit(ctx context.Context, waiting func(Limit)) (*seat, error) {
 }
 
 // claimSeat takes a hold on the lease's seat, or queues for a new one. It returns nil after Release.
-func (l *Lease) claimSeat() (s *seat, fresh bool) {
+func (l *poolLease) claimSeat() (s *seat, fresh bool) {
 	p := l.pool
 	p.locked(func() {
 		switch {
@@ -205,7 +199,7 @@ func (l *Lease) claimSeat() (s *seat, fresh bool) {
 }
 
 // abandon retires a seat's process, and has the lease's next call find another. It needs the pool's lock.
-func (l *Lease) abandon(s *seat) {
+func (l *poolLease) abandon(s *seat) {
 	s.member.retired = true
 	if l.seat == s {
 		l.seat = nil
@@ -215,7 +209,7 @@ func (l *Lease) abandon(s *seat) {
 }
 
 // keep holds a seat's process until Release, even if the lease moves on.
-func (l *Lease) keep(s *seat) *connection {
+func (l *poolLease) keep(s *seat) *connection {
 	l.pool.locked(func() {
 		s.holds++
 		l.kept = append(l.kept, s)
@@ -223,8 +217,7 @@ func (l *Lease) keep(s *seat) *connection {
 	return s.member.conn
 }
 
-// Release gives the process back. Calling it again does nothing.
-func (l *Lease) Release() {
+func (l *poolLease) Release() {
 	p := l.pool
 	p.book.learn(l, released)
 	p.update(func() {

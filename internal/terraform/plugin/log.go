@@ -142,7 +142,7 @@ func (b *logbook) write(line heldLine) {
 }
 
 // learn takes the secrets that a lease's user knows by now. It runs on that user's goroutine.
-func (b *logbook) learn(l *Lease, reached stage) {
+func (b *logbook) learn(l *poolLease, reached stage) {
 	if b == nil {
 		return
 	}

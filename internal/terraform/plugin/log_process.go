@@ -69,7 +69,7 @@ func (b *logbook) open(binary string, r recipe) (*processLog, []string) {
 }
 
 // begin is called before a lease sends a call, and the result once it has returned.
-func (p *processLog) begin(ctx context.Context, l *Lease, c *connection, m method) (end func()) {
+func (p *processLog) begin(ctx context.Context, l *poolLease, c *connection, m method) (end func()) {
 	if p == nil {
 		return func() {}
 	}

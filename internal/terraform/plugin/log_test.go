@@ -29,8 +29,8 @@ func TestLogIsHeldUntilItsSecretsAreKnown(t *testing.T) {
 		}
 		out.Reset()
 	}
-	call := func(user User) *Lease {
-		l := &Lease{user: user}
+	call := func(user User) *poolLease {
+		l := &poolLease{user: user}
 		log.begin(t.Context(), l, &connection{process: newProcess(Sandbox{})}, readResource)()
 		return l
 	}

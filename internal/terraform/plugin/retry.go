@@ -12,7 +12,7 @@ import (
 //
 // A call that is not safe to repeat has changedNothing, which is asked after the provider has reported a failure.
 // Such a call is never repeated after it went unanswered.
-func (l *Lease) do(ctx context.Context, m method, send func(*seat) error, changedNothing func() bool) error {
+func (l *poolLease) do(ctx context.Context, m method, send func(*seat) error, changedNothing func() bool) error {
 	waiting := l.user.Waiting
 	if m == applyChange {
 		waiting = nil
@@ -40,7 +40,7 @@ func (l *Lease) do(ctx context.Context, m method, send func(*seat) error, change
 	return l.conclude(m, second)
 }
 
-func (l *Lease) awaitTurn(ctx context.Context, m method, waiting func(Limit)) error {
+func (l *poolLease) awaitTurn(ctx context.Context, m method, waiting func(Limit)) error {
 	switch {
 	case m != applyChange && m.limited:
 		return l.pool.rate.wait(ctx, l.user.Namespace, waiting)
@@ -63,7 +63,7 @@ func (o outcome) refused() bool {
 	return is && o.seat != nil
 }
 
-func (l *Lease) attempt(ctx context.Context, m method, waiting func(Limit), send func(*seat) error) outcome {
+func (l *poolLease) attempt(ctx context.Context, m method, waiting func(Limit), send func(*seat) error) outcome {
 	s, err := l.sit(ctx, waiting)
 	if err != nil {
 		// A failure to start is no answer to this call, so it is not passed on as Diagnostics.
@@ -87,7 +87,7 @@ func (l *Lease) attempt(ctx context.Context, m method, waiting func(Limit), send
 }
 
 // moveOn decides whether a failed call deserves another process, and if so leaves its own.
-func (l *Lease) moveOn(ctx context.Context, m method, o outcome, unsafe bool) (again bool) {
+func (l *poolLease) moveOn(ctx context.Context, m method, o outcome, unsafe bool) (again bool) {
 	p := l.pool
 	if o.seat == nil {
 		return false
@@ -111,7 +111,7 @@ func (l *Lease) moveOn(ctx context.Context, m method, o outcome, unsafe bool) (a
 }
 
 // conclude notes the result that a call's user gets.
-func (l *Lease) conclude(m method, o outcome) error {
+func (l *poolLease) conclude(m method, o outcome) error {
 	p := l.pool
 	p.locked(func() {
 		l.failed = l.failed || o.err != nil
