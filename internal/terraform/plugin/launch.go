@@ -87,6 +87,9 @@ func (l launch) start(ctx context.Context) (*connection, error) {
 		},
 	})
 	hangUp := func() {
+		if !p.ended() {
+			p.closed.Store(true)
+		}
 		// A frozen process would never answer the request to shut down.
 		force := time.AfterFunc(exitGrace, p.kill)
 		host.Kill()

@@ -3,7 +3,6 @@ package plugin
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	"github.com/zclconf/go-cty/cty"
@@ -66,18 +65,25 @@ func (c *connection) list(ctx context.Context, q Query, config *tfplugin.Dynamic
 		TypeName: q.Type.Name, Config: config, IncludeResourceObject: q.WithValues, Limit: q.Limit,
 	})
 	if err != nil {
-		return nil, fmt.Errorf("%s %w: %w", listResource.name, errNotSent, c.explain(ctx, err))
+		return nil, err
 	}
 	return c.receiveListed(ctx, stream, q)
 }
 
 // openStream sends the one request of a call that is answered by a stream.
 func (c *connection) openStream(ctx context.Context, m method, request any) (grpc.ClientStream, error) {
+	if c.ended() {
+		return nil, notSentError{m, c.exitError()}
+	}
 	stream, err := c.conn.NewStream(ctx, &grpc.StreamDesc{ServerStreams: true}, c.path(m))
 	if err != nil {
-		return nil, err
+		return nil, c.callError(ctx, m, false, nil, err)
 	}
-	return stream, errors.Join(stream.SendMsg(request), stream.CloseSend())
+	// A connection that breaks from here on is reported by RecvMsg.
+	if err := errors.Join(stream.SendMsg(request), stream.CloseSend()); err != nil {
+		return nil, c.callError(ctx, m, false, nil, err)
+	}
+	return stream, nil
 }
 
 func (c *connection) receiveListed(ctx context.Context, stream grpc.ClientStream, q Query) ([]Listed, error) {
@@ -88,10 +94,10 @@ func (c *connection) receiveListed(ctx context.Context, stream grpc.ClientStream
 		if err := stream.RecvMsg(&event); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return found, fmt.Errorf("%s: %w: %w", listResource.name, ErrNoAnswer, c.explain(ctx, err))
+			return found, c.callError(ctx, listResource, true, stream.Trailer(), err)
 		}
 		if failures := decodeDiagnostics(event.Diagnostic, false); failures != nil {
-			return found, failures
+			return found, c.masked(failures)
 		}
 		if event.Identity == nil {
 			continue // the event only warns

@@ -128,17 +128,19 @@ func (p *Pool) run(ctx context.Context, m *member, r recipe) {
 	}
 	idleCheck := time.NewTicker(min(max(idleTimeout/4, time.Millisecond), briefIdle))
 	defer idleCheck.Stop()
-	for {
+	for ctx.Err() == nil && !c.ended() {
 		select {
 		case <-idleCheck.C:
 			p.update(func() { m.retired = m.retired || m.idleFor(idleTimeout) || p.tooDearToKeep(m) })
 		case <-c.exited:
-			p.update(func() { p.crashes++ })
-			log.Error(c.exitError(), "A provider process ended by itself; the next call starts another")
-			return
 		case <-ctx.Done():
-			log.V(1).Info("Ending a provider process", "calls", c.calls.Load())
-			return
 		}
 	}
+	// A lease that meets a crash retires the process, so ctx may have ended as well.
+	if c.ended() {
+		p.update(func() { p.crashes++ })
+		log.Error(c.exitError(), "A provider process ended by itself; the next call starts another")
+		return
+	}
+	log.V(1).Info("Ending a provider process", "calls", c.calls.Load())
 }

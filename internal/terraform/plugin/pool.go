@@ -18,7 +18,7 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
-// ErrClosed is returned by a pool that has been closed.
+// ErrClosed is wrapped by the requests and calls that fail because the pool has been closed.
 var ErrClosed = errors.New("the provider pool is closed")
 
 // PoolOptions tunes a Pool. The zero value of each is a good default.

@@ -31,8 +31,13 @@ type fixture struct {
 }
 
 func newFixture(t *testing.T, o plugin.PoolOptions) *fixture {
-	binary := tool.Build(t, testprovider.Main)
-	f := &fixture{t: t, schema: session.Must(plugin.LoadSchema(t.Context(), binary))(t), ledger: ledger.New(t)}
+	return newFixtureWith(t, tool.Build(t, testprovider.Main), o)
+}
+
+// newFixtureWith runs a binary that stands for the test provider.
+func newFixtureWith(t *testing.T, binary string, o plugin.PoolOptions) *fixture {
+	schema := session.Must(plugin.LoadSchema(t.Context(), tool.Build(t, testprovider.Main)))(t)
+	f := &fixture{t: t, schema: schema, ledger: ledger.New(t)}
 	o.Sandbox.WritePaths = append(o.Sandbox.WritePaths, f.ledger.Dir)
 	f.Pool = session.Must(plugin.NewPool(binary, f.schema, o))(t)
 	t.Cleanup(f.Close)

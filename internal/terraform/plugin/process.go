@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"time"
 )
@@ -28,6 +29,8 @@ type process struct {
 	greeting string
 	stderr   stderrFilter
 	exited   chan struct{}
+	// closed is set if graft began to end the process while it was still running.
+	closed atomic.Bool
 }
 
 func newProcess(s Sandbox) *process { return &process{sandbox: s, exited: make(chan struct{})} }
@@ -107,18 +110,6 @@ func (p *process) memory() int64 {
 	var size, resident, shared int64
 	_, _ = fmt.Sscan(string(statm), &size, &resident, &shared)
 	return (resident - shared) * int64(os.Getpagesize())
-}
-
-// exitError describes the end of a process that has exited.
-func (p *process) exitError() error {
-	return fmt.Errorf("%s (%s)%s", processEnded, p.cmd.ProcessState, p.stderr.crash())
-}
-
-const processEnded = "the provider process ended"
-
-// TellsOfCrash says whether a message holds the error of a call that was in flight when its process ended.
-func TellsOfCrash(message string) bool {
-	return strings.Contains(message, ErrNoAnswer.Error()+": "+processEnded)
 }
 
 // Stdout gives go-plugin the first line, which is the handshake, and drops the rest.

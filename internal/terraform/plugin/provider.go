@@ -22,6 +22,7 @@ var ErrNoAnswer = errors.New("no answer from the provider")
 //
 // An error that the provider reported is Diagnostics, and may quote any value that it was given.
 // An error that neither is Diagnostics nor wraps ErrNoAnswer means that the call did nothing.
+// If the process has ended, the error wraps *Crash or ErrClosed, whether or not the call was sent.
 type Provider interface {
 	// Validate checks a configuration, which may hold unknown values, and returns the warnings.
 	Validate(ctx context.Context, t Type, config cty.Value) (Diagnostics, error)

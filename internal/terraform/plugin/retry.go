@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 )
 
 // do makes one call with send, and once more in another process if the first process may be to blame:
@@ -18,7 +17,7 @@ func (l *poolLease) do(ctx context.Context, m method, send func(*seat) error, ch
 		waiting = nil
 	}
 	if err := l.awaitTurn(ctx, m, waiting); err != nil {
-		return fmt.Errorf("%s %w: %w", m.name, errNotSent, err)
+		return notSentError{m, err}
 	}
 	first := l.attempt(ctx, m, waiting, send)
 	if first.err == nil || !l.moveOn(ctx, m, first, changedNothing != nil) {
@@ -66,20 +65,20 @@ func (o outcome) refused() bool {
 func (l *poolLease) attempt(ctx context.Context, m method, waiting func(Limit), send func(*seat) error) outcome {
 	s, err := l.sit(ctx, waiting)
 	if err != nil {
-		// A failure to start is no answer to this call, so it is not passed on as Diagnostics.
-		return outcome{err: fmt.Errorf("%s %w: %w", m.name, errNotSent, errors.New(err.Error()))}
+		return outcome{err: notSentError{m, err}}
 	}
 	defer l.pool.leave(s)
 	end := s.member.conn.log.begin(ctx, l, s.member.conn, m)
 	o := outcome{s, send(s)}
 	end()
+	crash, crashed := errors.AsType[*Crash](o.err)
 	l.pool.locked(func() {
 		switch {
 		case o.err == nil || o.refused():
 			l.pool.history.answered(l.user.Name, m)
-		case s.member.dead() && errors.Is(o.err, ErrNoAnswer):
+		case crashed && errors.Is(o.err, ErrNoAnswer):
 			// Nothing tells which of the calls in flight was the cause, so each is suspected.
-			l.crashed = true
+			crash.InFlight, l.crashed = true, true
 			l.pool.history.crashed(l.user.Name, m)
 		}
 	})

@@ -135,7 +135,8 @@ func TestObjectThatCrashedHasItsOwnProcessUntilItBehaves(t *testing.T) {
 
 	shared := f.pid(f.as("bystander"))
 	for range 3 {
-		if err := f.read("poison", poison); !errors.Is(err, plugin.ErrNoAnswer) || !plugin.TellsOfCrash(err.Error()) {
+		err := f.read("poison", poison)
+		if crash, ok := errors.AsType[*plugin.Crash](err); !ok || !crash.InFlight || !errors.Is(err, plugin.ErrNoAnswer) {
 			t.Fatalf("got %v", err)
 		}
 	}

@@ -3,15 +3,12 @@ package plugin
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/metadata"
 	"google.golang.org/grpc/peer"
-	"google.golang.org/grpc/status"
 
 	"github.com/graft-k8s/graft/internal/terraform/plugin/tfplugin"
 )
@@ -44,11 +41,6 @@ var (
 	readData         = newMethod("ReadDataSource", "", true)
 	importState      = newMethod("ImportResourceState", "", true)
 	applyChange      = newMethod("ApplyResourceChange", "", true)
-)
-
-var (
-	errUnimplemented = errors.New("the provider does not implement this call")
-	errNotSent       = errors.New("was not sent")
 )
 
 // connection is the line to one process.
@@ -93,37 +85,15 @@ func (c *connection) path(m method) string {
 }
 
 func (c *connection) invoke(ctx context.Context, m method, request, response any) error {
+	if c.ended() {
+		// gRPC may not have noticed yet, and would open a stream that nobody reads.
+		return notSentError{m, c.exitError()}
+	}
 	// gRPC names the peer only once it has opened a stream: without one, nothing was sent.
 	var reached peer.Peer
-	err := c.conn.Invoke(ctx, c.path(m), request, response, grpc.Peer(&reached))
-	if err == nil {
-		return nil
+	var trailer metadata.MD
+	if err := c.conn.Invoke(ctx, c.path(m), request, response, grpc.Peer(&reached), grpc.Trailer(&trailer)); err != nil {
+		return c.callError(ctx, m, reached.Addr != nil, trailer, err)
 	}
-	if status.Code(err) == codes.Unimplemented {
-		return fmt.Errorf("%s: %w", m.name, errUnimplemented)
-	}
-	if reached.Addr == nil {
-		return fmt.Errorf("%s %w: %w", m.name, errNotSent, c.explain(ctx, err))
-	}
-	return fmt.Errorf("%s: %w: %w", m.name, ErrNoAnswer, c.explain(ctx, err))
-}
-
-// exitGrace is how long after its connection breaks a process is given to be seen dead.
-const exitGrace = 2 * time.Second
-
-// explain finds the cause behind a gRPC error.
-func (c *connection) explain(ctx context.Context, err error) error {
-	switch code := status.Code(err); {
-	case ctx.Err() != nil:
-		return context.Cause(ctx)
-	case code == codes.DeadlineExceeded:
-		return context.DeadlineExceeded
-	case code == codes.Unavailable:
-		select {
-		case <-c.exited:
-			return c.exitError()
-		case <-time.After(exitGrace):
-		}
-	}
-	return errors.New(status.Convert(err).Message())
+	return nil
 }

@@ -73,15 +73,12 @@ func (f *stderrFilter) startOutput() string {
 	return strings.Join(strings.Fields(string(f.start)), " ")
 }
 
-// crash returns a clause such as ": panic at vault/mount.go:12", or "" if there was no crash.
-func (f *stderrFilter) crash() string {
+// panicReport returns a text such as "panic at vault/mount.go:12", or "" if there was no panic or fatal error.
+func (f *stderrFilter) panicReport() string {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	switch {
-	case f.kind == "":
-		return ""
-	case f.frames == nil:
-		return ": " + f.kind
+	if f.frames == nil {
+		return f.kind
 	}
-	return ": " + f.kind + " at " + strings.Join(f.frames, " < ")
+	return f.kind + " at " + strings.Join(f.frames, " < ")
 }
