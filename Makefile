@@ -35,7 +35,7 @@ test:
 RACE_TESTS ?= ^Test(Lifecycle|SeededFaults|Misses|References|Replacement|Shards|OrderOfDeletion|RepointedConfiguration|HungApplies.*)$$
 race:
 	@scripts/tools.sh $(TEST_TOOLS)
-	CGO_ENABLED=1 go test -race -vet=off -cpu 1 ./internal/controller/mirror ./internal/controller/schedule
+	CGO_ENABLED=1 go test -race -vet=off -cpu 1 ./internal/api/mirror ./internal/controller/schedule
 	CGO_ENABLED=1 go test -race -vet=off -timeout 30m ./test/runtime -run '$(RACE_TESTS)' -parallel 4
 
 e2e:

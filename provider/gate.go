@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
-	"github.com/graft-k8s/graft/internal/controller/mirror"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 )
 
 // gate starts and stops kinds as their CRDs come and go. It watches names only, as a cluster's

@@ -13,8 +13,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/spf13/cobra"
 
+	"github.com/graft-k8s/graft/internal/command/pack"
 	"github.com/graft-k8s/graft/internal/command/project"
-	"github.com/graft-k8s/graft/internal/emit/pack"
 )
 
 type packageFlags struct {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/graft-k8s/graft/internal/api/upgrade"
+	"github.com/graft-k8s/graft/internal/command/upgrade"
 	"github.com/graft-k8s/graft/internal/output"
 )
 

@@ -7,7 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/graft-k8s/graft/internal/controller/mirror"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 )
 
 // ReasonWaiting is that of a Synced condition that is Unknown, as one of graft's limits holds the object up.

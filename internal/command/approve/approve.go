@@ -14,9 +14,9 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/command/lookup"
 	"github.com/graft-k8s/graft/internal/command/termtext"
-	"github.com/graft-k8s/graft/internal/controller/mirror"
 )
 
 // Choose returns the objects whose plans wait for approval; with digests, only those that have one of them.

@@ -18,10 +18,10 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/controller/record"
-	"github.com/graft-k8s/graft/internal/controller/redact"
 	"github.com/graft-k8s/graft/internal/output"
 	"github.com/graft-k8s/graft/internal/parallel"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 

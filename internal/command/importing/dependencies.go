@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/graft-k8s/graft/internal/command/transfer"
-	"github.com/graft-k8s/graft/internal/controller/redact"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 	"github.com/graft-k8s/graft/internal/terraform/statefile"
 )
 

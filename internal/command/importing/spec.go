@@ -8,7 +8,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/codec"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/command/transfer"
-	"github.com/graft-k8s/graft/internal/controller/expression"
+	"github.com/graft-k8s/graft/internal/terraform/expression"
 )
 
 // specWriter takes from the codec the values that a manifest does not hold: it finds references for those

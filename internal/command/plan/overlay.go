@@ -12,9 +12,9 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/connection"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
-	"github.com/graft-k8s/graft/internal/controller/mirror"
 )
 
 // overlay is the cluster as it would be with the manifests applied.

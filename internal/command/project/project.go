@@ -12,11 +12,11 @@ import (
 	"github.com/graft-k8s/graft/internal/api/freeze"
 	"github.com/graft-k8s/graft/internal/api/history"
 	"github.com/graft-k8s/graft/internal/api/kind"
+	"github.com/graft-k8s/graft/internal/api/providerdocs"
 	"github.com/graft-k8s/graft/internal/diag"
 	"github.com/graft-k8s/graft/internal/progress"
 	"github.com/graft-k8s/graft/internal/terraform/install"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
-	"github.com/graft-k8s/graft/internal/terraform/providerdocs"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 

@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/command/lookup"
-	"github.com/graft-k8s/graft/internal/controller/mirror"
 )
 
 // Request answers the stops of some objects.

@@ -9,7 +9,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
-	"github.com/graft-k8s/graft/internal/controller/redact"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // Offer is an attribute of one resource that another may have taken its value from. A state records what

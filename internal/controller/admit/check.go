@@ -15,9 +15,9 @@ import (
 	"github.com/graft-k8s/graft/conversion"
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/controller/redact"
 	"github.com/graft-k8s/graft/internal/diag"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // check gathers what is said about one object.

@@ -16,7 +16,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/codec"
 	"github.com/graft-k8s/graft/internal/api/fieldtree"
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/controller/mirror"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 

@@ -10,7 +10,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/problem"
-	"github.com/graft-k8s/graft/internal/controller/redact"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // Request asks for the connection Secret of an object that wants one.

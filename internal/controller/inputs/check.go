@@ -9,8 +9,8 @@ import (
 	"github.com/graft-k8s/graft/internal/api/codec"
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/controller/expression"
 	"github.com/graft-k8s/graft/internal/diag"
+	"github.com/graft-k8s/graft/internal/terraform/expression"
 )
 
 // Checked is what can be said of a spec's wiring without reading anything.

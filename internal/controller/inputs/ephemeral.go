@@ -11,8 +11,8 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/controller/expression"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/expression"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/graft-k8s/graft/internal/controller/expression"
-	"github.com/graft-k8s/graft/internal/controller/redact"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
+	"github.com/graft-k8s/graft/internal/terraform/expression"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // evaluator works out spec.valuesFrom, dependsOn and connectionSecret from what its reader finds.

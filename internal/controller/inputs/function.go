@@ -13,7 +13,7 @@ import (
 	"github.com/zclconf/go-cty/cty/msgpack"
 	"k8s.io/utils/lru"
 
-	"github.com/graft-k8s/graft/internal/controller/expression"
+	"github.com/graft-k8s/graft/internal/terraform/expression"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )

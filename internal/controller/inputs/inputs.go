@@ -10,10 +10,10 @@ import (
 	"github.com/graft-k8s/graft/internal/api/codec"
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/controller/mirror"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/record"
-	"github.com/graft-k8s/graft/internal/controller/redact"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 

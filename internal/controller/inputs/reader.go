@@ -11,8 +11,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
-	"github.com/graft-k8s/graft/internal/controller/redact"
 	"github.com/graft-k8s/graft/internal/diag"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // reader reads the inputs of one object or configuration. What is missing is noted and comes back unknown,

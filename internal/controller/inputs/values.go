@@ -10,7 +10,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/codec"
 	"github.com/graft-k8s/graft/internal/api/fieldtree"
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/controller/expression"
+	"github.com/graft-k8s/graft/internal/terraform/expression"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 

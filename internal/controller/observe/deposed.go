@@ -5,9 +5,9 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/controller/record"
-	"github.com/graft-k8s/graft/internal/controller/redact"
 	"github.com/graft-k8s/graft/internal/controller/trust"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // Deposed is the old resource of a create-first replacement, as the provider has just reported it.

@@ -17,9 +17,9 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
-	"github.com/graft-k8s/graft/internal/controller/redact"
 	"github.com/graft-k8s/graft/internal/controller/trust"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // Observation is all that one reconcile knows.

@@ -13,8 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
-	"github.com/graft-k8s/graft/internal/controller/mirror"
 )
 
 // heldConfigMaps are those that have the finalizer. They also have a label of its name, by which a new process

@@ -17,10 +17,10 @@ import (
 	"k8s.io/client-go/util/retry"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/loop"
-	"github.com/graft-k8s/graft/internal/controller/mirror"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 

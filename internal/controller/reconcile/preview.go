@@ -9,11 +9,11 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/connection"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
-	"github.com/graft-k8s/graft/internal/controller/mirror"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"

@@ -3,7 +3,7 @@ package record
 import (
 	"slices"
 
-	"github.com/graft-k8s/graft/internal/controller/redact"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // ShownName returns the external name, or a mask if that is a secret: some types are imported by their password.

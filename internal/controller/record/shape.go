@@ -8,8 +8,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
-	"github.com/graft-k8s/graft/internal/controller/redact"
 	"github.com/graft-k8s/graft/internal/intern"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // Shape is what it takes to read a state without the provider's schema.

@@ -11,8 +11,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
-	"github.com/graft-k8s/graft/internal/controller/redact"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // Account returns the digest of a configuration's values. It is that of no provider release in particular, as

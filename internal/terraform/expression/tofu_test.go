@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/graft-k8s/graft/internal/controller/expression"
+	"github.com/graft-k8s/graft/internal/terraform/expression"
 	"github.com/graft-k8s/graft/internal/testing/testenv/session"
 )
 

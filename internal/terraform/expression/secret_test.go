@@ -8,7 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/graft-k8s/graft/internal/controller/expression"
+	"github.com/graft-k8s/graft/internal/terraform/expression"
 )
 
 const canary = "canary-7f3a91"

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/graft-k8s/graft/internal/controller/expression"
+	"github.com/graft-k8s/graft/internal/terraform/expression"
 )
 
 // grown applies a step to a seed n times over. The step's text names the last value x.
