@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/graft-k8s/graft/internal/api/fieldtree"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 )
 
 var (
@@ -22,10 +23,10 @@ func guessAttribute(r *upjetReference, target *upjetKind) string {
 		name = strings.TrimSuffix(name, "s")
 	}
 	summary, _, _ := strings.Cut(r.description, ". ")
-	mayTakeARN := target.offers("arn") && !strings.HasSuffix(name, "name")
+	mayTakeARN := target.offers(dialect.ARN) && !strings.HasSuffix(name, "name")
 	describedAsARN := mentionsARN.MatchString(summary) && !mentionsID.MatchString(summary)
-	if mayTakeARN && describedAsARN && !strings.HasSuffix(name, "arn") {
-		return "arn"
+	if mayTakeARN && describedAsARN && !strings.HasSuffix(name, dialect.ARN) {
+		return dialect.ARN
 	}
 	for suffix, more := name, true; more && suffix != "id"; _, suffix, more = strings.Cut(suffix, "_") {
 		if target.offers(suffix) {
@@ -48,7 +49,7 @@ func guessAttribute(r *upjetReference, target *upjetKind) string {
 		return "name"
 	case externalName == "" && mayTakeARN && !namesTarget && !mentionsID.MatchString(lastWord(name)):
 		// A field such as endpoint can point at several sorts of resource, which takes an ARN.
-		return "arn"
+		return dialect.ARN
 	}
 	// Upjet's default is the external name.
 	return cmp.Or(externalName, "id")

@@ -8,15 +8,10 @@ import (
 	"github.com/graft-k8s/graft/internal/api/fieldtree"
 	"github.com/graft-k8s/graft/internal/command/fromupjet/checkout"
 	"github.com/graft-k8s/graft/internal/command/fromupjet/symbolic"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 )
 
 const externalNameAction = "{{ .external_name }}"
-
-// clientMetadata holds the data source and attribute that give what Upjet's providers ask the cloud for.
-var clientMetadata = map[string][2]string{
-	"setup.client_metadata.account_id": {"aws_caller_identity", "account_id"},
-	"setup.client_metadata.partition":  {"aws_partition", "partition"},
-}
 
 // template writes an ID as graft.yaml does. It fails if the ID is not known, or needs a value that graft does not have.
 func (d *deriver) template(k *upjetKind, id []checkout.IDPart) (template string, ok bool) {
@@ -49,13 +44,14 @@ func (d *deriver) template(k *upjetKind, id []checkout.IDPart) (template string,
 // operands returns where graft finds a value, in the order to look.
 func (d *deriver) operands(k *upjetKind, part symbolic.Part) (operands []string) {
 	symbol, _, _ := strings.Cut(part.Symbol, "|")
-	switch data, isData := clientMetadata[symbol]; {
+	fact, isMetadata := strings.CutPrefix(symbol, "setup.client_metadata.")
+	switch data := dialect.AccountSources[fact]; {
 	case part.Literal != "":
 		return []string{strconv.Quote(part.Literal)}
 	case symbol == "external_name":
 		return []string{".external_name"}
-	case isData && slices.Contains(d.schema.DataSourceNames(), data[0]):
-		return []string{".data." + data[0] + "." + data[1]}
+	case isMetadata && slices.Contains(d.schema.DataSourceNames(), data.DataSource):
+		return []string{".data." + data.DataSource + "." + data.Attribute}
 	}
 	path, isParameter := strings.CutPrefix(symbol, "parameters.")
 	path, isSetting := strings.CutPrefix(path, "setup.configuration.")
@@ -64,7 +60,7 @@ func (d *deriver) operands(k *upjetKind, part symbolic.Part) (operands []string)
 		operands = append(operands, ".parameters."+terraformPath(k.plain.Tree(), path))
 	}
 	// The provider's project or region is the default for the resource's own, whichever of the two Upjet looks at.
-	inherits := own != nil && !own.Required && slices.Contains([]string{"project", "region", "zone"}, path)
+	inherits := own != nil && !own.Required && slices.Contains(dialect.InheritedAttributes, path)
 	if shared != nil && (isSetting || isParameter && inherits) {
 		operands = append(operands, ".setup.configuration."+path)
 	}

@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/zclconf/go-cty/cty"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/statefile"
 )
@@ -131,9 +131,9 @@ func (im *importer) avoidTakenName(ctx context.Context, it *item, p proposal) {
 func (it *item) propose() proposal {
 	state := it.state.Value
 	p := proposal{terraformName: it.Kind.TerraformName, words: []string{it.Kind.Singular}}
-	id := transfer.Text(state, "id")
-	for _, name := range []string{transfer.Text(state, "name"), nameTag(state), id} {
-		if transfer.Identifies(name) && !it.isSecretText(name) {
+	id := ctypath.StringAt(state, "id")
+	for _, name := range []string{ctypath.StringAt(state, "name"), dialect.NameTag(state), id} {
+		if dialect.Identifies(name) && !it.isSecretText(name) {
 			p.words = []string{name}
 			break
 		}
@@ -142,12 +142,4 @@ func (it *item) propose() proposal {
 		p.identity = id
 	}
 	return p
-}
-
-func nameTag(state cty.Value) string {
-	tag := ctypath.ValueAt(state, cty.GetAttrPath("tags").IndexString("Name"))
-	if tag.IsNull() || tag.Type() != cty.String {
-		return ""
-	}
-	return tag.AsString()
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
@@ -103,7 +104,7 @@ func (im *importer) resolveSpec(ctx context.Context, stopped *item) (cty.Value, 
 func listLike(ctx context.Context, stopped *item, spec cty.Value) (items []*item, err error) {
 	where := map[string]string{}
 	for name := range spec.Type().AttributeTypes() {
-		if text := transfer.Text(spec, name); text != "" {
+		if text := ctypath.StringAt(spec, name); text != "" {
 			where[name] = text
 		}
 	}

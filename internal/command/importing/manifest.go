@@ -14,9 +14,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/yamlnode"
 )
 
@@ -119,7 +119,7 @@ func externalName(ctx context.Context, it *item) (string, error) {
 		return "", errors.New("its name is sensitive, and the externalName setting would put it into the manifest")
 	case it.Kind.NamedByUser():
 		return name, nil
-	case secret || config.Object == nil || !transfer.Identifies(name):
+	case secret || config.Object == nil || !dialect.Identifies(name):
 		return "", nil
 	}
 	return name, nil

@@ -5,8 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 
-	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
@@ -41,7 +41,7 @@ func idOf(stored lifecycle.Stored) string {
 	var attributes struct{ ID, ARN string }
 	_ = json.Unmarshal(stored.Attributes, &attributes) // an attribute that is no string stays empty
 	for _, id := range []string{attributes.ID, attributes.ARN, string(stored.Identity)} {
-		if transfer.Identifies(id) {
+		if dialect.Identifies(id) {
 			return id
 		}
 	}

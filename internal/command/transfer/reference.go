@@ -9,6 +9,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
@@ -41,20 +43,20 @@ const distinctive = 8
 // Offers returns the attributes of a state that identify the resource, or that it alone can have made.
 // A setting such as a region is left out, as resources share one without referring to each other.
 func Offers(k *kind.Kind, name string, state cty.Value, upstream int) (offers []Offer) {
-	id := Text(state, "id")
+	id := ctypath.StringAt(state, "id")
 	for _, a := range k.Schema.Block.Attributes {
-		o := Offer{Kind: k, Name: name, Attribute: a.Name, Value: Text(state, a.Name), Upstream: upstream}
+		o := Offer{Kind: k, Name: name, Attribute: a.Name, Value: ctypath.StringAt(state, a.Name), Upstream: upstream}
 		input := a.Required || a.Optional
 		switch {
 		case o.Value == "":
 			continue
 		case a.Name == "id":
-			if o.role = identifier; !Identifies(id) {
+			if o.role = identifier; !dialect.Identifies(id) {
 				continue
 			}
 		case !input && (len(o.Value) >= distinctive || a.Sensitive || o.Value == id):
 			o.role = generated
-		case input && (o.Value == id || a.Name == "path" || namesOwner(k, a.Name)):
+		case input && (o.Value == id || slices.Contains(dialect.NamingAttributes, a.Name) || namesOwner(k, a.Name)):
 			o.role = naming
 		case a.Sensitive && len(o.Value) >= distinctive:
 			o.role = secretInput
@@ -139,7 +141,7 @@ func (o Offer) madeByProvider(offers []Offer) bool {
 }
 
 // IsHandle reports whether the attribute is one by which other resources point at this one.
-func (o Offer) IsHandle() bool { return o.Attribute == "id" || o.Attribute == "arn" }
+func (o Offer) IsHandle() bool { return slices.Contains(dialect.IDAttributes, o.Attribute) }
 
 // HoldsHandle reports whether any string in v is the ID or ARN of a dependency.
 func HoldsHandle(v cty.Value, offersOf func(value string) []Offer) bool {
@@ -150,17 +152,3 @@ func HoldsHandle(v cty.Value, offersOf func(value string) []Offer) bool {
 	}
 	return false
 }
-
-// Text returns a string attribute of a state, or "" if it has none.
-func Text(state cty.Value, attribute string) string {
-	if state.IsNull() || !state.Type().HasAttribute(attribute) {
-		return ""
-	}
-	if v := state.GetAttr(attribute); v.Type() == cty.String && v.IsKnown() && !v.IsNull() {
-		return v.AsString()
-	}
-	return ""
-}
-
-// Identifies is false of the placeholders that resources without an ID have.
-func Identifies(id string) bool { return id != "" && id != "none" && id != "-" && id != "static" }

@@ -9,10 +9,8 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 )
-
-// identityPrefixes begin the variables through which clouds give a pod its identity.
-var identityPrefixes = []string{"AWS_", "GOOGLE_", "GCLOUD_", "CLOUDSDK_", "ARM_", "AZURE_"}
 
 // ownToken is the folder of graft's own token, which opens every record.
 const ownToken = "/secrets/kubernetes.io/"
@@ -22,16 +20,14 @@ const ownToken = "/secrets/kubernetes.io/"
 func (r *Resolver) environment(k *kind.ConfigKind, source xpv2.CredentialsSource) (env, files []string) {
 	injected := !k.Namespaced && source == xpv2.CredentialsSourceInjectedIdentity
 	if !injected {
-		// Otherwise AWS's SDK, which many providers link, falls back on the node's role.
-		env = append(env, "AWS_EC2_METADATA_DISABLED=true")
+		env = append(env, dialect.DisableInstanceMetadata+"=true")
 	}
 	if k.Namespaced {
 		return env, nil
 	}
-	prefixes := append(slices.Clip(identityPrefixes), strings.ToUpper(r.API.Name)+"_")
 	for _, variable := range slices.Sorted(slices.Values(os.Environ())) {
 		name, value, _ := strings.Cut(variable, "=")
-		identity := injected && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(name, prefix) })
+		identity := injected && dialect.IsIdentityVariable(r.API.Name, name)
 		if identity || slices.Contains(r.Policy.Env, name) {
 			env = append(env, variable)
 		}

@@ -64,3 +64,14 @@ func StepText(step cty.PathStep) (name string, index int, isIndex bool) {
 
 // IsSequenceType reports whether values of the type are JSON arrays.
 func IsSequenceType(ct cty.Type) bool { return ct.IsListType() || ct.IsSetType() || ct.IsTupleType() }
+
+// StringAt follows attribute names and map keys. It returns "" unless they lead to a known string.
+func StringAt(v cty.Value, names ...string) string {
+	for _, name := range names {
+		v = follow(v, cty.GetAttrStep{Name: name})
+	}
+	if v.IsNull() || !v.IsKnown() || v.Type() != cty.String {
+		return ""
+	}
+	return v.AsString()
+}

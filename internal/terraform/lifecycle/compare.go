@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 )
 
 // Likeness says whether two states stand for one resource.
@@ -26,7 +28,7 @@ func (l Likeness) String() string { return [...]string{"undecided", "same", "dis
 // in all that reads report. An equal ID is not enough, and none is needed. Pass the states as they were
 // recorded, since a read that changes one to match the other is evidence. It changes nothing remote.
 func (r Resource) Compare(ctx context.Context, a, b State) (Likeness, error) {
-	if r.dialect().stateOnly {
+	if dialect.Of(r.Type).StateOnly {
 		return Distinct, nil
 	}
 	// Reading a on both sides of b shows what changes by itself, such as a lease's remaining time.
@@ -55,7 +57,7 @@ func (r Resource) apart(a, b State) bool {
 		return true
 	}
 	return slices.ContainsFunc(r.qualifiers(), func(q qualifier) bool {
-		return !respelled(a.Value.GetAttr(q.attribute), b.Value.GetAttr(q.attribute))
+		return !respelled(a.Value.GetAttr(q.Attribute), b.Value.GetAttr(q.Attribute))
 	})
 }
 

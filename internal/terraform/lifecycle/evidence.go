@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 )
 
 // Evidence is what a read says of whether the provider reaches the service in which a state was recorded.
@@ -22,7 +24,7 @@ const (
 
 // StateOnly says whether the provider has no service behind it. Its resources are their states, and one that a read
 // misses has expired by design, as a time_rotating does.
-func (r Resource) StateOnly() bool { return r.dialect().stateOnly }
+func (r Resource) StateOnly() bool { return dialect.Of(r.Type).StateOnly }
 
 // Examine reads a recorded state. A resource that is found with other values may be a namesake in another account,
 // so only one that is as recorded confirms. It changes nothing remote.

@@ -79,5 +79,5 @@ func (r Resource) addresses(name string) bool {
 	if r.Schema.Identity != nil && r.Schema.Identity.Type().HasAttribute(name) {
 		return true
 	}
-	return slices.ContainsFunc(r.qualifiers(), func(q qualifier) bool { return q.attribute == name })
+	return slices.ContainsFunc(r.qualifiers(), func(q qualifier) bool { return q.Attribute == name })
 }

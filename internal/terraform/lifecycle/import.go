@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
@@ -121,7 +122,7 @@ func (r Resource) find(ctx context.Context, id string, identity, config cty.Valu
 // A read may take the resource's place from such an attribute, as Vault's does its namespace.
 func (r Resource) hints(stub, found, config cty.Value) map[string]cty.Value {
 	hints := map[string]cty.Value{}
-	if r.dialect().stateOnly {
+	if dialect.Of(r.Type).StateOnly {
 		return hints
 	}
 	for _, a := range r.Schema.Block.Attributes {

@@ -1,0 +1,45 @@
+package dialect
+
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
+)
+
+// ARN is the attribute that holds an AWS resource's globally unique name.
+const ARN = "arn"
+
+// These are the habits that many providers share. Records store digests of the attributes in the first three lists,
+// so a change to one of them, or to its order, needs a migration.
+var (
+	// IDAttributes are those by which other resources refer to a resource, the most usual first.
+	IDAttributes = []string{"id", ARN}
+	// ScopeAttributes say where, within one provider configuration, an ID is unique.
+	ScopeAttributes = []string{"region", "namespace", "project", "location", "zone", "database", "realm_id", "org_id"}
+	// NamingAttributes are those that providers commonly use as the ID.
+	NamingAttributes = []string{"name", "path"}
+	// InheritedAttributes default to the provider block's setting of the same name.
+	InheritedAttributes = []string{"project", "region", "zone"}
+)
+
+// Identifies is false of the empty ID, and of the placeholders that resources without an ID have.
+func Identifies(id string) bool { return id != "" && id != "none" && id != "-" && id != "static" }
+
+// ManagesPart reports whether a resource is one of many that each manage a part of what its ID names, such as some of
+// a group's members.
+func ManagesPart(state cty.Value) bool {
+	return slices.ContainsFunc([]string{"exclusive", "exhaustive"}, func(name string) bool {
+		return ctypath.ValueAt(state, cty.GetAttrPath(name)).RawEquals(cty.False)
+	})
+}
+
+// NameTag returns the tag that names a resource in AWS's console, or "".
+func NameTag(state cty.Value) string { return ctypath.StringAt(state, "tags", "Name") }
+
+// AccountSources gives, for each fact about the caller's account, the data source and attribute that hold it.
+var AccountSources = map[string]struct{ DataSource, Attribute string }{
+	"account_id": {"aws_caller_identity", "account_id"},
+	"partition":  {"aws_partition", "partition"},
+}
