@@ -29,9 +29,13 @@ func (s *Set) Plan(ctx context.Context, cfg *rest.Config, o PlanOptions) (*planr
 	for _, p := range s.Providers() {
 		controllers = append(controllers, p.reconcileOptions(p.newResolver(nil)))
 	}
-	report, err := plan.Run(ctx, cfg, s.options.Namespace, controllers, plan.Options(o))
-	if err != nil || report.Summary.Errors+report.Summary.Adopt == 0 {
-		return report, err
+	planned, err := plan.Run(ctx, cfg, s.options.Namespace, controllers, plan.Options(o))
+	if err != nil {
+		return nil, err
+	}
+	report := newPlanReport(planned)
+	if report.Summary.Errors+report.Summary.Adopt == 0 {
+		return report, nil
 	}
 	// In the wrong namespace every record seems lost, and the report would advise creating the resources again.
 	for _, p := range s.Providers() {

@@ -50,8 +50,8 @@ type object struct {
 	// awaited are the referents that its last try asked for too early. planned changes only between rounds.
 	awaited []*object
 	planned bool
-	// impatient breaks a cycle of references: the object takes its referents as they are today.
-	impatient bool
+	// breaksCycle is set on one object of a cycle of references, which takes its referents as they are today.
+	breaksCycle bool
 }
 
 func (o *object) inManifests() bool { return o != nil && o.entry != nil }
@@ -64,8 +64,7 @@ func newInput() *input {
 	}
 }
 
-func (in *input) addObject(obj *object) {
-	in.objects = append(in.objects, obj)
+func (in *input) index(obj *object) {
 	in.byRef[obj.ref], in.byRecord[obj.ref.RecordName()] = obj, obj
 }
 
@@ -97,7 +96,8 @@ func (in *input) addManaged(e *entry, text []byte) (err error) {
 			return err
 		}
 	}
-	in.addObject(obj)
+	in.objects = append(in.objects, obj)
+	in.index(obj)
 	if key, wanted := connection.Key(obj.manifest); wanted && in.writers[key] == nil {
 		in.writers[key] = obj
 	}

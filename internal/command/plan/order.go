@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/graft-k8s/graft/internal/graph"
 	"github.com/graft-k8s/graft/internal/parallel"
 	"github.com/graft-k8s/graft/internal/progress"
 )
@@ -16,8 +17,9 @@ func previewAll(ctx context.Context, objects []*object, preview func(context.Con
 	for pending := slices.Clone(objects); len(pending) > 0; {
 		round := slices.DeleteFunc(slices.Clone(pending), (*object).waits)
 		if len(round) == 0 {
-			round = []*object{inCycle(pending[0])}
-			round[0].impatient = true
+			// Every object waits, so the first component is a cycle that waits for nothing else.
+			round = graph.Sort((*object).unplannedReferents, pending...)[0][:1]
+			round[0].breaksCycle = true
 		}
 		err := parallel.Each(ctx, round, func(obj *object) error {
 			obj.awaited = nil
@@ -38,21 +40,10 @@ func previewAll(ctx context.Context, objects []*object, preview func(context.Con
 	return nil
 }
 
-func (o *object) waits() bool { return o.blocker() != nil }
-
-func (o *object) blocker() *object {
-	for _, referent := range o.awaited {
-		if !referent.planned {
-			return referent
-		}
-	}
-	return nil
+func (o *object) waits() bool {
+	return slices.ContainsFunc(o.awaited, func(referent *object) bool { return !referent.planned })
 }
 
-// inCycle follows what a waiting object waits for until it comes round.
-func inCycle(obj *object) *object {
-	for seen := map[*object]bool{}; !seen[obj]; obj = obj.blocker() {
-		seen[obj] = true
-	}
-	return obj
+func (o *object) unplannedReferents() []*object {
+	return slices.DeleteFunc(slices.Clone(o.awaited), func(referent *object) bool { return referent.planned })
 }

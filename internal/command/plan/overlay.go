@@ -30,7 +30,7 @@ type asker struct{}
 // There is none when a provider's process opens the ephemeral values of its configuration, as it starts.
 func awaits(ctx context.Context, other *object) bool {
 	from, asked := ctx.Value(asker{}).(*object)
-	if !asked || other.planned || from.impatient {
+	if !asked || other.planned || from.breaksCycle {
 		return false
 	}
 	from.awaited = append(from.awaited, other)

@@ -17,7 +17,6 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/reconcile"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
-	"github.com/graft-k8s/graft/provider/planreport"
 )
 
 // parallelism bounds the objects that are read or planned at once.
@@ -32,10 +31,10 @@ type Options struct {
 }
 
 // Run plans the manifests as the controllers with these options would, and gives their resolvers a source of its own.
-// Faults in the files are its error; an object that cannot be planned has its own in the report.
+// Faults in the files are its error; an object that cannot be planned has its own in its result.
 func Run(
 	ctx context.Context, cfg *rest.Config, recordsNamespace string, controllers []reconcile.Options, o Options,
-) (*planreport.Report, error) {
+) (*Plan, error) {
 	unwatched, err := cluster.New(cfg, recordsNamespace)
 	if err != nil {
 		return nil, err
@@ -58,7 +57,7 @@ func Run(
 	if err := previewAll(ctx, in.objects, p.preview); err != nil {
 		return nil, err
 	}
-	return newReport(in), nil
+	return in.plan(), nil
 }
 
 // planner previews objects of any provider.
@@ -86,7 +85,7 @@ func newPlanner(unwatched *cluster.Cluster, in *input, controllers []reconcile.O
 func (p *planner) preview(ctx context.Context, obj *object) {
 	obj.preview, obj.err = nil, nil
 	if !obj.inManifests() {
-		if !obj.disturbed() {
+		if !obj.referentChanges() {
 			return
 		}
 		obj.stored, obj.err = p.cluster.Objects(obj.kind).Fetch(ctx, obj.ref.Key())

@@ -1,8 +1,13 @@
 package status
 
-import "github.com/graft-k8s/graft/internal/api/managed"
+import (
+	"slices"
 
-// row is an object's place in the tree.
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/graph"
+)
+
+// row is an object's line in the tree.
 type row struct {
 	*Object
 	// branch leads to the object's name, and stem to the lines below it.
@@ -14,77 +19,87 @@ type row struct {
 // maxDepth bounds the indent, so that a long chain takes room in proportion to its length.
 const maxDepth = 16
 
-// forest has each object once, below the last of those that it depends on.
-type forest struct {
-	objects []Object
-	// referents and dependants are the edges between the objects, by index.
-	referents, dependants [][]int
-	// unplaced counts, for each object, its referents that have no row yet.
-	unplaced []int
-	placed   []bool
-	rows     []row
+// node is an object in the tree, which has each object once, below the last of those that it depends on.
+type node struct {
+	*Object
+	referents         []*node
+	parent, lastChild *node
+	// position counts from 1 in topological order. It is 0 until the node's parent has been chosen.
+	position, depth int
+	// indent begins the branches of its children.
+	indent string
 }
 
 func arrange(objects []Object) []row {
-	n := len(objects)
-	f := &forest{
-		objects: objects, referents: make([][]int, n), dependants: make([][]int, n),
-		unplaced: make([]int, n), placed: make([]bool, n),
+	nodes := slices.Concat(graph.Sort(func(n *node) []*node { return n.referents }, newNodes(objects)...)...)
+	for i, n := range nodes {
+		n.chooseParent()
+		n.position = i + 1
 	}
-	index := make(map[managed.Dependency]int, n)
-	for i, o := range objects {
-		index[o.Dependency] = i
+	// Only in a cycle does the order of the tree differ from the order above.
+	rows := make([]row, len(nodes))
+	for i, component := range graph.Sort((*node).parents, nodes...) {
+		rows[i] = component[0].row()
 	}
-	for i, o := range objects {
-		for _, dependency := range o.DependsOn {
-			if referent, shown := index[dependency]; shown && referent != i {
-				f.referents[i], f.dependants[referent] = append(f.referents[i], referent), append(f.dependants[referent], i)
-				f.unplaced[i]++
+	return rows
+}
+
+func newNodes(objects []Object) []*node {
+	nodes, index := make([]*node, len(objects)), make(map[managed.Dependency]*node, len(objects))
+	for i := range objects {
+		nodes[i] = &node{Object: &objects[i]}
+		index[objects[i].Dependency] = nodes[i]
+	}
+	for _, n := range nodes {
+		for _, dependency := range n.DependsOn {
+			if referent := index[dependency]; referent != nil && referent != n {
+				n.referents = append(n.referents, referent)
 			}
 		}
 	}
-	for i := range objects {
-		if len(f.referents[i]) == 0 {
-			f.place(i, -1, 0, "", "")
-		}
-	}
-	// What is left is in a cycle, or depends on one.
-	for i := range objects {
-		if !f.placed[i] {
-			f.place(i, -1, 0, "", "")
-		}
-	}
-	return f.rows
+	return nodes
 }
 
-// place gives an object its row, and then those that waited only for it.
-func (f *forest) place(i, parent, depth int, branch, indent string) {
-	f.placed[i] = true
-	var children []int
-	for _, dependant := range f.dependants[i] {
-		if f.unplaced[dependant]--; f.unplaced[dependant] == 0 && !f.placed[dependant] {
-			children = append(children, dependant)
+// chooseParent takes the last of the referents that come before the node.
+func (n *node) chooseParent() {
+	last := 0
+	for _, referent := range n.referents {
+		if referent.position > last {
+			n.parent, last = referent, referent.position
 		}
 	}
-	r := row{Object: &f.objects[i], branch: branch, stem: indent + "  "}
-	if len(children) > 0 {
-		r.stem = indent + "│ "
+	if n.parent != nil {
+		n.parent.lastChild, n.depth = n, n.parent.depth+1
 	}
-	for _, referent := range f.referents[i] {
-		if referent != parent || depth > maxDepth {
-			r.others = append(r.others, &f.objects[referent])
-		}
-	}
-	f.rows = append(f.rows, r)
+}
 
-	for n, child := range children {
+func (n *node) parents() []*node {
+	if n.parent == nil {
+		return nil
+	}
+	return []*node{n.parent}
+}
+
+// row must be called for a parent before its children.
+func (n *node) row() row {
+	r := row{Object: n.Object}
+	if n.parent != nil {
 		fork, below := "├─ ", "│  "
-		if n == len(children)-1 {
+		if n.parent.lastChild == n {
 			fork, below = "└─ ", "   "
 		}
-		if depth >= maxDepth {
+		if n.depth > maxDepth {
 			below = ""
 		}
-		f.place(child, i, depth+1, indent+fork, indent+below)
+		r.branch, n.indent = n.parent.indent+fork, n.parent.indent+below
 	}
+	if r.stem = n.indent + "  "; n.lastChild != nil {
+		r.stem = n.indent + "│ "
+	}
+	for _, referent := range n.referents {
+		if referent != n.parent || n.depth > maxDepth {
+			r.others = append(r.others, referent.Object)
+		}
+	}
+	return r
 }

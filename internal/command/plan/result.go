@@ -1,0 +1,58 @@
+package plan
+
+import (
+	"regexp"
+
+	"github.com/graft-k8s/graft/internal/controller/reconcile"
+	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/internal/terraform/tfschema"
+)
+
+// Plan has a result for each object of the manifests, and then for each other object that they would affect.
+type Plan struct {
+	Results []Result
+	// Skipped counts the documents that are no provider's, Secrets and ConfigMaps aside.
+	Skipped int
+}
+
+// Result is the plan for one object. It has either a Preview or an Err.
+type Result struct {
+	Ref        record.Ref
+	APIVersion string
+	// Source is the file and line of the object, or of the field that Err is about. It is empty for an object that is
+	// not in the manifests.
+	Source string
+	// New is set for a data source or an ephemeral resource that has no object yet.
+	New     bool
+	Preview *reconcile.Preview
+	Err     error
+}
+
+var specPath = regexp.MustCompile(`spec\.[\w.\[\]]*[\w\]]`)
+
+func (in *input) plan() *Plan {
+	plan := &Plan{Skipped: in.others}
+	for _, obj := range in.objects {
+		p := obj.preview
+		affected := obj.err != nil || p != nil && (p.Action != lifecycle.None || p.Deferred)
+		if obj.inManifests() || affected {
+			plan.Results = append(plan.Results, obj.result())
+		}
+	}
+	return plan
+}
+
+func (o *object) result() Result {
+	r := Result{Ref: o.ref, APIVersion: o.kind.Group + "/" + o.kind.Reconcile.Name, Err: o.err}
+	var faultyField string
+	if o.err != nil {
+		faultyField = specPath.FindString(o.err.Error())
+	} else {
+		r.Preview, r.New = o.preview, o.stored == nil && o.kind.Mode != tfschema.Managed && !o.preview.Deferred
+	}
+	if o.inManifests() {
+		r.APIVersion, r.Source = o.entry.APIVersion, o.entry.Pos(faultyField).String()
+	}
+	return r
+}

@@ -1,0 +1,59 @@
+package provider
+
+import (
+	"github.com/graft-k8s/graft/internal/command/plan"
+	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/provider/planreport"
+)
+
+func newPlanReport(p *plan.Plan) *planreport.Report {
+	report := &planreport.Report{Format: 1, Summary: planreport.Summary{Skipped: p.Skipped}}
+	for _, r := range p.Results {
+		result := newPlanResult(r)
+		report.Objects = append(report.Objects, result)
+		countResult(&report.Summary, result)
+	}
+	return report
+}
+
+func newPlanResult(r plan.Result) planreport.Result {
+	result := planreport.Result{
+		APIVersion: r.APIVersion, Kind: r.Ref.Kind, Namespace: r.Ref.Namespace, Name: r.Ref.Name, Source: r.Source, New: r.New,
+	}
+	if r.Err != nil {
+		result.Action, result.Error = planreport.ActionError, r.Err.Error()
+		return result
+	}
+	p := r.Preview
+	result.Action, result.Adopts, result.Held = p.Action.String(), p.Adopts, p.Held
+	result.Deferred, result.Note = p.Deferred, p.Note
+	for _, c := range p.Changes {
+		result.Changes = append(result.Changes, planreport.Change(c))
+	}
+	return result
+}
+
+func countResult(s *planreport.Summary, r planreport.Result) {
+	switch {
+	case r.Action == planreport.ActionError:
+		s.Errors++
+	case r.Action == lifecycle.Create.String():
+		s.Create++
+	case r.Action == lifecycle.Update.String():
+		s.Update++
+	case r.Action == lifecycle.Replace.String():
+		s.Replace++
+	case r.Deferred:
+		s.Deferred++
+	case r.New:
+		s.New++
+	case !r.Adopts:
+		s.Unchanged++
+	}
+	if r.Adopts {
+		s.Adopt++
+	}
+	if r.Held != "" {
+		s.Held++
+	}
+}
