@@ -56,7 +56,7 @@ func (r Resource) apart(a, b State) bool {
 	if len(a.Identity) > 0 && len(b.Identity) > 0 && !bytes.Equal(a.Identity, b.Identity) {
 		return true
 	}
-	return slices.ContainsFunc(r.qualifiers(), func(q qualifier) bool {
+	return slices.ContainsFunc(r.qualifiers(), func(q dialect.Qualifier) bool {
 		return !respelled(a.Value.GetAttr(q.Attribute), b.Value.GetAttr(q.Attribute))
 	})
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 )
 
 // Fit says how a resource that was found differs from the one that a configuration describes.
@@ -79,5 +81,5 @@ func (r Resource) addresses(name string) bool {
 	if r.Schema.Identity != nil && r.Schema.Identity.Type().HasAttribute(name) {
 		return true
 	}
-	return slices.ContainsFunc(r.qualifiers(), func(q qualifier) bool { return q.Attribute == name })
+	return slices.ContainsFunc(r.qualifiers(), func(q dialect.Qualifier) bool { return q.Attribute == name })
 }
