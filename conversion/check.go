@@ -1,30 +1,32 @@
 package conversion
 
 import (
+	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
-
-	kjson "k8s.io/apimachinery/pkg/util/json"
 )
 
-// CheckRoundTrips converts n random objects of each version to every other version and back. It returns
-// an error for the first whose spec or annotations come back changed, or that holds something on the
-// way which the version has no place for. The same seed gives the same objects.
+// CheckRoundTrips converts n random objects of each version to every other version and back. Between the two legs it
+// also edits each object, fills in its defaults, and passes it through its Go type. It returns an error for the first
+// object that cannot be converted, that loses a value or an edit, or that holds something on the way which the version
+// has no place for. The same seed gives the same objects.
 func (c *Converter) CheckRoundTrips(seed uint64, n int) error {
 	random := rand.New(rand.NewPCG(seed, 0))
+	quiet := *c
+	quiet.kind.OnFallback = func(error) {} // edits to lists are expected to cause warnings
 	for range n {
-		for from, version := range c.kind.Versions {
-			object := c.random(random, version)
-			for to := range c.kind.Versions {
-				if to == from {
+		for _, home := range c.kind.Versions {
+			object := c.RandomObject(random, home.Name)
+			for _, away := range c.kind.Versions {
+				if away.Name == home.Name {
 					continue
 				}
-				if err := c.roundTrip(object, from, to); err != nil {
-					return fmt.Errorf("%s and back: %w; the object was %s", c.describe(object, from, to), err, object)
+				if err := (trip{&quiet, home, away, object}).check(random); err != nil {
+					return fmt.Errorf("%s.%s from %s to %s and back: %w; the object was %s",
+						c.kind.Kind, c.kind.Group, home.Name, away.Name, err, object)
 				}
 			}
 		}
@@ -32,153 +34,163 @@ func (c *Converter) CheckRoundTrips(seed uint64, n int) error {
 	return nil
 }
 
-func (c *Converter) roundTrip(object *Value, from, to int) error {
-	v := object.Clone()
-	for _, i := range []int{to, from} {
-		err := c.Convert(v, c.apiVersions[i].Text())
-		if err == nil {
-			v, err = asStored(v)
-		}
-		if err == nil {
-			err = c.kind.Versions[i].check(v)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	for _, part := range []string{"spec", "metadata"} {
-		if p := diff(v.Get(part), object.Get(part)); p != nil {
-			return fmt.Errorf("%s came back changed", p.firstPath(part))
-		}
-	}
-	return nil
+// trip is one object's way to another version and back.
+type trip struct {
+	*Converter
+	home, away Version
+	object     *Value
 }
 
-// asStored reads and writes an object as the API server does.
-func asStored(v *Value) (*Value, error) {
-	var object map[string]any
-	if err := kjson.Unmarshal(v.AppendJSON(nil), &object); err != nil {
+func (t trip) check(random *rand.Rand) error {
+	there, err := t.convert(t.object, t.away)
+	if err != nil {
+		return err
+	}
+	return cmp.Or(t.checkUntouched(there), t.checkDefaulted(there), t.checkGoClient(), t.checkEdited(there, random))
+}
+
+// convert returns a copy in another version, as the API server would store it.
+func (t trip) convert(object *Value, to Version) (*Value, error) {
+	v := object.Clone()
+	if err := t.Convert(v, t.apiVersion(to.Name)); err != nil {
 		return nil, err
 	}
-	return ValueOf(object)
+	v = asStored(v)
+	return v, to.check(v)
 }
 
-func (v Version) check(object *Value) error {
-	for _, part := range v.parts() {
-		got := object.Get(part.holder).Get(part.key)
-		if p := diff(rule(part.shape.fit).apply(got.Clone(), new(run)), got); p != nil {
-			return fmt.Errorf("%s has no place for the value at %s", v.Name, p.firstPath(part.holder+"."+part.key))
+func (t trip) checkUntouched(there *Value) error {
+	back, err := t.convert(there, t.home)
+	if paths := differences(back, t.object); err == nil && len(paths) > 0 {
+		return fmt.Errorf("%s came back changed", paths[0])
+	}
+	return err
+}
+
+// checkDefaulted lets defaults add values, but not change any.
+func (t trip) checkDefaulted(there *Value) error {
+	back, err := t.convert(t.away.Object.withDefaults(there), t.home)
+	if err != nil {
+		return err
+	}
+	comparison{back, back, t.object, t.home.Object}.diff().walk("", func(path string, leaf *patch) {
+		if err == nil && (leaf.Order != nil || leaf.Value != nil) {
+			err = fmt.Errorf("%s came back changed after defaulting", path)
+		}
+	})
+	return err
+}
+
+// checkGoClient has a Go client read and write the object in each version, which adds and drops zero values.
+func (t trip) checkGoClient() error {
+	if t.home.New == nil || t.away.New == nil {
+		return nil
+	}
+	start, err := t.home.throughGo(t.object)
+	v := start
+	for _, version := range []Version{t.away, t.home} {
+		if err == nil {
+			v, err = t.convert(v, version)
+		}
+		if err == nil {
+			v, err = version.throughGo(v)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	diff(content(v, false), content(start, false)).walk("", func(path string, leaf *patch) {
+		if err == nil && (leaf.Order != nil || leaf.Value != nil) {
+			err = fmt.Errorf("%s came back changed after a Go client wrote it", path)
+		}
+	})
+	return err
+}
+
+func (v Version) throughGo(object *Value) (*Value, error) {
+	typed := v.New()
+	if err := object.Decode(typed); err != nil {
+		return nil, fmt.Errorf("the Go type of %s cannot read it: %w", v.Name, err)
+	}
+	return ValueOf(typed)
+}
+
+// checkEdited wants an edit to last, and to change only what it would change if nothing had been kept.
+func (t trip) checkEdited(there *Value, random *rand.Rand) error {
+	edited := there.Clone()
+	setContent(edited, newGenerator(random).edit(content(edited, false), t.shapes[t.index(t.away.Name)]), false)
+	back, err := t.convert(edited, t.home)
+	if err != nil {
+		return fmt.Errorf("after the edit to %s: %w", edited, err)
+	}
+	again, err := t.convert(back, t.away)
+	if err != nil {
+		return err
+	}
+	if paths := differences(content(again, false), content(edited, false)); len(paths) > 0 {
+		return fmt.Errorf("%s did not stay as edited in %s", paths[0], edited)
+	}
+	if len(t.kind.Versions) > 2 && distance(t.index(t.home.Name), t.index(t.away.Name)) > 1 {
+		return nil // what is kept for a version in between also decides what the edit reaches
+	}
+	reach := differences(t.withoutKept(edited), t.withoutKept(there))
+	for _, path := range differences(content(back, false), content(t.object, false)) {
+		if !slices.ContainsFunc(reach, func(changed string) bool { return overlap(path, changed) }) {
+			return fmt.Errorf("%s came back changed after an edit elsewhere, to %s", path, edited)
 		}
 	}
 	return nil
 }
 
-// filled returns the shape whose fields spec.valuesFrom fills.
-func (v Version) filled() *Shape { return cmp.Or(v.ForProvider, v.Config) }
-
-type part struct {
-	holder, key string
-	shape       *Shape
+func (t trip) withoutKept(object *Value) *Value {
+	v := object.Clone()
+	_, _ = takeKept(v)                          // this program wrote it
+	_ = t.Convert(v, t.apiVersion(t.home.Name)) // the same content has been converted before
+	return content(v, false)
 }
 
-func (v Version) parts() []part {
-	return slices.DeleteFunc([]part{
-		{"spec", "forProvider", v.ForProvider}, {"spec", "initProvider", v.InitProvider},
-		{"spec", "config", v.Config}, {"status", "atProvider", v.AtProvider},
-	}, func(p part) bool { return p.shape == nil })
+// overlap reports whether one path lies in the other, or both in one list, whose items may have moved.
+func overlap(a, b string) bool {
+	a, _, _ = strings.Cut(a, "[")
+	b, _, _ = strings.Cut(b, "[")
+	return strings.HasPrefix(a+".", b+".") || strings.HasPrefix(b+".", a+".")
 }
 
-func (p *patch) firstPath(path string) string {
-	var paths []string
-	for key, field := range p.Fields {
-		paths = append(paths, field.firstPath(path+"."+key))
+func differences(got, want *Value) (paths []string) {
+	diff(got, want).walk("", func(path string, _ *patch) { paths = append(paths, path) })
+	return paths
+}
+
+// asStored sorts keys and spells numbers as the API server does.
+func asStored(v *Value) *Value {
+	if v.Type() == Number {
+		return &Value{typ: Number, text: storedNumber(string(v.text))}
 	}
-	for i, item := range p.Items {
-		paths = append(paths, item.firstPath(fmt.Sprintf("%s[%d]", path, i)))
-	}
-	if len(paths) == 0 {
-		return path
-	}
-	return slices.Min(paths)
-}
-
-// random returns an object of that version with values of the right types, lists of any length included.
-func (c *Converter) random(random *rand.Rand, version Version) *Value {
-	object, _ := ValueOf(map[string]any{ // strings and maps always encode
-		"apiVersion": c.kind.Group + "/" + version.Name, "kind": c.kind.Kind,
-		"metadata": map[string]string{"name": "random"}, "spec": struct{}{}, "status": struct{}{},
-	})
-	for _, part := range version.parts() {
-		g := generator{random, 100}
-		object.Get(part.holder).Set(part.key, g.value(part.shape))
-	}
-	if path := randomPath(random, version.filled()); path != "" {
-		source := NewObject()
-		source.Set("field", NewString(path))
-		object.Get("spec").Set("valuesFrom", NewList(source))
-	}
-	return object
-}
-
-// generator leaves containers empty once its budget of values is spent.
-type generator struct {
-	*rand.Rand
-	budget int
-}
-
-var samples = map[Type][]string{
-	Bool:    {`true`, `false`},
-	Integer: {`0`, `1`, `-7`, `9007199254740993`},
-	Number:  {`0`, `42`, `-1.5`, `1e+21`, `9007199254740993`},
-	String:  {`""`, `"a"`, `"true"`, `"42"`, `"1.50"`, `"007"`, `"12345678901234567890"`, `"<é\n\"\\"`},
-	Any:     {`"a"`, `1`, `true`, `[1,"b"]`, `{"k":"v"}`},
-}
-
-func (g *generator) value(s *Shape) *Value {
-	g.budget--
-	switch s.Type {
-	case Object:
-		v := NewObject()
-		for _, i := range g.Perm(len(s.Fields)) {
-			if f := s.Fields[i]; g.budget > 0 && g.IntN(3) > 0 {
-				v.Set(f.Name, g.value(f.Shape))
-			}
-		}
+	if v == nil || v.text != nil {
 		return v
-	case List, Map:
-		return g.collection(s)
 	}
-	v := new(Value)
-	_ = json.Unmarshal([]byte(samples[s.Type][g.IntN(len(samples[s.Type]))]), v) // the samples are valid
-	return v
+	stored := &Value{typ: v.typ}
+	for _, m := range v.members {
+		stored.members = append(stored.members, member{m.key, asStored(m.value)})
+	}
+	slices.SortStableFunc(stored.members, func(a, b member) int { return bytes.Compare(a.key, b.key) })
+	return stored
 }
 
-func (g *generator) collection(s *Shape) *Value {
-	v := NewList()
-	for i := range []int{0, 1, 1, 1, 1, 2}[g.IntN(6)] {
-		v.members = append(v.members, member{value: g.value(s.Elem)})
-		if s.Type == Map {
-			v.members[i].key = fmt.Appendf(nil, "key-%d", i)
+// check returns an error if the object holds a value that the API server would prune or refuse.
+func (v Version) check(object *Value) error {
+	misfit := func(path string, s *Shape, got *Value) error {
+		if paths := differences(rule(s.fit).apply(got.Clone(), new(run)), got); len(paths) > 0 {
+			return fmt.Errorf("%s has no place for the value at %s%s", v.Name, path, paths[0])
 		}
+		return nil
 	}
-	if s.Type == Map {
-		v.typ = Object
+	var err error
+	for _, part := range v.parts() {
+		err = cmp.Or(err, misfit("."+part.holder+"."+part.key, part.shape, object.Get(part.holder).Get(part.key)))
 	}
-	return v
-}
-
-func randomPath(random *rand.Rand, s *Shape) string {
-	var parts []string
-	for s != nil && s.Type == Object && len(s.Fields) > 0 {
-		f := s.Fields[random.IntN(len(s.Fields))]
-		if f.Role != "" {
-			return ""
-		}
-		name := f.Name
-		for s = f.Shape; s.Elem != nil; s = s.Elem {
-			name += map[Type]string{List: "[0]", Map: ".key"}[s.Type]
-		}
-		parts = append(parts, name)
+	if v.Object != nil {
+		err = cmp.Or(err, misfit("", v.Object, content(object, false)))
 	}
-	return strings.Join(parts, ".")
+	return err
 }

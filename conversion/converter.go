@@ -1,28 +1,21 @@
 package conversion
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// Version is the shape of one API version of a kind.
-type Version struct {
-	Name string
-	// A managed resource has the first three, and a provider configuration has spec.config alone.
-	ForProvider, InitProvider, AtProvider, Config *Shape
-	// Moves lead from the version before this one.
-	Moves []Move
-}
-
-// Func finishes a conversion that the built-in rules have begun. It reads the whole object as it was,
-// and edits the spec and status of what the rules made of it. It must give the same result every time, as
-// it is also run to learn what a round trip would lose.
+// Func finishes a conversion that the built-in rules have begun. It reads the whole object as it was, and edits what
+// the rules made of it. Of the metadata it may change the labels and annotations. It must give the same result every
+// time, as it is also run to learn what a round trip would lose.
 //
-// An error refuses an object on its way to the storage version. In the other direction, where it would
-// break every list of the kind, the rules' own result is served instead.
+// An error refuses an object on its way to the storage version. In the other direction it would break every list of
+// the kind, so there the rules' own result is served, with a warning. That needs the shapes of both versions: without
+// them the error stands.
 type Func func(from, to *Value) error
 
 // Custom is a Func for one direction between two neighbouring versions.
@@ -40,15 +33,17 @@ type Kind struct {
 	Storage string
 	// Custom conversions run in this order.
 	Custom []Custom
-	// OnFallback, if set, is told of each error that did not fail its conversion.
+	// OnFallback is told of each error that did not fail its conversion, such as a kept value that could not be put
+	// back. By default they are warnings in slog's default logger.
 	OnFallback func(error)
 }
 
 // Converter converts the objects of one kind. It is safe for concurrent use.
 type Converter struct {
-	kind        Kind
-	storage     int
-	apiVersions []*Value
+	kind    Kind
+	storage int
+	// shapes holds what is known of each version's whole objects.
+	shapes []*Shape
 	// up[i] leads from version i to the next, and down[i] back.
 	up, down []*step
 }
@@ -62,10 +57,8 @@ func NewConverter(k Kind) (*Converter, error) {
 	}
 	rules := compiler{}
 	for i, v := range k.Versions {
-		c.apiVersions = append(c.apiVersions, NewString(k.Group+"/"+v.Name))
-		if i > 0 {
-			c.up = append(c.up, newStep(rules, k.Versions[i-1], v, v.Moves))
-			c.down = append(c.down, newStep(rules, v, k.Versions[i-1], reverseMoves(v.Moves)))
+		if c.shapes = append(c.shapes, v.shape()); i > 0 {
+			c.addSteps(rules, k.Versions[i-1], v)
 		}
 	}
 	for _, custom := range k.Custom {
@@ -79,6 +72,23 @@ func NewConverter(k Kind) (*Converter, error) {
 	}
 	return c, nil
 }
+
+func (c *Converter) addSteps(rules compiler, older, newer Version) {
+	next := older.Next
+	if next == nil {
+		next = &Rule{
+			up:   compileStep(rules, older, newer, newer.Moves),
+			down: compileStep(rules, newer, older, reverseMoves(newer.Moves)),
+		}
+	}
+	c.up = append(c.up, &step{apiVersion: NewString(c.apiVersion(newer.Name)), rules: next.up, typed: next.typed})
+	c.down = append(c.down, &step{apiVersion: NewString(c.apiVersion(older.Name)), rules: next.down, typed: next.typed})
+}
+
+// GroupKind names the kind that c converts.
+func (c *Converter) GroupKind() (group, kind string) { return c.kind.Group, c.kind.Kind }
+
+func (c *Converter) apiVersion(version string) string { return c.kind.Group + "/" + version }
 
 func (c *Converter) index(version string) int {
 	return slices.IndexFunc(c.kind.Versions, func(v Version) bool { return v.Name == version })
@@ -102,82 +112,33 @@ func (c *Converter) find(apiVersion string) (int, error) {
 
 // Convert edits an object into the given group/version. After an error the object is of no further use.
 func (c *Converter) Convert(object *Value, apiVersion string) error {
+	return c.ConvertContext(context.Background(), object, apiVersion)
+}
+
+// ConvertContext is Convert with a context for the author's typed functions.
+func (c *Converter) ConvertContext(ctx context.Context, object *Value, apiVersion string) error {
 	at, fromErr := c.find(object.Get("apiVersion").Text())
 	end, toErr := c.find(apiVersion)
 	if err := errors.Join(fromErr, toErr); err != nil {
 		return err
 	}
 	for at != end {
-		next := at + 1
+		l := leg{Converter: c, object: object, from: at, to: at + 1}
 		if end < at {
-			next = at - 1
+			l.to = at - 1
 		}
-		if err := c.convertStep(object, at, next); err != nil {
-			return fmt.Errorf("%s: %w", c.describe(object, at, next), err)
+		if err := l.convert(ctx); err != nil {
+			return l.describe(err)
 		}
-		at = next
+		at = l.to
 	}
 	return nil
 }
 
-func (c *Converter) describe(object *Value, from, to int) string {
-	name := object.Get("metadata").Get("name").Text()
-	return fmt.Sprintf("converting %s.%s %q from %s to %s",
-		c.kind.Kind, c.kind.Group, name, c.kind.Versions[from].Name, c.kind.Versions[to].Name)
+func (c *Converter) warn(err error) {
+	if c.kind.OnFallback == nil {
+		slog.Warn("an object was not converted in full", "error", err)
+		return
+	}
+	c.kind.OnFallback(err)
 }
-
-// specBuffers hold a spec as it was before a step: writing it out costs far less than a copy, and it is rarely read.
-var specBuffers = sync.Pool{New: func() any { return new([]byte) }}
-
-// convertStep takes one step. If that may have lost something, it takes the step back on a copy and keeps the
-// difference, so no rule and no custom function has to know what it loses.
-func (c *Converter) convertStep(object *Value, from, to int) error {
-	inward := distance(to, c.storage) < distance(from, c.storage)
-	kept, err := readKept(object)
-	if kept.Overflow && inward {
-		err = errOverflow
-	}
-	if err != nil && inward {
-		return err
-	}
-	c.fallBack(object, from, to, err)
-
-	before := specBuffers.Get().(*[]byte)
-	defer specBuffers.Put(before)
-	*before = object.Get("spec").AppendJSON((*before)[:0])
-	exact, err := c.step(from, to).run(object, c.apiVersions[to])
-	if err != nil && inward {
-		return err
-	}
-	c.fallBack(object, from, to, err)
-	if exact && !kept.present || kept.unreadable {
-		return nil
-	}
-
-	object.Set("spec", kept.Versions[c.kind.Versions[to].Name].apply(object.Get("spec")))
-	delete(kept.Versions, c.kind.Versions[to].Name)
-	original, err := Parse(*before)
-	if err != nil {
-		return err
-	}
-	kept.set(c.kind.Versions[from].Name, diff(c.previewStep(object, to, from), original))
-	if !kept.write(object, inward) {
-		c.fallBack(object, from, to, errOverflow)
-	}
-	return nil
-}
-
-// previewStep returns the spec that a step would give. Where a custom function fails, that is the rules' result.
-func (c *Converter) previewStep(object *Value, from, to int) *Value {
-	scratch := object.Clone()
-	_, _ = c.step(from, to).run(scratch, c.apiVersions[to])
-	return scratch.Get("spec")
-}
-
-func (c *Converter) fallBack(object *Value, from, to int, err error) {
-	if err != nil && c.kind.OnFallback != nil {
-		c.kind.OnFallback(fmt.Errorf("%s: %w", c.describe(object, from, to), err))
-	}
-}
-
-func distance(a, b int) int { return max(a-b, b-a) }

@@ -52,11 +52,10 @@ func TestRules(t *testing.T) {
 		t.Run(tc.name, func(t *testing.T) {
 			c := converter(t, kindOf(version("v1", tc.from), version("v2", tc.to, tc.moves...)))
 			in := objectAt(t, "v1", fmt.Sprintf(`{"forProvider":%s,"initProvider":%[1]s}`, tc.in))
-			withStatus := in.Clone()
-			withStatus.Set("status", parse(t, `{"atProvider":`+tc.in+`}`))
-			got := convert(t, c, withStatus, "v2")
+			in.Set("status", parse(t, `{"atProvider":`+tc.in+`}`))
+			got := convert(t, c, in, "v2")
 			wantJSON(t, got.Get("spec"), fmt.Sprintf(`{"forProvider":%s,"initProvider":%[1]s}`, tc.want))
-			wantJSON(t, got.Delete("status").Get("atProvider"), tc.want)
+			wantJSON(t, got.Get("status").Get("atProvider"), tc.want)
 			if kept := annotation(got); (kept != "") != tc.kept {
 				t.Errorf("the annotation is %q", kept)
 			}
@@ -79,7 +78,7 @@ func TestKeptValuesFollowEdits(t *testing.T) {
 		{"reordered", `{"rule":[{"id":"b"},{"id":"a"}]}`, `{"ttl":"1h","rule":[` + b + `,` + a + `]}`},
 		{"first removed", `{"rule":[{"id":"b"}]}`, `{"ttl":"1h","rule":[` + b + `]}`},
 		{"inserted before", `{"rule":[{"id":"c"},{"id":"a"},{"id":"b"}]}`, `{"ttl":"1h","rule":[{"id":"c"},` + a + `,` + b + `]}`},
-		{"edited in place", `{"rule":[{"id":"c"},{"id":"b"}]}`, `{"ttl":"1h","rule":[{"id":"c","note":"A"},` + b + `]}`},
+		{"replaced, for all that can be told", `{"rule":[{"id":"c"},{"id":"b"}]}`, `{"ttl":"1h","rule":[{"id":"c"},` + b + `]}`},
 		{"an edit wins", `{"ttl":60}`, `{"ttl":"60"}`},
 	} {
 		t.Run(tc.name, func(t *testing.T) {
@@ -171,7 +170,7 @@ func TestCustom(t *testing.T) {
 func TestTooLargeToKeep(t *testing.T) {
 	c := converter(t, kindOf(version("v1", object()), version("v2", object(field("body", text)))))
 	v1 := convert(t, c, objectAt(t, "v2", `{"forProvider":{"body":"`+strings.Repeat("x", 300<<10)+`"}}`), "v1")
-	if kept := annotation(v1); kept != `{"format":1,"overflow":true}` {
+	if kept := annotation(v1); kept != `{"format":2,"overflow":true}` {
 		t.Errorf("the annotation is %.80q", kept)
 	}
 	if err := c.Convert(v1, "g/v2"); err == nil || !strings.Contains(err.Error(), "storage version") {
@@ -189,11 +188,11 @@ func TestForeignAnnotations(t *testing.T) {
 	for _, damaged := range []string{``, `{`, `[]`, `{"versions":{"v1":null}}`, `{"versions":{"v1":{"fields":{"forProvider":{"fields":{"rule":{"items":{"7":{}}}}}}}}}`} {
 		wantJSON(t, convert(t, c, annotated("v2", damaged), "v1"), objectAt(t, "v1", `{"forProvider":{"rule":[{"id":"a"}]}}`).String())
 	}
-	const newer = `{"format":2,"versions":7}`
+	const newer = `{"format":3,"versions":7}`
 	if got := annotation(convert(t, c, annotated("v2", newer), "v1")); got != newer {
 		t.Errorf("a newer annotation became %q", got)
 	}
-	if err := c.Convert(annotated("v1", newer), "g/v2"); err == nil || !strings.Contains(err.Error(), "format 2") {
+	if err := c.Convert(annotated("v1", newer), "g/v2"); err == nil || !strings.Contains(err.Error(), "format 3") {
 		t.Errorf("storing with a newer annotation: %v", err)
 	}
 }

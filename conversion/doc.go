@@ -1,9 +1,10 @@
-// Package conversion converts managed resources between API versions, and between the API and Terraform.
+// Package conversion converts Kubernetes objects between API versions. It needs only the standard library.
 //
-// Each version of a kind is described by the [Shape] of its fields. A [Converter] compiles the differences
-// between neighbouring versions into a plan that runs on JSON and visits only what differs. Whatever a
-// step would lose of the spec is kept in the [Annotation] and put back on the way home, which also holds
-// for a custom [Func].
+// A [Converter] runs on JSON and visits only what differs between two neighbouring versions. Whatever a step would
+// lose is kept in the [Annotation] and put back on the way home, which also holds for the author's own functions.
 //
-// On the Terraform side, a [TerraformList] adapts the reconcile version to what the provider takes.
+// For Go types, graft-gen writes a [Set] of converters from [Rule] values. Otherwise each version is described by the
+// [Shape] of its fields, from which the rules follow, and a custom [Func] does the rest.
+//
+// For a managed resource, a [TerraformList] also adapts the reconcile version to what the provider takes.
 package conversion

@@ -2,10 +2,9 @@ package conversion_test
 
 import (
 	"encoding/json"
+	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/graft-k8s/graft/conversion"
 )
@@ -40,7 +39,8 @@ func version(name string, s *shape, moves ...conversion.Move) conversion.Version
 
 // kindOf stores the last version.
 func kindOf(versions ...conversion.Version) conversion.Kind {
-	return conversion.Kind{Group: "g", Kind: "K", Versions: versions, Storage: versions[len(versions)-1].Name}
+	return conversion.Kind{Group: "g", Kind: "K", Versions: versions, Storage: versions[len(versions)-1].Name,
+		OnFallback: func(error) {}}
 }
 
 func converter(t testing.TB, k conversion.Kind) *conversion.Converter {
@@ -88,7 +88,7 @@ func wantJSON(t testing.TB, got *conversion.Value, want string) {
 	if err := json.Unmarshal([]byte(want), &w); err != nil {
 		t.Fatal(err)
 	}
-	if d := cmp.Diff(w, g); d != "" {
-		t.Errorf("got %s (-want +got):\n%s", got, d)
+	if !reflect.DeepEqual(w, g) {
+		t.Errorf("\n got %s\nwant %s", got, want)
 	}
 }

@@ -6,17 +6,23 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-
-	"k8s.io/apimachinery/pkg/api/validation"
 )
 
-// Annotation holds what the object's version cannot hold of its spec in other versions.
+// Annotation holds what the object's version cannot hold of its other versions.
 const Annotation = "graft.dev/conversion"
 
-const keptFormat = 1
+// keptFormat numbers the Annotation's layout. In format 1, a patch started at the spec.
+const keptFormat = 2
 
-var errOverflow = errors.New("what this version cannot hold of the spec does not fit into an annotation; " +
-	"edit the object in its storage version")
+// maxAnnotationBytes is the API server's limit for all annotations of an object.
+const maxAnnotationBytes = 256 << 10
+
+var (
+	errOverflow = errors.New("what this version cannot hold of the spec does not fit into an annotation; " +
+		"edit the object in its storage version")
+	errStatusOverflow = errors.New("what this version cannot hold of the status does not fit into an annotation, " +
+		"so a write in this version would drop it")
+)
 
 // kept is the content of the Annotation.
 type kept struct {
@@ -26,29 +32,43 @@ type kept struct {
 	// Overflow marks an object that is incomplete, and so must not be stored.
 	Overflow bool `json:"overflow,omitempty"`
 
-	present bool
 	// unreadable is set for a newer format, which is passed on untouched.
 	unreadable bool
 }
 
-// readKept takes a damaged annotation for an empty one, as any user can write it.
-func readKept(object *Value) (kept, error) {
-	annotation := object.Get("metadata").Get("annotations").Get(Annotation)
+// takeKept removes the annotation from an object, unless it is unreadable.
+func takeKept(object *Value) (kept, error) {
+	metadata := object.Get("metadata")
+	annotations := metadata.Get("annotations")
+	annotation := annotations.Get(Annotation)
 	if annotation == nil {
 		return kept{}, nil
 	}
-	return parseKept(annotation.Text())
+	k, err := parseKept(annotation.Text())
+	if err == nil {
+		if annotations.Delete(Annotation); len(annotations.members) == 0 {
+			metadata.Delete("annotations")
+		}
+	}
+	return k, err
 }
 
+// parseKept takes a damaged annotation for an empty one, as any user can write it.
 func parseKept(text string) (kept, error) {
-	k := kept{present: true}
+	var k kept
 	err := json.Unmarshal([]byte(text), &k)
 	if k.Format > keptFormat {
 		return kept{unreadable: true}, fmt.Errorf("the annotation %s has format %d, and this graft reads format %d; "+
 			"use a newer graft", Annotation, k.Format, keptFormat)
 	}
 	if err != nil {
-		return kept{present: true}, nil
+		return kept{}, nil
+	}
+	maps.DeleteFunc(k.Versions, func(_ string, p *patch) bool { return p == nil })
+	if k.Format < keptFormat {
+		for version, spec := range k.Versions {
+			k.Versions[version] = &patch{Fields: map[string]*patch{"spec": spec}}
+		}
 	}
 	return k, nil
 }
@@ -64,36 +84,44 @@ func (k *kept) set(version string, p *patch) {
 	k.Versions[version] = p
 }
 
-// write stores the annotation and reports whether it fits. One that does not would fail every list of the
-// kind, so it gives way to the Overflow mark, or to nothing on the way to storage, which has every live field.
-func (k kept) write(object *Value, inward bool) bool {
-	metadata := object.Get("metadata")
-	if metadata.Type() != Object {
-		metadata = NewObject()
-	}
-	annotations := metadata.Get("annotations")
-	if annotations.Type() != Object {
-		annotations = NewObject()
-	}
-	had := annotations.Delete(Annotation) != nil
-	room := validation.TotalAnnotationSizeLimitB - len(Annotation)
-	for _, m := range annotations.members {
-		room -= len(m.key) + len(m.value.Text())
-	}
+// write stores the annotation, and returns an error for what does not fit. Too large an annotation would fail every
+// list of the kind. So the status goes first, which a controller can rebuild. Then the rest gives way to the Overflow
+// mark, or to nothing on the way to storage, which has every live field.
+func (k kept) write(object *Value, inward bool) (err error) {
 	text := k.encode()
-	fits := text == "" || len(text) <= room
-	if !fits {
-		text = kept{Overflow: !inward}.encode()
+	if text == "" {
+		return nil
 	}
-	switch {
-	case text != "" && len(text) <= room:
-		annotations.Set(Annotation, NewString(text))
-		metadata.Set("annotations", annotations)
-		object.Set("metadata", metadata)
-	case had && len(annotations.members) == 0:
-		metadata.Delete("annotations")
+	room := maxAnnotationBytes - len(Annotation)
+	for key, value := range object.Get("metadata").Get("annotations").Members() {
+		room -= len(key) + len(value.Text())
 	}
-	return fits
+	if len(text) > room {
+		text, err = k.withoutStatus().encode(), errStatusOverflow
+	}
+	if len(text) > room {
+		text, err = kept{Overflow: !inward}.encode(), errOverflow
+	}
+	if text != "" && len(text) <= room {
+		objectAt(objectAt(object, "metadata"), "annotations").Set(Annotation, NewString(text))
+	}
+	return err
+}
+
+func (k kept) withoutStatus() kept {
+	maps.DeleteFunc(k.Versions, func(_ string, p *patch) bool {
+		delete(p.Fields, "status")
+		return len(p.Fields) == 0
+	})
+	return k
+}
+
+// objectAt returns the object in a field, and makes it if need be.
+func objectAt(holder *Value, key string) *Value {
+	if holder.Get(key).Type() != Object {
+		holder.Set(key, NewObject())
+	}
+	return holder.Get(key)
 }
 
 // encode returns "" if there is nothing to keep.
@@ -106,14 +134,26 @@ func (k kept) encode() string {
 	return string(text)
 }
 
-// KeptFields returns the paths of the values in an Annotation, each in the spelling of its own version. On an
+// KeptFields returns the paths of the spec's values in an Annotation, each in the spelling of its own version. On an
 // object in its reconcile version, these are the values that were given but do not reach the provider.
 func KeptFields(annotation string) []string {
 	k, _ := parseKept(annotation)
 	var paths []string
 	for p := range maps.Values(k.Versions) {
-		paths = p.appendPaths(paths, "spec")
+		paths = p.Fields["spec"].appendPaths(paths, "spec")
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
+}
+
+// WithoutVersions returns an Annotation without what it keeps for retired versions, or "" if nothing is left.
+// One that has no such values, or has a newer format, is returned as it is.
+func WithoutVersions(annotation string, retired func(version string) bool) string {
+	k, _ := parseKept(annotation)
+	had := len(k.Versions)
+	maps.DeleteFunc(k.Versions, func(version string, _ *patch) bool { return retired(version) })
+	if len(k.Versions) == had {
+		return annotation
+	}
+	return k.encode()
 }

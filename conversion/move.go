@@ -45,7 +45,7 @@ func (s *Shape) routes(ids []string) []route {
 	}
 	var routes []route
 	for i, f := range s.Fields {
-		if f.ID == ids[len(ids)-1] {
+		if f.id() == ids[len(ids)-1] {
 			routes = append(routes, append(slices.Clone(way), &s.Fields[i]))
 		}
 	}
@@ -79,10 +79,10 @@ func (w route) put(v, value *Value) {
 			inner = inner.members[0].value
 		}
 		if inner.Type() != Object {
-			inner = NewObject()
+			inner = &Value{typ: Object, implied: true}
 			v.Set(f.Name, inner)
 			if f.Shape.Type == List {
-				v.Set(f.Name, NewList(inner))
+				v.Set(f.Name, wrapped(inner))
 			}
 		}
 		v = inner

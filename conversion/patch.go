@@ -1,9 +1,6 @@
 package conversion
 
 import (
-	"bytes"
-	"crypto/sha256"
-	"encoding/base64"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,192 +9,175 @@ import (
 // patch restores what a round trip through another version loses. The object may be edited in between, so
 // each part applies only where its value is still the same: an edit always wins.
 type patch struct {
-	// Fields patches an object.
-	Fields map[string]*patch `json:"fields,omitempty"`
+	// Fields patches an object. Implied says that the other version has no such object, so that nobody can have
+	// meant to delete it.
+	Fields  map[string]*patch `json:"fields,omitempty"`
+	Implied bool              `json:"implied,omitempty"`
 
-	// Items patches a list by index, and Sums identifies all of its items, which may change places.
+	// Items patches a list, by the index that each item had. The next four fields find those items again.
 	Items map[int]*patch `json:"items,omitempty"`
-	Sums  []string       `json:"sums,omitempty"`
+	identity
+	// Single says that the list has room for one item in the other version.
+	Single bool `json:"single,omitempty"`
+	// Untouched is the digest of the list with only the other version's defaults added.
+	Untouched string `json:"untouched,omitempty"`
+	// Sums are the digests of whole items, by which format 1 knew them.
+	Sums []string `json:"sums,omitempty"`
+	// Order is set if the round trip moves or drops items. It lists their indexes, with -1 for the next of Extra.
+	Order []int    `json:"order,omitempty"`
+	Extra []*Value `json:"extra,omitempty"`
 
-	// Otherwise Value replaces the value whose sum is Was. Each is empty for an absent value.
+	// Otherwise Value replaces the value whose digest is Was. Each is empty for an absent value.
 	Was   string `json:"was,omitempty"`
 	Value *Value `json:"value,omitempty"`
+	// Defaulted applies instead if the value has changed, which the other version's defaults may have done.
+	Defaulted *patch `json:"defaulted,omitempty"`
 }
 
-// diff returns the patch from got to want, or nil if they are equal. Null and absent are alike, as the
-// API server drops nulls.
-func diff(got, want *Value) *patch {
-	switch {
-	case got.Type() == Object && want.Type() == Object:
-		return diffFields(got, want)
-	case got.Type() == List && want.Type() == List && len(got.members) == len(want.members):
-		return diffItems(got, want)
-	case got.Type() == Null && want.Type() == Null:
-		return nil
-	case got.Type() == want.Type() && got.text != nil &&
-		(bytes.Equal(got.text, want.text) || digest(got) == digest(want)):
-		return nil
-	}
-	return &patch{Was: digest(got), Value: want}
+// restorer applies patches. Any user can write them, so it puts back no value that has the wrong type for its shape.
+type restorer struct {
+	// lost holds the paths of kept values whose list item could not be told from the others.
+	lost []string
 }
 
-func diffFields(got, want *Value) *patch {
-	var p *patch
-	note := func(key []byte, field *patch) {
-		if field == nil {
-			return
-		}
-		if p == nil {
-			p = &patch{Fields: map[string]*patch{}}
-		}
-		p.Fields[member{key: key}.name()] = field
-	}
-	matched := 0
-	for i, m := range want.members {
-		other := got.memberValue(m.key, i)
-		if other != nil {
-			matched++
-		}
-		note(m.key, diff(other, m.value))
-	}
-	for i := 0; matched < len(got.members) && i < len(got.members); i++ {
-		if m := got.members[i]; want.memberValue(m.key, i) == nil {
-			note(m.key, diff(m.value, nil))
-		}
-	}
-	return p
-}
-
-// memberValue looks at the likely index first, as conversions keep the order of keys.
-func (v *Value) memberValue(key []byte, likely int) *Value {
-	if likely < len(v.members) && bytes.Equal(v.members[likely].key, key) {
-		return v.members[likely].value
-	}
-	if i := slices.IndexFunc(v.members, func(m member) bool { return bytes.Equal(m.key, key) }); i >= 0 {
-		return v.members[i].value
-	}
-	return nil
-}
-
-func diffItems(got, want *Value) *patch {
-	var p *patch
-	for i, m := range want.members {
-		if item := diff(got.members[i].value, m.value); item != nil {
-			if p == nil {
-				p = &patch{Items: map[int]*patch{}, Sums: digests(got)}
-			}
-			p.Items[i] = item
-		}
-	}
-	return p
-}
-
-func (p *patch) apply(v *Value) *Value {
+func (r *restorer) apply(p *patch, v *Value, s *Shape, path string) *Value {
 	switch {
 	case p == nil:
 	case p.Fields != nil:
-		if v.Type() == Object {
-			for _, key := range slices.Sorted(maps.Keys(p.Fields)) {
-				v.Set(key, p.Fields[key].apply(v.Get(key)))
-			}
-		}
-	case p.Items != nil:
+		return r.applyFields(p, v, s, path)
+	case p.Items != nil || p.Order != nil:
 		if v.Type() == List {
-			for now, before := range pairItems(p.Sums, digests(v)) {
-				v.members[now].value = p.Items[before].apply(v.members[now].value)
-			}
-			v.dropAbsent()
+			r.applyItems(p, v, s.at(nil), path)
 		}
+	case !s.holds(p.Value):
 	case digest(v) == p.Was:
 		return p.Value
+	case p.Defaulted != nil:
+		v = r.apply(p.Defaulted, v, s, path)
+	case p.Was == "":
+		fillAbsent(v, p.Value)
 	}
 	return v
 }
 
-// pairItems maps each index of an edited list to the item's index before. Unchanged items are found
-// wherever they went. The others count as edited in place if their number is the same, or their index.
-func pairItems(before, now []string) map[int]int {
-	places := map[string][]int{}
-	for i, s := range before {
-		places[s] = append(places[s], i)
+func (r *restorer) applyFields(p *patch, v *Value, s *Shape, path string) *Value {
+	object := v
+	if v.Type() == Null && p.Implied && s.holds(NewObject()) {
+		object = NewObject()
 	}
-	pairs, taken := map[int]int{}, make([]bool, len(before))
-	var changed, left []int
-	for i, s := range now {
-		if len(places[s]) == 0 {
-			changed = append(changed, i)
-			continue
-		}
-		pairs[i], places[s] = places[s][0], places[s][1:]
-		taken[pairs[i]] = true
+	if object.Type() != Object {
+		return v
 	}
-	for i := range before {
-		if !taken[i] {
-			left = append(left, i)
-		}
+	for _, key := range slices.Sorted(maps.Keys(p.Fields)) {
+		object.Set(key, r.apply(p.Fields[key], object.Get(key), s.at([]byte(key)), path+"."+key))
 	}
-	for n, i := range changed {
-		if len(changed) == len(left) {
-			pairs[i] = left[n]
-		} else if i < len(before) && !taken[i] {
-			pairs[i] = i
-		}
+	if len(object.members) == 0 {
+		return v
 	}
-	return pairs
+	return object
 }
+
+// fillAbsent adds the kept fields to an object that has appeared in the meantime, as when a defaulter has made it.
+func fillAbsent(v, kept *Value) {
+	if v.Type() != Object {
+		return
+	}
+	for key, value := range kept.Members() {
+		if present := v.Get(key); present.Type() == Null {
+			v.Set(key, value)
+		} else {
+			fillAbsent(present, value)
+		}
+	}
+}
+
+func (r *restorer) applyItems(p *patch, list *Value, elem *Shape, path string) {
+	origins := p.origins(list)
+	for i, before := range origins {
+		list.members[i].value = r.apply(p.Items[before], list.members[i].value, elem, itemPath(path, i))
+	}
+	// If every item is accounted for, the others were removed, and their values go with them.
+	if slices.Contains(origins, -1) {
+		for _, before := range slices.Sorted(maps.Keys(p.Items)) {
+			if !slices.Contains(origins, before) {
+				r.lost = p.Items[before].appendPaths(r.lost, itemPath(path, before))
+			}
+		}
+	}
+	if p.Order != nil {
+		p.arrange(list, origins, elem)
+	}
+	list.dropAbsent()
+}
+
+// origins returns the index that each item had when the patch was made, or -1.
+func (p *patch) origins(list *Value) []int {
+	switch n := len(list.members); {
+	case p.Single && n == 1, p.Untouched != "" && p.Untouched == digest(list):
+		return sequence(n)
+	case p.Sums != nil:
+		sums := digests(list)
+		if slices.Equal(sums, p.Sums) {
+			return sequence(n)
+		}
+		return matchUnique(p.Sums, sums)
+	}
+	return p.match(list.Items())
+}
+
+// arrange puts back the items that the other version had no room for, and the order unless it has been edited.
+func (p *patch) arrange(list *Value, origins []int, elem *Shape) {
+	items, extra := list.Items(), p.Extra
+	known := slices.DeleteFunc(slices.Clone(origins), func(i int) bool { return i < 0 })
+	reordered := !slices.IsSorted(known)
+	var arranged []*Value
+	for _, before := range p.Order {
+		if before < 0 && len(extra) > 0 {
+			if elem.holds(extra[0]) && !hasKeysOf(list, extra[0], p.Keys) {
+				arranged = append(arranged, extra[0])
+			}
+			extra = extra[1:]
+		} else if i := slices.Index(origins, before); before >= 0 && i >= 0 && !reordered {
+			arranged, items[i] = append(arranged, items[i]), nil
+		}
+	}
+	if reordered {
+		items, arranged = arranged, items
+	}
+	list.members = NewList(append(arranged, items...)...).members
+}
+
+func hasKeysOf(list, item *Value, keys []string) bool {
+	return len(keys) > 0 && slices.ContainsFunc(list.members, func(m member) bool {
+		return fingerprint(m.value, keys) == fingerprint(item, keys)
+	})
+}
+
+func itemPath(path string, i int) string { return path + "[" + strconv.Itoa(i) + "]" }
 
 // appendPaths appends where the patch adds a value that is not empty.
 func (p *patch) appendPaths(paths []string, path string) []string {
-	if p == nil {
-		return paths
-	}
-	for key, field := range p.Fields {
-		paths = field.appendPaths(paths, path+"."+key)
-	}
-	for i, item := range p.Items {
-		paths = item.appendPaths(paths, path+"["+strconv.Itoa(i)+"]")
-	}
-	if p.Was == "" && p.Value != nil && (p.Value.text != nil || len(p.Value.members) > 0) {
-		paths = append(paths, path)
-	}
+	p.walk(path, func(at string, leaf *patch) {
+		v := leaf.Value
+		if len(leaf.Extra) > 0 || leaf.Was == "" && v != nil && (v.text != nil || len(v.members) > 0) {
+			paths = append(paths, at)
+		}
+	})
 	return paths
 }
 
-func digests(list *Value) []string {
-	all := make([]string, len(list.members))
-	for i, m := range list.members {
-		all[i] = digest(m.value)
+// walk visits each part of the patch that replaces a value or arranges a list, in a stable order.
+func (p *patch) walk(path string, visit func(path string, leaf *patch)) {
+	if p == nil {
+		return
 	}
-	return all
-}
-
-// digest identifies a value, however the API server orders its keys and spells its strings and numbers.
-func digest(v *Value) string {
-	if v.Type() == Null {
-		return ""
+	if p.Fields == nil && p.Items == nil || p.Order != nil {
+		visit(path, p)
 	}
-	hash := sha256.Sum256(v.appendCanonical(nil))
-	return base64.RawURLEncoding.EncodeToString(hash[:6])
-}
-
-func (v *Value) appendCanonical(b []byte) []byte {
-	switch v.typ {
-	case String:
-		return strconv.AppendQuoteToASCII(b, v.Text())
-	case Number:
-		return append(b, storedNumber(string(v.text))...)
-	case Bool, Null:
-		return append(b, v.text...)
+	for _, key := range slices.Sorted(maps.Keys(p.Fields)) {
+		p.Fields[key].walk(path+"."+key, visit)
 	}
-	members := v.members
-	if v.typ == Object {
-		members = slices.DeleteFunc(slices.Clone(members), func(m member) bool { return m.value.Type() == Null })
-		slices.SortFunc(members, func(a, b member) int { return bytes.Compare(a.key, b.key) })
+	for _, i := range slices.Sorted(maps.Keys(p.Items)) {
+		p.Items[i].walk(itemPath(path, i), visit)
 	}
-	b = append(b, v.typ.String()...)
-	for _, m := range members {
-		b = append(append(append(b, '"'), m.key...), '"')
-		b = m.value.appendCanonical(b)
-	}
-	return append(b, ';')
 }

@@ -1,6 +1,9 @@
 package conversion
 
-import "slices"
+import (
+	"context"
+	"slices"
+)
 
 // A rule turns a value of one shape into one of another. It may edit its argument, and returns nil if the
 // other shape has no place for the value. A nil rule means that both shapes are alike.
@@ -10,6 +13,10 @@ type rule func(v *Value, r *run) *Value
 type run struct {
 	// inexact is set unless converting back is sure to give the same value.
 	inexact bool
+	// ctx and metadata are for the author's functions, and err is the first error that one has returned.
+	ctx      context.Context
+	metadata *Value
+	err      error
 }
 
 func (f rule) apply(v *Value, r *run) *Value {
@@ -71,7 +78,7 @@ func keyedByID(s, elem *Shape) *Shape {
 	keyed := &Shape{Type: Object}
 	for _, f := range s.Fields {
 		if f.Role == "" {
-			keyed.Fields = append(keyed.Fields, Field{Name: f.ID, ID: f.ID, Shape: elem})
+			keyed.Fields = append(keyed.Fields, Field{Name: f.id(), Shape: elem})
 		}
 	}
 	return keyed
@@ -136,8 +143,14 @@ func wrap(item rule) rule {
 		if v == nil {
 			return nil
 		}
-		return NewList(v)
+		return wrapped(v)
 	}
+}
+
+func wrapped(item *Value) *Value {
+	list := NewList(item)
+	list.implied = true
+	return list
 }
 
 // fieldRule says what becomes of one key: it is dropped if it has no name.
@@ -150,11 +163,11 @@ func (c compiler) object(from, to *Shape, moves []Move) rule {
 	below, here := splitMoves(moves)
 	fields := map[string]fieldRule{}
 	for _, f := range from.Fields {
-		switch g := to.field(f.ID, f.Role); {
-		case g == nil || movesOnto(here, f.ID):
+		switch g := to.field(f.id(), f.Role); {
+		case g == nil || movesOnto(here, f.id()):
 			fields[f.Name] = fieldRule{}
 		default:
-			if rule := c.compile(f.Shape, g.Shape, below[f.ID]); rule != nil || f.Name != g.Name {
+			if rule := c.compile(f.Shape, g.Shape, below[f.id()]); rule != nil || f.Name != g.Name {
 				fields[f.Name] = fieldRule{[]byte(g.Name), rule}
 			}
 		}

@@ -3,35 +3,36 @@ package conversion_test
 import (
 	"bytes"
 	"encoding/json"
+	"math/rand/v2"
 	"reflect"
 	"testing"
-
-	"pgregory.net/rapid"
 
 	"github.com/graft-k8s/graft/conversion"
 )
 
 var ids = []string{"a", "b", "c"}
 
-func drawShape(t *rapid.T, depth int) *shape {
-	switch n := rapid.IntRange(0, min(5*depth, 5)).Draw(t, "kind"); n {
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }
+
+func drawShape(random *rand.Rand, depth int) *shape {
+	switch random.IntN(min(5*depth, 5) + 1) {
 	case 0:
-		return rapid.SampledFrom([]*shape{text, number, integer, boolean, free}).Draw(t, "scalar")
+		return pick(random, text, number, integer, boolean, free)
 	case 1, 2:
-		return list(drawShape(t, depth-1))
+		return list(drawShape(random, depth-1))
 	case 3:
-		return mapOf(drawShape(t, depth-1))
+		return mapOf(drawShape(random, depth-1))
 	}
-	return drawObject(t, depth-1)
+	return drawObject(random, depth-1)
 }
 
-func drawObject(t *rapid.T, depth int) *shape {
+func drawObject(random *rand.Rand, depth int) *shape {
 	s := object()
 	for _, id := range ids {
-		if rapid.IntRange(0, 3).Draw(t, "present") > 0 {
-			s.Fields = append(s.Fields, field(id, drawShape(t, depth)))
+		if random.IntN(4) > 0 {
+			s.Fields = append(s.Fields, field(id, drawShape(random, depth)))
 		}
-		if rapid.IntRange(0, 5).Draw(t, "reference") == 0 {
+		if random.IntN(6) == 0 {
 			s.Fields = append(s.Fields, sibling(id, "Ref", ref))
 		}
 	}
@@ -39,21 +40,24 @@ func drawObject(t *rapid.T, depth int) *shape {
 }
 
 // Any three shapes, however unrelated, convert without loss and into values that fit.
-func TestAnyShapesRoundTrip(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+func FuzzAnyShapesRoundTrip(f *testing.F) {
+	for seed := range uint64(150) {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, seed uint64) {
+		random := rand.New(rand.NewPCG(seed, 0))
 		var versions []conversion.Version
 		for _, name := range []string{"v1", "v2", "v3"} {
 			var moves []conversion.Move
-			if rapid.Bool().Draw(rt, "renamed") {
-				order := rapid.Permutation(ids).Draw(rt, "order")
-				moves = append(moves, move(order[0], order[1]))
+			if order := random.Perm(len(ids)); random.IntN(2) == 0 {
+				moves = append(moves, move(ids[order[0]], ids[order[1]]))
 			}
-			versions = append(versions, version(name, drawObject(rt, 3), moves...))
+			versions = append(versions, version(name, drawObject(random, 3), moves...))
 		}
 		k := kindOf(versions...)
-		k.Storage = rapid.SampledFrom(versions).Draw(rt, "storage").Name
-		if err := converter(t, k).CheckRoundTrips(rapid.Uint64().Draw(rt, "seed"), 5); err != nil {
-			rt.Fatal(err)
+		k.Storage = pick(random, versions...).Name
+		if err := converter(t, k).CheckRoundTrips(seed, 3); err != nil {
+			t.Fatal(err)
 		}
 	})
 }

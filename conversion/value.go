@@ -32,6 +32,8 @@ func (t Type) String() string {
 // numbers. A nil *Value stands for an absent one: it may be read, so calls to Get can be chained.
 type Value struct {
 	typ Type
+	// implied marks a container that a rule has made, and that the other version therefore lacks.
+	implied bool
 	// text is the JSON of a scalar.
 	text []byte
 	// members are an object's fields, or a list's items with no key.
@@ -184,11 +186,29 @@ func (v *Value) Clone() *Value {
 	if v == nil || v.text != nil {
 		return v
 	}
-	c := &Value{typ: v.typ, members: slices.Clone(v.members)}
+	c := v.shallowClone()
 	for i := range c.members {
 		c.members[i].value = c.members[i].value.Clone()
 	}
 	return c
+}
+
+func (v *Value) shallowClone() *Value {
+	return &Value{typ: v.typ, implied: v.implied, members: slices.Clone(v.members)}
+}
+
+// isZero reports whether Go's omitempty would leave the value out.
+func (v *Value) isZero() bool {
+	if v == nil {
+		return true
+	}
+	switch string(v.text) {
+	case "":
+		return len(v.members) == 0
+	case "null", "false", "0", `""`:
+		return true
+	}
+	return false
 }
 
 // AppendJSON appends the value as compact JSON. An absent value is null.

@@ -38,6 +38,7 @@ func Admission(handler admission.Handler) http.Handler { return &admission.Webho
 func Validating[T any](v Validator[T]) http.Handler { return Admission(validating[T]{v}) }
 
 // Mutating serves a Mutator. The patch holds its edits only: fields that T does not know stay as they are.
+// In a list they stay with their item, which conversion.MatchItems finds. If it cannot, they go, with a warning.
 func Mutating[T any](m Mutator[T]) http.Handler { return Admission(mutating[T]{m}) }
 
 type validating[T any] struct{ validator Validator[T] }
@@ -70,9 +71,12 @@ func (h mutating[T]) Handle(ctx context.Context, raw admission.Request) admissio
 		return respond(warnings, err)
 	}
 	after, afterErr := json.Marshal(request.New)
-	edited, err := replay(raw.Object.Raw, before, after)
+	edited, dropped, err := replay(raw.Object.Raw, before, after)
 	if err := errors.Join(beforeErr, afterErr, err); err != nil {
 		return admission.Errored(http.StatusInternalServerError, err)
+	}
+	for _, path := range dropped {
+		warnings = append(warnings, path+" was replaced by a webhook that does not know all of its fields")
 	}
 	return admission.PatchResponseFromRaw(raw.Object.Raw, edited).WithWarnings(warnings...)
 }

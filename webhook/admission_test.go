@@ -37,7 +37,12 @@ func TestPatchHoldsOnlyTheEdits(t *testing.T) {
 	}{
 		{"no edit", `{"new":1}`, `{"new":1}`, func(*widget) {}},
 		{"missing parent", `{"new":1}`, `{"new":1,"spec":{"size":3}}`, func(w *widget) { w.Spec.Size = 3 }},
-		{"edited item", items, `{"items":[{"name":"a","new":1},{"name":"c","new":2}]}`, func(w *widget) { w.Items[1].Name = "c" }},
+		{"edited item", items, `{"items":[{"name":"a","new":1},{"name":"b","size":3,"new":2}]}`, func(w *widget) { w.Items[1].Size = 3 }},
+		{"replaced item", items, `{"items":[{"name":"a","new":1},{"name":"c","size":0}]}`, func(w *widget) { w.Items[1] = item{Name: "c"} }},
+		{"each edited, and one inserted", items,
+			`{"items":[{"name":"proxy","size":0},{"name":"a","size":1,"new":1},{"name":"b","size":1,"new":2}]}`,
+			func(w *widget) { w.Items = []item{{"proxy", 0}, {"a", 1}, {"b", 1}} }},
+		{"one removed, and one edited", items, `{"items":[{"name":"b","size":1,"new":2}]}`, func(w *widget) { w.Items = []item{{"b", 1}} }},
 		{"reordered", items, `{"items":[{"name":"b","new":2},{"name":"a","new":1}]}`, func(w *widget) { slices.Reverse(w.Items) }},
 		{"removed item", items, `{"items":[{"name":"b","new":2}]}`, func(w *widget) { w.Items = w.Items[1:] }},
 		{"removed field", items, `{}`, func(w *widget) { w.Items = nil }},
@@ -47,6 +52,9 @@ func TestPatchHoldsOnlyTheEdits(t *testing.T) {
 		got := must(must(jsonpatch.DecodePatch(must(json.Marshal(response.Patches)))).Apply([]byte(tc.in)))
 		if !response.Allowed || !jsonpatch.Equal(got, []byte(tc.want)) {
 			t.Errorf("%s: got %s (%v), want %s", tc.name, got, response.Result, tc.want)
+		}
+		if warned := len(response.Warnings) > 0; warned != (tc.name == "replaced item") {
+			t.Errorf("%s: the warnings are %q", tc.name, response.Warnings)
 		}
 	}
 }

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -35,6 +36,11 @@ type Converter interface {
 	Convert(object *conversion.Value, apiVersion string) error
 }
 
+// contextConverter is a Converter that takes the request's context.
+type contextConverter interface {
+	ConvertContext(ctx context.Context, object *conversion.Value, apiVersion string) error
+}
+
 // Conversion answers the API server's ConversionReviews for any number of kinds, whether or not their
 // CRDs exist. The zero value is ready to use. Add kinds before the server starts if they need injection.
 type Conversion struct {
@@ -53,6 +59,19 @@ func (c *Conversion) Add(kind schema.GroupKind, converter Converter) error {
 		c.kinds = map[schema.GroupKind]Converter{}
 	}
 	c.kinds[kind] = converter
+	return nil
+}
+
+// AddSets serves the kinds of the Conversions that graft-gen has written, one Set for each older version.
+func (c *Conversion) AddSets(sets ...*conversion.Set) error {
+	for _, set := range sets {
+		for _, converter := range set.Converters() {
+			group, kind := converter.GroupKind()
+			if err := c.Add(schema.GroupKind{Group: group, Kind: kind}, converter); err != nil {
+				return err
+			}
+		}
+	}
 	return nil
 }
 
@@ -96,7 +115,7 @@ func (c *Conversion) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), status)
 		return
 	}
-	ws.response = c.answer(ws.response[:0], review)
+	ws.response = c.answer(r.Context(), ws.response[:0], review)
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(ws.response)))
 	_, _ = w.Write(ws.response) // the client has gone
@@ -114,13 +133,13 @@ func (ws *workspace) read(r *http.Request) (*conversion.Value, error) {
 	return review, err
 }
 
-func (c *Conversion) answer(b []byte, review *conversion.Value) []byte {
+func (c *Conversion) answer(ctx context.Context, b []byte, review *conversion.Value) []byte {
 	request := review.Get("request")
 	b = review.Get("apiVersion").AppendJSON(append(b, `{"kind":"ConversionReview","apiVersion":`...))
 	b = request.Get("uid").AppendJSON(append(b, `,"response":{"uid":`...))
 	objects, apiVersion := request.Get("objects"), request.Get("desiredAPIVersion").Text()
 	for _, object := range objects.Items() {
-		if err := c.convert(object, apiVersion); err != nil {
+		if err := c.convert(ctx, object, apiVersion); err != nil {
 			conversionFailures.Inc()
 			logger.Error(err, "a conversion failed")
 			b = conversion.NewString(err.Error()).AppendJSON(append(b, `,"result":{"status":"Failure","message":`...))
@@ -131,7 +150,7 @@ func (c *Conversion) answer(b []byte, review *conversion.Value) []byte {
 	return append(b, "}}"...)
 }
 
-func (c *Conversion) convert(object *conversion.Value, apiVersion string) error {
+func (c *Conversion) convert(ctx context.Context, object *conversion.Value, apiVersion string) (err error) {
 	group, from, _ := strings.Cut(object.Get("apiVersion").Text(), "/")
 	kind := schema.GroupKind{Group: group, Kind: object.Get("kind").Text()}
 	c.mu.RLock()
@@ -140,7 +159,12 @@ func (c *Conversion) convert(object *conversion.Value, apiVersion string) error 
 	if converter == nil {
 		return fmt.Errorf("no conversion is set up for %s/%s, Kind=%s", group, from, kind.Kind)
 	}
-	if err := converter.Convert(object, apiVersion); err != nil {
+	if withContext, ok := converter.(contextConverter); ok {
+		err = withContext.ConvertContext(ctx, object, apiVersion)
+	} else {
+		err = converter.Convert(object, apiVersion)
+	}
+	if err != nil {
 		return err
 	}
 	_, to, _ := strings.Cut(apiVersion, "/")

@@ -1,8 +1,8 @@
 // Package webhook serves conversion and admission webhooks.
 //
-// A [Server] is made from options alone: it holds no manager and no client. It runs by itself, or as a
-// manager's webhook server, where it starts on every replica whoever leads. Its certificate comes from a
-// folder, or from an [Authority] that the replicas share.
+// A [Server] is made from options alone: it holds no manager and no client. It runs by itself, or is given to a
+// manager's Add, and then starts on every replica whoever leads. Its certificate comes from a folder, or from an
+// [Authority] that the replicas share.
 package webhook
 
 import (
@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"path"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -37,6 +38,33 @@ type Options struct {
 	Inject Injector
 	// MaxRequestBytes limits a request's body. Admission requests are also limited to 7 MiB.
 	MaxRequestBytes int64
+
+	// MinTLSVersion is a constant such as tls.VersionTLS13. The default is TLS 1.2.
+	MinTLSVersion uint16
+	// CipherSuites limits the cipher suites of TLS 1.2. Go does not let those of TLS 1.3 be chosen.
+	CipherSuites []uint16
+	// DisableHTTP2 serves HTTP/1.1 only.
+	DisableHTTP2 bool
+}
+
+func (o Options) configureTLS(c *tls.Config) {
+	c.GetCertificate, c.MinVersion, c.CipherSuites = o.GetCertificate, o.MinTLSVersion, o.CipherSuites
+	if o.DisableHTTP2 {
+		c.NextProtos = []string{"http/1.1"}
+	}
+}
+
+func (o Options) checkTLS() error {
+	if !slices.Contains([]uint16{0, tls.VersionTLS12, tls.VersionTLS13}, o.MinTLSVersion) {
+		return fmt.Errorf("MinTLSVersion is %s; use tls.VersionTLS12 or tls.VersionTLS13",
+			tls.VersionName(o.MinTLSVersion))
+	}
+	for _, id := range o.CipherSuites {
+		if !slices.ContainsFunc(tls.CipherSuites(), func(s *tls.CipherSuite) bool { return s.ID == id }) {
+			return fmt.Errorf("CipherSuites has %s, which is insecure or unknown", tls.CipherSuiteName(id))
+		}
+	}
+	return nil
 }
 
 // Server serves webhooks over TLS. Its methods may be called concurrently and in any order.
@@ -71,9 +99,12 @@ func NewServer(o Options) (*Server, error) {
 	if (o.CertDir == "") == (o.GetCertificate == nil) {
 		return nil, errors.New("a webhook server needs either CertDir or GetCertificate")
 	}
+	if err := o.checkTLS(); err != nil {
+		return nil, err
+	}
 	inner := crwebhook.NewServer(crwebhook.Options{
 		Host: host, Port: int(port), CertDir: o.CertDir, WebhookMux: http.NewServeMux(),
-		TLSOpts: []func(*tls.Config){func(c *tls.Config) { c.GetCertificate = o.GetCertificate }},
+		TLSOpts: []func(*tls.Config){o.configureTLS},
 	})
 	return &Server{inner: inner, maxBytes: cmp.Or(o.MaxRequestBytes, DefaultMaxRequestBytes), injector: injector{inject: o.Inject}}, nil
 }
