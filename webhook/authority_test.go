@@ -12,12 +12,11 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
-
-	"github.com/graft-k8s/graft/internal/testing/testenv"
+	"k8s.io/client-go/rest"
 )
 
-func TestAuthority(t *testing.T) {
-	secrets := must(typedcorev1.NewForConfig(testenv.StartCluster(t).Config)).Secrets("default")
+func testAuthority(t *testing.T, cfg *rest.Config) {
+	secrets := must(typedcorev1.NewForConfig(cfg)).Secrets("default")
 	options := func(name string) AuthorityOptions {
 		return AuthorityOptions{Secrets: secrets, Name: name, Hosts: []string{"127.0.0.1"}, Interval: time.Nanosecond}
 	}
@@ -45,7 +44,7 @@ func TestAuthority(t *testing.T) {
 		if err := secrets.Delete(t.Context(), o.Name, metav1.DeleteOptions{}); err != nil {
 			t.Fatal(err)
 		}
-		testenv.Eventually(t, func() error {
+		eventually(t, func() error {
 			for _, a := range replicas {
 				tend(t, a)
 				for _, s := range servers {

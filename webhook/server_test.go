@@ -16,17 +16,7 @@ import (
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
-
-	"github.com/graft-k8s/graft/internal/command/controlplane"
-	"github.com/graft-k8s/graft/internal/testing/testenv"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // writeCertificate puts a certificate from a new authority into dir, and returns that authority.
 func writeCertificate(t *testing.T, dir string) []byte {
@@ -53,9 +43,7 @@ type testServer struct {
 func newTestServer(t *testing.T, o Options) *testServer {
 	t.Helper()
 	s := new(testServer)
-	address := must(controlplane.ReserveAddress())
-	t.Cleanup(address.Release)
-	if o.Address = address.String(); o.GetCertificate == nil {
+	if o.Address = reserveAddress(t); o.GetCertificate == nil {
 		o.CertDir = t.TempDir()
 		s.ca = writeCertificate(t, o.CertDir)
 	}
@@ -65,8 +53,8 @@ func newTestServer(t *testing.T, o Options) *testServer {
 
 func (s *testServer) start(t *testing.T) {
 	t.Helper()
-	testenv.Background(t, s.Start)
-	testenv.Eventually(t, func() error { return s.StartedChecker()(nil) })
+	background(t, s.Start)
+	eventually(t, func() error { return s.StartedChecker()(nil) })
 }
 
 // post makes a new connection each time, and returns the status and the body.
@@ -200,5 +188,5 @@ func TestFolderIsReloaded(t *testing.T) {
 	s.start(t)
 	s.want(t, "/", nil, "404 ")
 	renewed := writeCertificate(t, s.options.CertDir)
-	testenv.Eventually(t, func() error { _, err := s.post(renewed, "/", nil); return err })
+	eventually(t, func() error { _, err := s.post(renewed, "/", nil); return err })
 }
