@@ -31,7 +31,9 @@ func readVersion(j *job.Job, markers job.Markers, v *crd.Version) {
 				Name: m.Text("name"), Type: m.Text("type"), JSONPath: m.Text("JSONPath"),
 				Description: m.Text("description"), Format: m.Text("format"), Priority: int32(m.Int("priority")),
 			}
-			v.Columns, err = append(v.Columns, column), checkColumn(column)
+			if v.Columns, err = append(v.Columns, column), checkColumn(column); err == nil {
+				checkColumnPath(j, m, v.Schema)
+			}
 		case "kubebuilder:selectablefield":
 			v.SelectableFields, err = append(v.SelectableFields, m.Text("JSONPath")), checkSelectable(m.Text("JSONPath"), v.Schema)
 		}

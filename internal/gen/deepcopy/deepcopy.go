@@ -43,8 +43,8 @@ func Files(j *job.Job, header string) (files []job.File) {
 		if len(code) == 0 {
 			continue
 		}
-		top, err := format.Source(fmt.Appendf(nil, "//go:build !%s\n\n%s\n\n%s\n\npackage %s\n\nimport (\n%s\n)\n",
-			gosource.GeneratedTag, header, job.GeneratedBy, pkg.Name, strings.Join(w.imports.lines, "\n")))
+		top, err := format.Source(fmt.Appendf(nil, "%s\npackage %s\n\nimport (\n%s\n)\n",
+			job.GoPreamble(header), pkg.Name, strings.Join(w.imports.lines, "\n")))
 		if err != nil {
 			j.Diagnostics.Errorf(diag.Pos{}, "object: the headerFile must hold only Go comments")
 		}

@@ -115,6 +115,8 @@ func (b *Builder) applyAll(s *site, markers job.Markers) {
 			}
 		} else if err := e.set(s, m); err != nil {
 			b.fail(m.At, err)
+		} else {
+			b.checkFit(s, m)
 		}
 	}
 }

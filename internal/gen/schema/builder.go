@@ -261,6 +261,7 @@ func (b *Builder) declaration(t *gosource.Type, top bool) *crd.Schema {
 	errors := b.total.errors
 	s := b.selfMarshalling(t, u)
 	if s == nil {
+		b.warnOfLostMarshaler(t)
 		u.doc = b.description(d.Comments().Doc)
 		s = b.build(t.Definition(), u)
 	}

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/graft-k8s/graft/internal/crd"
@@ -13,7 +14,7 @@ import (
 func (b *Builder) selfMarshalling(t *gosource.Type, u use) *crd.Schema {
 	s := &site{Schema: &crd.Schema{}, use: u}
 	asJSON, asText := hasMethod(t, "MarshalJSON"), hasMethod(t, "MarshalText")
-	opaque := asJSON && hasUntaggedFields(t.Definition())
+	opaque := asJSON && hasUntaggedFields(ownFields(t))
 	switch {
 	case asJSON && u.markers.Has(catalog.Validation+"Type"):
 	case asText && (!asJSON || opaque):
@@ -29,6 +30,24 @@ func (b *Builder) selfMarshalling(t *gosource.Type, u use) *crd.Schema {
 	}
 	b.fitFormat(s.Schema, u.decl.Place)
 	return s.Schema
+}
+
+// ownFields returns the struct that a type's MarshalJSON is about. With `type A B`, that is B's, unless B marshals itself
+// too: then A's method is taken to call B's.
+func ownFields(t *gosource.Type) *gosource.Type {
+	if definition := t.Definition(); t.Decl().Alias() || marshalsItself(definition) {
+		return definition
+	}
+	return t.Underlying()
+}
+
+// warnOfLostMarshaler warns of `type A B` where B writes its own JSON, as A has none of B's methods.
+func (b *Builder) warnOfLostMarshaler(t *gosource.Type) {
+	d, from := t.Decl(), t.Definition()
+	if !d.Alias() && from.Kind == gosource.Named && marshalsItself(from) && !marshalsItself(t) {
+		b.job.Warnf(d.Place, fmt.Sprintf("write type %s = %s, or give it MarshalJSON and UnmarshalJSON", d.Name, from),
+			"%s has the schema of %s but not its methods, so Go writes JSON that does not fit", d.Name, from)
+	}
 }
 
 func hasUntaggedFields(t *gosource.Type) bool {
