@@ -67,6 +67,8 @@ type checkReport struct {
 	Safe     int              `json:"safe"`
 	Faults   []checkFault     `json:"faults"`
 	Changes  []crddiff.Change `json:"changes"`
+	// Warnings are the losses between a CRD's own versions that are not among the Changes.
+	Warnings []crddiff.Change `json:"warnings,omitempty"`
 }
 
 type checkFault struct {
@@ -95,10 +97,15 @@ func (f checkFlags) run(ctx context.Context, paths []string) (*checkReport, erro
 		}
 	}
 	// A CRD that could not be read in full would seem to have lost everything.
-	if after, err := crdcheck.CRDs(definitions); err == nil && f.against != "" {
-		return report, f.compare(ctx, after, report)
+	after, unread := crdcheck.CRDs(definitions)
+	if unread == nil && f.against != "" {
+		err = f.compare(ctx, after, report)
 	}
-	return report, nil
+	for _, crd := range after {
+		reported := func(c crddiff.Change) bool { return c.In(report.Changes) }
+		report.Warnings = append(report.Warnings, slices.DeleteFunc(crddiff.Unconverted(crd), reported)...)
+	}
+	return report, err
 }
 
 func (f checkFlags) compare(ctx context.Context, after []*crddiff.CRD, report *checkReport) error {
@@ -129,6 +136,9 @@ func (f checkFlags) print(w io.Writer, r *checkReport) error {
 		return encoder.Encode(r)
 	}
 	var b []byte
+	for _, loss := range r.Warnings {
+		b = fmt.Appendf(b, "%-8s  %s\n", "warning", loss)
+	}
 	for _, change := range r.Changes {
 		b = fmt.Appendf(b, "%-8s  %s\n", map[bool]string{true: "BREAKING", false: "safe"}[change.Breaking], change)
 	}

@@ -94,7 +94,7 @@ func Compare(before, after *CRD) []Change {
 			r.add(safe, "version added")
 		}
 	}
-	return r.changes
+	return append(r.changes, newlyUnconverted(before, after)...)
 }
 
 // Version returns the CRD's version of that name, or nil.
