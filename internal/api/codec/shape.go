@@ -77,7 +77,7 @@ func (s shaper) shape(t *fieldtree.Type) *conversion.Shape {
 	case t.Singleton && s.embedded:
 		return s.shape(t.Elem)
 	case t.Base.IsSequence():
-		return listShape(s.shape(t.Elem))
+		return &conversion.Shape{Type: conversion.List, Elem: s.shape(t.Elem), Single: t.Singleton}
 	case t.Base == fieldtree.Map:
 		return &conversion.Shape{Type: conversion.Map, Elem: s.shape(t.Elem)}
 	case t.Base != fieldtree.Object:

@@ -106,7 +106,7 @@ func (m *Migrator) Select(ctx context.Context, globs []string) ([]string, error)
 type Result struct {
 	Storage string
 	// Retired are the versions that left status.storedVersions. With none, only objects whose
-	// managed fields name a version that is not served are rewritten.
+	// managed fields or conversion annotation name a version that is not served are rewritten.
 	Retired []string
 	// Objects counts all that were rewritten, and Resumed those of them that an earlier run did.
 	Objects, Resumed int

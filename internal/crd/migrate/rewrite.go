@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -44,7 +43,7 @@ func (p *pass) run(ctx context.Context, at checkpoint, task *progress.Task) (int
 		}
 		seen += len(page.Items)
 		due := slices.DeleteFunc(page.Items, func(o metav1.PartialObjectMetadata) bool {
-			return len(p.retired) == 0 && p.prunedManagedFields(&o) == nil
+			return len(p.retired) == 0 && p.cleanup(&o) == nil
 		})
 		failed := p.rewritePage(ctx, due)
 		if ctx.Err() != nil {
@@ -102,7 +101,7 @@ func (p *pass) rewritePage(ctx context.Context, items []metav1.PartialObjectMeta
 	return slices.DeleteFunc(errs, func(err error) bool { return err == nil })
 }
 
-// rewrite sends a patch that is empty but for the managed fields. The API server then stores the object anew,
+// rewrite sends a patch that is empty but for the cleanup. The API server then stores the object anew,
 // as it is at that moment, so no other writer's change can be lost.
 func (p *pass) rewrite(ctx context.Context, object *metav1.PartialObjectMetadata) error {
 	options := metav1.PatchOptions{FieldManager: fieldManager}
@@ -117,12 +116,7 @@ func (p *pass) rewrite(ctx context.Context, object *metav1.PartialObjectMetadata
 				return err
 			}
 		}
-		var patch metav1.PartialObjectMetadata
-		patch.ManagedFields = p.prunedManagedFields(object)
-		if patch.ManagedFields != nil {
-			patch.ResourceVersion = object.ResourceVersion
-		}
-		body, err := json.Marshal(patch)
+		body, err := json.Marshal(metadataPatch{p.cleanup(object)})
 		object = nil
 		if err == nil {
 			_, err = client.Patch(ctx, name, types.MergePatchType, body, options)
@@ -134,25 +128,6 @@ func (p *pass) rewrite(ctx context.Context, object *metav1.PartialObjectMetadata
 		return nil
 	}
 	return err
-}
-
-// prunedManagedFields returns the object's managed fields with no mention of a version that is going or
-// gone, or nil if there
-// is none. Once such a version is removed, the API server refuses every server-side apply of the object.
-func (p *pass) prunedManagedFields(object *metav1.PartialObjectMetadata) []metav1.ManagedFieldsEntry {
-	var owners []metav1.ManagedFieldsEntry
-	for i, entry := range object.ManagedFields {
-		name := path.Base(entry.APIVersion)
-		v := crddiff.Version(p.crd, name)
-		if name == p.version || v != nil && v.Served && !slices.Contains(p.retired, name) {
-			continue
-		}
-		if owners == nil {
-			owners = slices.Clone(object.ManagedFields)
-		}
-		owners[i].APIVersion = p.crd.Spec.Group + "/" + p.version
-	}
-	return owners
 }
 
 func summarize(failures []error) error {
