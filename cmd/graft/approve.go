@@ -59,7 +59,7 @@ func (f *approveFlags) choose(cmd *cobra.Command, targets []string) ([]lookup.Ob
 	if err != nil {
 		return nil, err
 	}
-	query, err := catalog.Query(cmd.Context(), selection)
+	query, err := lookup.NewQuery(cmd.Context(), catalog, selection)
 	if err != nil {
 		return nil, err
 	}

@@ -1,13 +1,15 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
+	"k8s.io/client-go/rest"
 
-	"github.com/graft-k8s/graft/internal/command/served"
+	"github.com/graft-k8s/graft/internal/api/served"
 	"github.com/graft-k8s/graft/internal/crd/migrate"
 )
 
@@ -39,7 +41,7 @@ It is safe to stop at any point, and carries on when run again. Keep graft runni
 			}
 			var names []string
 			if len(globs) == 0 {
-				names, err = served.Names(cmd.Context(), cfg)
+				names, err = servedCRDs(cmd.Context(), cfg)
 			} else {
 				names, err = migrator.Select(cmd.Context(), globs)
 			}
@@ -57,6 +59,21 @@ It is safe to stop at any point, and carries on when run again. Keep graft runni
 	flags.Int64Var(&o.PageSize, "page-size", migrate.DefaultPageSize, "objects per page, and between two checkpoints")
 	flags.IntVar(&o.Parallel, "parallel", migrate.DefaultParallel, "writes at once")
 	return cmd
+}
+
+// servedCRDs returns the names of the CRDs of graft's kinds.
+func servedCRDs(ctx context.Context, cfg *rest.Config) (names []string, err error) {
+	catalog, err := served.Discover(cfg)
+	if err == nil {
+		err = catalog.Identify(ctx)
+	}
+	if err != nil {
+		return nil, err
+	}
+	for _, k := range catalog.Where(func(*served.Kind) bool { return true }) {
+		names = append(names, k.String())
+	}
+	return names, nil
 }
 
 func migrateEach(cmd *cobra.Command, migrator *migrate.Migrator, names []string, dryRun bool) error {

@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
+	"github.com/graft-k8s/graft/internal/api/served"
 	"github.com/graft-k8s/graft/internal/command/lookup"
 )
 
@@ -45,12 +46,12 @@ func (f *selectionFlags) connect(targets []string) (*rest.Config, lookup.Selecti
 }
 
 // discover is connect for a command that needs only the cluster's kinds.
-func (f *selectionFlags) discover(targets []string) (*lookup.Catalog, lookup.Selection, error) {
+func (f *selectionFlags) discover(targets []string) (*served.Catalog, lookup.Selection, error) {
 	cfg, selection, err := f.connect(targets)
 	if err != nil {
 		return nil, selection, err
 	}
-	catalog, err := lookup.Discover(cfg)
+	catalog, err := served.Discover(cfg)
 	return catalog, selection, err
 }
 

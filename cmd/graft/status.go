@@ -65,7 +65,7 @@ func (f *statusFlags) query(ctx context.Context, targets []string) (*lookup.Quer
 	if err != nil {
 		return nil, err
 	}
-	return catalog.Query(ctx, selection)
+	return lookup.NewQuery(ctx, catalog, selection)
 }
 
 // show returns the last report that it has printed.

@@ -12,15 +12,19 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/served"
 	"github.com/graft-k8s/graft/internal/parallel"
 )
+
+// requestsAtOnce bounds the requests in flight.
+const requestsAtOnce = 16
 
 // Result is what a query has found.
 type Result struct {
 	// Objects are sorted by namespace, kind and name.
 	Objects []Object
 	// Forbidden are the kinds that the user may not list. There are others that they may.
-	Forbidden []*Kind
+	Forbidden []*served.Kind
 }
 
 // Get makes one request for each kind. It goes on past a target that fails, and returns the rest with the errors.
@@ -66,7 +70,7 @@ func sorted(objects []Object) []Object {
 	return slices.CompactFunc(objects, func(a, b Object) bool { return a.ID() == b.ID() })
 }
 
-func (q *Query) list(ctx context.Context, k *Kind) ([]*managed.Object, error) {
+func (q *Query) list(ctx context.Context, k *served.Kind) ([]*managed.Object, error) {
 	if k.HasSynced() {
 		// To a client that runs, the namespace "" would mean none and not all.
 		return k.All(), nil
@@ -74,7 +78,7 @@ func (q *Query) list(ctx context.Context, k *Kind) ([]*managed.Object, error) {
 	return k.List(ctx, q.namespaceOf(k))
 }
 
-func (q *Query) namespaceOf(k *Kind) string {
+func (q *Query) namespaceOf(k *served.Kind) string {
 	if k.Namespaced {
 		return q.Namespace
 	}

@@ -1,3 +1,4 @@
+// Package lookup finds objects in a cluster by the names that people type. It needs no right beyond reading them.
 package lookup
 
 import (
@@ -9,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/served"
 )
 
 // Selection is the objects that a command line names.
@@ -31,7 +33,7 @@ func (s Selection) Many() bool {
 // Object is an object with its kind.
 type Object struct {
 	*managed.Object
-	Of *Kind
+	Of *served.Kind
 	// Named is set if a target gives its name.
 	Named bool
 }
@@ -53,41 +55,42 @@ func (o Object) ID() managed.Dependency {
 type Query struct {
 	Selection
 	// listed are the kinds to list, and named the targets that have a name.
-	listed []*Kind
+	listed []*served.Kind
 	named  []named
 	// skipped are the kinds that a watch leaves out, as they are forbidden.
-	skipped []*Kind
+	skipped []*served.Kind
 }
 
 type named struct {
 	target, name string
-	kinds        []*Kind
+	kinds        []*served.Kind
 }
 
-// Query looks up the types of a selection.
-func (c *Catalog) Query(ctx context.Context, s Selection) (*Query, error) {
+// NewQuery looks up the types of a selection.
+func NewQuery(ctx context.Context, c *served.Catalog, s Selection) (*Query, error) {
 	q := &Query{Selection: s}
 	if len(s.Targets) == 0 {
 		if err := c.Identify(ctx); err != nil {
 			return nil, err
 		}
-		q.listed = c.where(func(k *Kind) bool { return k.Namespaced || !s.OnlyNamespaced })
+		q.listed = c.Where(func(k *served.Kind) bool { return k.Namespaced || !s.OnlyNamespaced })
 	}
 	for _, target := range s.Targets {
 		typeName, name, hasName := strings.Cut(target, "/")
 		if hasName && name == "" {
 			return nil, fmt.Errorf("%q has no name after the slash", target)
 		}
-		kinds, err := c.Lookup(ctx, typeName)
-		if err == nil && !hasName {
-			kinds, err = c.oneType(ctx, typeName, kinds)
+		lookUp := c.LookupOne
+		if hasName {
+			lookUp = c.Lookup
 		}
+		kinds, err := lookUp(ctx, typeName)
 		if err != nil {
 			return nil, err
 		}
-		namespaced := func(k *Kind) bool { return k.Namespaced }
+		namespaced := func(k *served.Kind) bool { return k.Namespaced }
 		if s.OnlyNamespaced && slices.ContainsFunc(kinds, namespaced) {
-			kinds = slices.DeleteFunc(kinds, func(k *Kind) bool { return !k.Namespaced })
+			kinds = slices.DeleteFunc(kinds, func(k *served.Kind) bool { return !k.Namespaced })
 		}
 		if hasName {
 			q.named = append(q.named, named{target, name, kinds})
@@ -96,22 +99,4 @@ func (c *Catalog) Query(ctx context.Context, s Selection) (*Query, error) {
 		}
 	}
 	return q, nil
-}
-
-// oneType returns graft's among the kinds, unless they are of several Terraform types, as "instance" is for AWS.
-func (c *Catalog) oneType(ctx context.Context, typeName string, kinds []*Kind) ([]*Kind, error) {
-	if len(kinds) == 1 {
-		return kinds, nil
-	}
-	if err := c.Identify(ctx); err != nil {
-		return nil, err
-	}
-	kinds = slices.DeleteFunc(kinds, func(k *Kind) bool { return k.TerraformName == "" })
-	if i := slices.IndexFunc(kinds, func(k *Kind) bool { return k.TerraformName != kinds[0].TerraformName }); i >= 0 {
-		return nil, fmt.Errorf("%q is both %s and %s; give one of those", typeName, kinds[0].TerraformName, kinds[i].TerraformName)
-	}
-	if len(kinds) == 0 {
-		return nil, fmt.Errorf("graft serves no type %q", typeName)
-	}
-	return kinds, nil
 }

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/served"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
@@ -20,7 +20,7 @@ import (
 type found struct {
 	store  *record.Store
 	entry  *record.Entry
-	kind   objects
+	kind   *served.Kind
 	object *managed.Object
 }
 
@@ -32,9 +32,7 @@ func (c *Client) find(ctx context.Context, namespace, name string) (f found, err
 	if f.entry.Err != nil {
 		return f, nil
 	}
-	if f.kind, err = c.ofKind(groupKind(f.entry)); meta.IsNoMatchError(err) {
-		return f, nil
-	} else if err != nil {
+	if f.kind, err = c.kindOf(groupKind(f.entry)); f.kind == nil {
 		return f, err
 	}
 	f.object, err = f.kind.Fetch(ctx, f.entry.Record.Object.Key())

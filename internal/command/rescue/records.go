@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -80,12 +79,9 @@ func groupKind(e *record.Entry) schema.GroupKind {
 
 func (c *Client) list(ctx context.Context, gk schema.GroupKind) (map[types.NamespacedName]*managed.Object, error) {
 	byKey := map[types.NamespacedName]*managed.Object{}
-	kind, err := c.ofKind(gk)
-	if meta.IsNoMatchError(err) {
-		return byKey, nil
-	}
-	if err != nil {
-		return nil, err
+	kind, err := c.kindOf(gk)
+	if kind == nil {
+		return byKey, err
 	}
 	all, err := kind.List(ctx, "")
 	for _, obj := range all {

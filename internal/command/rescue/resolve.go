@@ -34,11 +34,11 @@ func (c *Client) Resolve(ctx context.Context, r Request, done func(object string
 	if r.ExternalName != "" && (r.Answer != managed.Adopt || len(r.Targets) != 1 || r.Many()) {
 		return errors.New("--external-name goes with --adopt and one object")
 	}
-	catalog, err := lookup.Discover(c.cluster)
+	catalog, err := c.catalog()
 	if err != nil {
 		return err
 	}
-	query, err := catalog.Query(ctx, r.Selection)
+	query, err := lookup.NewQuery(ctx, catalog, r.Selection)
 	if err != nil {
 		return err
 	}

@@ -7,14 +7,13 @@ import (
 	"sync"
 	"time"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/metadata"
 
 	"github.com/graft-k8s/graft/internal/api/codec"
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/served"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/diag"
 )
@@ -75,9 +74,7 @@ func (v *Validator) noteChecked(ctx context.Context, c *check, checked inputs.Ch
 type clusterTypes struct {
 	mu     sync.Mutex
 	listed time.Time
-	names  map[string]bool
-	// partial is set where Crossplane has installed CRDs, as it drops the annotation that names the type.
-	partial bool
+	crds   served.CRDs
 }
 
 // relistAfter keeps a run of misspelt names from listing the CRDs for each.
@@ -87,19 +84,12 @@ const relistAfter = 500 * time.Millisecond
 func (t *clusterTypes) lacks(ctx context.Context, client metadata.Interface, terraformName string) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !t.names[terraformName] && !t.partial && time.Since(t.listed) > relistAfter {
-		crds := client.Resource(apiextensionsv1.SchemeGroupVersion.WithResource("customresourcedefinitions"))
-		list, err := crds.List(ctx, metav1.ListOptions{})
+	if !t.crds.MayServe(terraformName) && time.Since(t.listed) > relistAfter {
+		crds, err := served.ListCRDs(ctx, client)
 		if err != nil {
 			return false
 		}
-		t.listed, t.names = time.Now(), map[string]bool{}
-		for _, crd := range list.Items {
-			t.names[crd.Annotations[kind.TerraformResourceAnnotation]] = true
-			t.partial = t.partial || slices.ContainsFunc(crd.OwnerReferences, func(owner metav1.OwnerReference) bool {
-				return owner.Kind == "ProviderRevision" || owner.Kind == "ManagedResourceDefinition"
-			})
-		}
+		t.listed, t.crds = time.Now(), crds
 	}
-	return !t.names[terraformName] && !t.partial
+	return !t.crds.MayServe(terraformName)
 }

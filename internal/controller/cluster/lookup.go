@@ -14,20 +14,18 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/served"
 )
 
 // ErrUnknowable is wrapped where graft has no right to read what it would need to know.
 var ErrUnknowable = errors.New("graft may not read it")
 
-var (
-	crds       = schema.GroupVersionResource{Group: "apiextensions.k8s.io", Version: "v1", Resource: "customresourcedefinitions"}
-	namespaces = corev1.SchemeGroupVersion.WithResource("namespaces")
-)
+var namespaces = corev1.SchemeGroupVersion.WithResource("namespaces")
 
 // BeingRemoved says whether a kind's CRD is being deleted. A watch could not tell: it may learn of that after the
 // deletion of the objects, which follows from it.
 func (c *Cluster) BeingRemoved(ctx context.Context, k *kind.Kind) (bool, error) {
-	crd, err := c.lookUp(ctx, crds, k.Plural+"."+k.Group)
+	crd, err := c.lookUp(ctx, served.CRDResource, k.Plural+"."+k.Group)
 	if err != nil {
 		return false, fmt.Errorf("finding out whether the CRD is being deleted: %w", err)
 	}

@@ -1,10 +1,11 @@
-// Package lookup finds graft's kinds and objects in a cluster by the names that people type.
-// It needs no provider, and no right beyond reading the objects.
-package lookup
+// Package served finds the kinds that a cluster serves, and tells which Terraform types they stand for.
+// It needs no provider, and no right beyond those that every user has.
+package served
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,9 +17,6 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 )
-
-// requestsAtOnce bounds the requests in flight.
-const requestsAtOnce = 16
 
 // Kind is one kind at the version that the cluster prefers, with its client.
 type Kind struct {
@@ -43,6 +41,10 @@ type Catalog struct {
 	// kinds are all that are in Crossplane's category "managed", and after Identify only graft's.
 	kinds      []*Kind
 	identified bool
+	// undiscovered holds the errors of the API versions that did not list their kinds, and undescribed of those
+	// that have no OpenAPI document. Neither keeps a command from working on other groups.
+	undiscovered map[schema.GroupVersion]error
+	undescribed  error
 }
 
 // Discover asks the cluster what it serves.
@@ -61,7 +63,9 @@ func Discover(cluster *rest.Config) (*Catalog, error) {
 	}
 	lists, err := apis.ServerPreferredResources()
 	// Only an aggregated API, such as that of metrics, can fail by itself. None of them serves a CRD.
-	if err != nil && !discovery.IsGroupDiscoveryFailedError(err) {
+	if failed, partial := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); partial {
+		c.undiscovered = failed.Groups
+	} else if err != nil {
 		return nil, fmt.Errorf("asking the cluster for its kinds: %w", err)
 	}
 	for _, list := range lists {
@@ -87,19 +91,54 @@ func (c *Catalog) newKind(version schema.GroupVersion, r metav1.APIResource) *Ki
 // Lookup returns the kinds that a type stands for. That is a name as kubectl takes it, with or without the start of
 // its group, or else a Terraform type, which has a kind in each scope.
 func (c *Catalog) Lookup(ctx context.Context, typeName string) ([]*Kind, error) {
-	if kinds := c.where(func(k *Kind) bool { return k.String() == typeName }); len(kinds) > 0 {
+	if kinds := c.Where(func(k *Kind) bool { return k.String() == typeName }); len(kinds) > 0 {
 		return kinds, nil
 	}
-	if kinds := c.where(func(k *Kind) bool { return k.isCalled(strings.ToLower(typeName)) }); len(kinds) > 0 {
+	if kinds := c.Where(func(k *Kind) bool { return k.isCalled(strings.ToLower(typeName)) }); len(kinds) > 0 {
 		return kinds, nil
 	}
 	if err := c.Identify(ctx); err != nil {
 		return nil, fmt.Errorf("the cluster serves no type %q: %w", typeName, err)
 	}
-	if kinds := c.where(func(k *Kind) bool { return k.TerraformName == typeName }); len(kinds) > 0 {
+	if kinds := c.Where(func(k *Kind) bool { return k.TerraformName == typeName }); len(kinds) > 0 {
 		return kinds, nil
 	}
-	return nil, fmt.Errorf("the cluster serves no type %q; `kubectl api-resources --categories managed` lists its kinds", typeName)
+	const advice = "`kubectl api-resources --categories managed` lists its kinds"
+	return nil, c.explain(fmt.Errorf("the cluster serves no type %q; %s", typeName, advice))
+}
+
+// LookupOne is Lookup for a name that must stand for one Terraform type, which "instance" does not for AWS.
+// Of several kinds it leaves out those of other controllers.
+func (c *Catalog) LookupOne(ctx context.Context, typeName string) ([]*Kind, error) {
+	kinds, err := c.Lookup(ctx, typeName)
+	if len(kinds) <= 1 {
+		return kinds, err
+	}
+	if err := c.Identify(ctx); err != nil {
+		return nil, err
+	}
+	if kinds = slices.DeleteFunc(kinds, func(k *Kind) bool { return k.TerraformName == "" }); len(kinds) == 0 {
+		return nil, c.explain(fmt.Errorf("graft serves no type %q", typeName))
+	}
+	for _, k := range kinds {
+		if first := kinds[0].TerraformName; k.TerraformName != first {
+			return nil, fmt.Errorf("%q is both %s and %s; give one of those", typeName, first, k.TerraformName)
+		}
+	}
+	return kinds, nil
+}
+
+// Get returns a kind by its group and name, or nil if the cluster is known not to serve it.
+func (c *Catalog) Get(gk schema.GroupKind) (*Kind, error) {
+	if kinds := c.Where(func(k *Kind) bool { return k.Resource.Group == gk.Group && k.Kind == gk.Kind }); len(kinds) > 0 {
+		return kinds[0], nil
+	}
+	for version, err := range c.undiscovered {
+		if version.Group == gk.Group {
+			return nil, fmt.Errorf("asking the cluster for the kinds of %s: %w", version, err)
+		}
+	}
+	return nil, nil
 }
 
 func (k *Kind) isCalled(typeName string) bool {
@@ -108,6 +147,7 @@ func (k *Kind) isCalled(typeName string) bool {
 	return name != "" && inGroup && slices.Contains(k.names, name)
 }
 
-func (c *Catalog) where(matches func(*Kind) bool) []*Kind {
+// Where returns the kinds that match, sorted by their String.
+func (c *Catalog) Where(matches func(*Kind) bool) []*Kind {
 	return slices.DeleteFunc(slices.Clone(c.kinds), func(k *Kind) bool { return !matches(k) })
 }
