@@ -12,7 +12,7 @@ import (
 )
 
 // FieldPath spells a path into a Terraform value as it is in the API: rule[0].name. An item of a set has no
-// place in the spec's order, and is [*]. The path ends at the first sensitive field.
+// position in the spec, and is [*]. The path ends at the first sensitive field.
 func (t *Type) FieldPath(embedded bool, p cty.Path) string {
 	var b []byte
 	for _, step := range p {

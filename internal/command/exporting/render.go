@@ -11,8 +11,8 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/command/transfer"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
-	"github.com/graft-k8s/graft/internal/terraform/redact"
 	"github.com/graft-k8s/graft/internal/terraform/statefile"
 )
 
@@ -117,7 +117,7 @@ func (w *resourceWriter) markedBySchema(path cty.Path) bool {
 
 // variable stands for a value that graft does not have.
 func (w *resourceWriter) variable(path cty.Path) string {
-	name := w.variables.claim(identifier(w.address() + "." + redact.Attribute(path)))
+	name := w.variables.claim(identifier(w.address() + "." + ctypath.Attribute(path)))
 	w.declarations += fmt.Sprintf("\nvariable %q {\nsensitive = true\n}\n", name)
 	w.note("graft does not have a value that it needs: set the variable %s", name)
 	return "var." + name

@@ -81,7 +81,7 @@ func Choose(dependant *kind.Kind, path cty.Path, offers []Offer) (Offer, bool) {
 	if len(offers) == 0 {
 		return Offer{}, false
 	}
-	attribute, all := redact.Attribute(path), offers
+	attribute, all := ctypath.Attribute(path), offers
 	made := func(o Offer) bool { return o.role == generated || o.madeByProvider(all) }
 	if namesOwner(dependant, attribute) {
 		// People give related resources one name, and renaming one must not rename the other.

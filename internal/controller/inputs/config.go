@@ -19,6 +19,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
@@ -219,7 +220,7 @@ func (c *Config) classify() {
 		if !ok || leaf.Type() != cty.String {
 			continue
 		}
-		switch name := redact.Attribute(path); {
+		switch name := ctypath.Attribute(path); {
 		case secretName.MatchString(name):
 			c.Secrets.Add(text)
 		case publicName.MatchString(name):

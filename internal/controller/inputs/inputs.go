@@ -12,6 +12,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
@@ -45,7 +46,7 @@ type Inputs struct {
 	// DependsOn are the objects that were read, directly or through their connection Secrets, or that spec.dependsOn
 	// names. They are sorted, and nil if there are none. What only initProvider reads is not among them.
 	DependsOn []record.Ref
-	// Borrowed are the attributes, by redact.Attribute name, that hold a secret of another object or of an expression.
+	// Borrowed are the attributes, by ctypath.Attribute name, that hold a secret of another object or of an expression.
 	Borrowed []string
 	// Passwords are those in Config and Initial that are not in their Secrets yet.
 	Passwords []Password
@@ -75,7 +76,7 @@ func (r *Resolver) Inputs(ctx context.Context, req Request) (Inputs, error) {
 	}
 	for _, field := range in.secretFields {
 		// Copies would miss a secret that became another on its way into the field, as "010" becomes 10.
-		req.Screen.Hide(redact.Attribute(field))
+		req.Screen.Hide(ctypath.Attribute(field))
 	}
 	inputs.Pending = in.pending
 	inputs.Borrowed = holders(inputs.Initial, slices.Concat(in.borrowed, in.relayed))

@@ -1,7 +1,13 @@
-// Package ctypath finds places in Terraform values: the one that a path leads to, or all that a pattern matches.
+// Package ctypath works with cty.Path, which is how graft's code points into a Terraform value. It follows and
+// compares paths, and writes them as text for messages and records. The API's spelling depends on a kind's field
+// names, so package fieldtree reads and writes that.
 package ctypath
 
-import "github.com/zclconf/go-cty/cty"
+import (
+	"slices"
+
+	"github.com/zclconf/go-cty/cty"
+)
 
 // ValueAt follows a path, in which an index into a set is a position. It returns a null if the
 // way ends early, and an unknown if it meets one.
@@ -13,7 +19,7 @@ func ValueAt(v cty.Value, p cty.Path) cty.Value {
 }
 
 // ValueOrSetAt is ValueAt, except that it stops at the first set or unknown value on the way and returns that.
-// It suits a provider's paths, as an item of a set has no place that holds from one value to the next.
+// It suits a provider's paths, as an item of a set has no position that holds from one value to the next.
 func ValueOrSetAt(v cty.Value, p cty.Path) cty.Value {
 	for _, step := range p {
 		if v.IsNull() || !v.IsKnown() || v.Type().IsSetType() {
@@ -74,4 +80,23 @@ func StringAt(v cty.Value, names ...string) string {
 		return ""
 	}
 	return v.AsString()
+}
+
+// HasPrefix reports whether p leads to or into the value at prefix. An attribute and a map key of one name are
+// alike, as providers and dynamic values mix them up.
+func HasPrefix(p, prefix cty.Path) bool {
+	sameStep := func(a, b cty.PathStep) bool { return stepKey(a).RawEquals(stepKey(b)) }
+	return len(prefix) <= len(p) && slices.EqualFunc(p[:len(prefix)], prefix, sameStep)
+}
+
+// Overlaps reports whether one of the paths lies at, above or below p.
+func Overlaps(paths []cty.Path, p cty.Path) bool {
+	return slices.ContainsFunc(paths, func(other cty.Path) bool { return HasPrefix(p, other) || HasPrefix(other, p) })
+}
+
+func stepKey(step cty.PathStep) cty.Value {
+	if attribute, ok := step.(cty.GetAttrStep); ok {
+		return cty.StringVal(attribute.Name)
+	}
+	return step.(cty.IndexStep).Key
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
@@ -55,7 +56,7 @@ func (r Resource) defaults(ctx context.Context, config cty.Value, paths []cty.Pa
 		return cty.NilVal
 	}
 	bare := rewrite(r.Schema.Block, config, func(f field, v cty.Value) cty.Value {
-		if f.attribute != nil && f.attribute.Optional && overlaps(paths, cty.GetAttrPath(f.name)) {
+		if f.attribute != nil && f.attribute.Optional && ctypath.Overlaps(paths, cty.GetAttrPath(f.name)) {
 			return cty.NilVal
 		}
 		return v
@@ -92,7 +93,7 @@ func (a adoption) settle(b *tfschema.Block, at cty.Path, state, planned, config 
 			if !blank(wanted) && wanted.IsWhollyKnown() && a.believed(f, path, v) {
 				return wanted
 			}
-		case f.omitted(configured) && blank(v), overlaps(a.replace, path) && a.unseen(f, path, v):
+		case f.omitted(configured) && blank(v), ctypath.Overlaps(a.replace, path) && a.unseen(f, path, v):
 			return wanted
 		}
 		return v

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
@@ -20,35 +21,36 @@ func WithBaseline(s *tfschema.Schema, config, baseline cty.Value) cty.Value {
 // Recall is WithBaseline for a configuration that changes over time. A value of the baseline ends once
 // a configuration names its field, and does not come back when a later one omits it. ended is what the
 // last call returned. The baseline itself must stay as it is, as items are known by their position in it.
-func Recall(s *tfschema.Schema, config, baseline cty.Value, ended Places) (desired cty.Value, nowEnded Places) {
+func Recall(s *tfschema.Schema, config, baseline cty.Value, ended ctypath.Set) (desired cty.Value, nowEnded ctypath.Set) {
 	if !present(baseline) {
 		return config, ended
 	}
-	r := recollection{ended.set()}
+	r := baselineFiller{new(slices.Clone(ended))}
 	desired = rewrite(s.Block, config, func(f field, v cty.Value) cty.Value {
 		if f.name == "id" && f.computed() {
 			return v // the SDK calls every id optional
 		}
-		return r.fill(f, place("").step(f.name), v, baseline.GetAttr(f.name))
+		return r.fill(f, cty.GetAttrPath(f.name), v, baseline.GetAttr(f.name))
 	})
-	return desired, r.ended.list()
+	return desired, *r.ended
 }
 
-type recollection struct{ ended placeSet }
+// baselineFiller fills a configuration from a baseline, and collects the paths whose values have ended.
+type baselineFiller struct{ ended *ctypath.Set }
 
-func (r recollection) fill(f field, at place, config, baseline cty.Value) cty.Value {
+func (r baselineFiller) fill(f field, at cty.Path, config, baseline cty.Value) cty.Value {
 	switch {
 	case !present(baseline) || !f.configurable() || f.required() && (config.IsNull() || f.inner == nil):
 		return config
-	case f.omitted(config) && !r.ended[at]:
+	case f.omitted(config) && !r.ended.Has(at):
 		return f.asInput(baseline)
 	}
-	r.ended[at] = true
+	r.ended.Add(at)
 	if f.inner == nil || !config.IsKnown() {
 		return config
 	}
 	items := f.items(at, baseline)
-	items = slices.DeleteFunc(items, func(i *item) bool { return r.ended[i.at] })
+	items = slices.DeleteFunc(items, func(i *item) bool { return r.ended.Has(i.at) })
 	filled := config
 	if !f.omitted(config) {
 		pair := f.pairer(config, items)
@@ -56,33 +58,33 @@ func (r recollection) fill(f field, at place, config, baseline cty.Value) cty.Va
 	}
 	for _, i := range items {
 		if !i.paired {
-			r.ended[i.at] = true
+			r.ended.Add(i.at)
 		}
 	}
 	return filled
 }
 
-func (r recollection) fillObject(b *tfschema.Block, config cty.Value, base *item) cty.Value {
+func (r baselineFiller) fillObject(b *tfschema.Block, config cty.Value, base *item) cty.Value {
 	if base == nil {
 		return config
 	}
 	return rewrite(b, config, func(f field, v cty.Value) cty.Value {
-		return r.fill(f, base.at.step(f.name), v, child(base.object, f.name))
+		return r.fill(f, base.at.GetAttr(f.name), v, child(base.object, f.name))
 	})
 }
 
 // item is one object in the value of a nested field.
 type item struct {
-	at place
+	at cty.Path
 	// key is its map key, or else its position.
 	key    string
 	object cty.Value
 	paired bool
 }
 
-func (f field) items(at place, v cty.Value) (items []*item) {
+func (f field) items(at cty.Path, v cty.Value) (items []*item) {
 	if present(v) && !f.nesting.IsCollection() {
-		return []*item{{at: at.step("0"), key: "0", object: v}}
+		return []*item{{at: at.IndexString("0"), key: "0", object: v}}
 	}
 	if !present(v) {
 		return nil
@@ -92,14 +94,14 @@ func (f field) items(at place, v cty.Value) (items []*item) {
 		if f.nesting == tfschema.Map {
 			name = key.AsString()
 		}
-		items = append(items, &item{at: at.step(name), key: name, object: object})
+		items = append(items, &item{at: at.IndexString(name), key: name, object: object})
 	}
 	return items
 }
 
 // pairer returns a function that finds, for each object of config in turn, the item that it describes,
-// or nil. In a list or set that is one with all that the object names. Failing that it is the one in
-// the same place, unless items have come or gone or a set leaves the place in doubt.
+// or nil. In a list or set that is one with all that the object names. Failing that it is the one at
+// the same position, unless items have come or gone, or more than one item of a set is unmatched.
 func (f field) pairer(config cty.Value, items []*item) func(key cty.Value) *item {
 	claim := func(matches func(*item) bool) *item {
 		for _, i := range items {
@@ -123,11 +125,11 @@ func (f field) pairer(config cty.Value, items []*item) func(key cty.Value) *item
 			unpaired--
 		}
 	}
-	byPlace := length(config) == len(items) && (f.nesting == tfschema.List || unpaired == 1)
+	byPosition := length(config) == len(items) && (f.nesting == tfschema.List || unpaired == 1)
 	next := -1
 	return func(cty.Value) *item {
 		next++
-		if pairs[next] == nil && byPlace {
+		if pairs[next] == nil && byPosition {
 			return claim(func(i *item) bool { return f.nesting == tfschema.Set || i == items[next] })
 		}
 		return pairs[next]

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
@@ -45,7 +46,7 @@ func (d *differ) compare(at cty.Path, before, after cty.Value) {
 		d.compareParts(at, before, after)
 	}
 	if len(d.changes) == found {
-		d.changes = append(d.changes, Change{at, before, after, overlaps(d.sensitive, at), overlaps(d.replace, at)})
+		d.changes = append(d.changes, Change{at, before, after, ctypath.Overlaps(d.sensitive, at), ctypath.Overlaps(d.replace, at)})
 	}
 }
 
@@ -77,21 +78,4 @@ func keys(values ...cty.Value) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(all))
-}
-
-// overlaps reports whether one of the paths lies at, above or below the given one.
-func overlaps(paths []cty.Path, at cty.Path) bool {
-	return slices.ContainsFunc(paths, func(path cty.Path) bool {
-		return slices.EqualFunc(path[:min(len(path), len(at))], at[:min(len(path), len(at))], func(a, b cty.PathStep) bool {
-			return stepKey(a).RawEquals(stepKey(b))
-		})
-	})
-}
-
-// stepKey makes an attribute and a map key of one name alike, as providers and dynamic values mix them up.
-func stepKey(step cty.PathStep) cty.Value {
-	if attribute, ok := step.(cty.GetAttrStep); ok {
-		return cty.StringVal(attribute.Name)
-	}
-	return step.(cty.IndexStep).Key
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -71,10 +70,4 @@ func (r Resource) WithRequired(config, state cty.Value) cty.Value {
 		}
 		return v
 	})
-}
-
-// Within says whether one of the places is, or is inside, a top-level attribute.
-func (ps Places) Within(attribute string) bool {
-	outer := string(place("").step(attribute))
-	return slices.ContainsFunc(ps, func(p string) bool { return p == outer || strings.HasPrefix(p, outer+"/") })
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/dialect"
 )
 
@@ -29,7 +30,7 @@ func (r Resource) Fit(ctx context.Context, adopted State, config cty.Value) (Fit
 	}
 	for f := range fields(r.Schema.Block) {
 		named := config.GetAttr(f.name)
-		if f.omitted(named) || f.writeOnly() || !overlaps(result.RequiresReplace, cty.GetAttrPath(f.name)) {
+		if f.omitted(named) || f.writeOnly() || !ctypath.Overlaps(result.RequiresReplace, cty.GetAttrPath(f.name)) {
 			continue
 		}
 		// A plan spells the value as a state does.

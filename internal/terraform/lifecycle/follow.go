@@ -7,42 +7,43 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
-// Follow returns the configuration with what the current state holds in each of the places, so that
-// they never differ. A place ends once the configuration names it; those that go on are returned.
-func Follow(s *tfschema.Schema, config, current cty.Value, places Places) (desired cty.Value, remaining Places) {
-	if len(places) == 0 || !present(current) {
-		return config, places
+// Follow returns the configuration with what the current state holds at each of the paths, so that a plan
+// never changes them. It also returns the paths to follow next time: those that the configuration does not set.
+func Follow(s *tfschema.Schema, config, current cty.Value, paths ctypath.Set) (desired cty.Value, remaining ctypath.Set) {
+	if len(paths) == 0 || !present(current) {
+		return config, paths
 	}
-	w := follower{placeSet{}}
-	desired = w.object(s.Block, "", places.tree(), config, current)
-	return desired, w.remaining.list()
+	w := follower{new(ctypath.Set)}
+	desired = w.object(s.Block, nil, paths.Tree(), config, current)
+	return desired, *w.remaining
 }
 
-type follower struct{ remaining placeSet }
+type follower struct{ remaining *ctypath.Set }
 
-// keep lets a place go on, with all inside it.
-func (w follower) keep(at place, t *placeTree) {
-	if t.whole {
-		w.remaining[at] = true
+// keep adds a path to the remaining ones, with all below it.
+func (w follower) keep(at cty.Path, t *ctypath.Tree) {
+	if t.Member {
+		w.remaining.Add(at)
 	}
-	for name, inner := range t.steps {
-		w.keep(at.step(name), inner)
+	for name, inner := range t.Steps {
+		w.keep(at.IndexString(name), inner)
 	}
 }
 
-func (w follower) object(b *tfschema.Block, at place, t *placeTree, config, current cty.Value) cty.Value {
+func (w follower) object(b *tfschema.Block, at cty.Path, t *ctypath.Tree, config, current cty.Value) cty.Value {
 	return rewrite(b, config, func(f field, v cty.Value) cty.Value {
-		inner, here, now := t.steps[f.name], at.step(f.name), child(current, f.name)
+		inner, here, now := t.Steps[f.name], at.GetAttr(f.name), child(current, f.name)
 		switch {
 		case inner == nil:
 			return v
 		case !v.IsKnown():
 			w.keep(here, inner)
 			return v
-		case inner.whole && f.omitted(v):
+		case inner.Member && f.omitted(v):
 			w.keep(here, inner)
 			if now.IsNull() {
 				return v
@@ -54,8 +55,8 @@ func (w follower) object(b *tfschema.Block, at place, t *placeTree, config, curr
 			return w.objectSet(f, here, inner, v, now)
 		case f.nesting.IsCollection():
 			return w.items(here, inner, v, now, asObjects{w, f.inner})
-		case inner.steps["0"] != nil && !f.omitted(v):
-			return w.object(f.inner, here.step("0"), inner.steps["0"], v, now)
+		case inner.Steps["0"] != nil && !f.omitted(v):
+			return w.object(f.inner, here.IndexString("0"), inner.Steps["0"], v, now)
 		}
 		return v
 	})
@@ -63,15 +64,15 @@ func (w follower) object(b *tfschema.Block, at place, t *placeTree, config, curr
 
 // itemRules treats the items of a collection, with or without a schema.
 type itemRules interface {
-	// named follows the places inside an item that the configuration has.
-	named(at place, t *placeTree, config, current cty.Value) cty.Value
+	// named follows the paths inside an item that the configuration has.
+	named(at cty.Path, t *ctypath.Tree, config, current cty.Value) cty.Value
 	// input turns an item of the state into one of a configuration.
 	input(current cty.Value) cty.Value
 }
 
 type asItIs struct{ follower }
 
-func (r asItIs) named(at place, t *placeTree, config, current cty.Value) cty.Value {
+func (r asItIs) named(at cty.Path, t *ctypath.Tree, config, current cty.Value) cty.Value {
 	return r.items(at, t, config, current, r)
 }
 
@@ -82,7 +83,7 @@ type asObjects struct {
 	block *tfschema.Block
 }
 
-func (r asObjects) named(at place, t *placeTree, config, current cty.Value) cty.Value {
+func (r asObjects) named(at cty.Path, t *ctypath.Tree, config, current cty.Value) cty.Value {
 	return r.object(r.block, at, t, config, current)
 }
 
@@ -90,9 +91,9 @@ func (r asObjects) input(current cty.Value) cty.Value {
 	return rewrite(r.block, current, field.asInput)
 }
 
-func (w follower) items(at place, t *placeTree, config, current cty.Value, rules itemRules) cty.Value {
+func (w follower) items(at cty.Path, t *ctypath.Tree, config, current cty.Value, rules itemRules) cty.Value {
 	switch {
-	case len(t.steps) == 0 || !config.IsKnown():
+	case len(t.Steps) == 0 || !config.IsKnown():
 		return config
 	case keyed(config):
 		return w.keys(at, t, config, current, rules)
@@ -104,20 +105,20 @@ func (w follower) items(at place, t *placeTree, config, current cty.Value, rules
 	return config
 }
 
-func (w follower) keys(at place, t *placeTree, config, current cty.Value, rules itemRules) cty.Value {
+func (w follower) keys(at cty.Path, t *ctypath.Tree, config, current cty.Value, rules itemRules) cty.Value {
 	values := map[string]cty.Value{}
 	if present(config) {
 		maps.Copy(values, config.AsValueMap())
 	} else if config.Type().IsObjectType() {
 		return config
 	}
-	for name, inner := range t.steps {
+	for name, inner := range t.Steps {
 		own, now := values[name], element(current, cty.StringVal(name))
 		switch {
 		case !own.IsNull():
-			values[name] = rules.named(at.step(name), inner, own, now)
-		case inner.whole:
-			w.keep(at.step(name), inner)
+			values[name] = rules.named(at.IndexString(name), inner, own, now)
+		case inner.Member:
+			w.keep(at.IndexString(name), inner)
 			if !now.IsNull() {
 				values[name] = rules.input(now)
 			}
@@ -130,16 +131,16 @@ func (w follower) keys(at place, t *placeTree, config, current cty.Value, rules 
 }
 
 // list keeps the items behind the configuration's, also when those grow fewer and the others move up.
-func (w follower) list(at place, t *placeTree, config, current cty.Value, rules itemRules) cty.Value {
+func (w follower) list(at cty.Path, t *ctypath.Tree, config, current cty.Value, rules itemRules) cty.Value {
 	values, first, count := elements(config), length(current), 0
-	for step, inner := range t.steps {
+	for step, inner := range t.Steps {
 		switch index, err := strconv.Atoi(step); {
 		case err != nil:
 		case index < len(values):
 			now := element(current, cty.NumberIntVal(int64(index)))
-			values[index] = rules.named(at.step(step), inner, values[index], now)
-		case inner.whole:
-			w.keep(at.step(step), inner)
+			values[index] = rules.named(at.IndexString(step), inner, values[index], now)
+		case inner.Member:
+			w.keep(at.IndexString(step), inner)
 			first, count = min(first, index), count+1
 		}
 	}
@@ -151,13 +152,13 @@ func (w follower) list(at place, t *placeTree, config, current cty.Value, rules 
 	return sequenceOr(config, values)
 }
 
-func (w follower) valueSet(at place, t *placeTree, config, current cty.Value) cty.Value {
-	values, marks := elements(config), maps.Clone(t.steps)
+func (w follower) valueSet(at cty.Path, t *ctypath.Tree, config, current cty.Value) cty.Value {
+	values, marks := elements(config), maps.Clone(t.Steps)
 	for _, v := range values {
 		delete(marks, digest(v))
 	}
 	for mark := range marks {
-		w.remaining[at.step(mark)] = true
+		w.remaining.Add(at.IndexString(mark))
 	}
 	for _, v := range elements(current) {
 		if marks[digest(v)] != nil {
@@ -167,27 +168,27 @@ func (w follower) valueSet(at place, t *placeTree, config, current cty.Value) ct
 	return sequenceOr(config, values)
 }
 
-func (w follower) objectSet(f field, at place, t *placeTree, config, current cty.Value) cty.Value {
+func (w follower) objectSet(f field, at cty.Path, t *ctypath.Tree, config, current cty.Value) cty.Value {
 	values, held := elements(config), f.items(at, current)
-	for mark := range t.steps {
+	for mark := range t.Steps {
 		marked := func(v cty.Value) bool { return hasMark(v, mark) }
 		if mark == everyItem || slices.ContainsFunc(elements(config), marked) {
 			continue
 		}
-		w.remaining[at.step(mark)] = true
+		w.remaining.Add(at.IndexString(mark))
 		if n := slices.IndexFunc(held, func(i *item) bool { return marked(i.object) }); n >= 0 {
 			values = append(values, rewrite(f.inner, held[n].object, field.asInput))
 			held = slices.Delete(held, n, n+1)
 		}
 	}
-	if inside := t.steps[everyItem]; inside != nil {
+	if inside := t.Steps[everyItem]; inside != nil {
 		pair := f.pairer(config, held)
 		for n, object := range elements(config) {
 			var now cty.Value
 			if i := pair(cty.NilVal); i != nil {
 				now = i.object
 			}
-			values[n] = w.object(f.inner, at.step(everyItem), inside, object, now)
+			values[n] = w.object(f.inner, at.IndexString(everyItem), inside, object, now)
 		}
 	}
 	return sequenceOr(config, values)

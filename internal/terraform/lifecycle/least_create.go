@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
@@ -113,7 +114,7 @@ func (s search) essential(ctx context.Context, config cty.Value, names []string)
 		return names
 	}
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {
-		return !overlaps(changed.RequiresReplace, cty.GetAttrPath(name))
+		return !ctypath.Overlaps(changed.RequiresReplace, cty.GetAttrPath(name))
 	})
 }
 

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 )
 
 // Each case's steps are a configuration and the desired value, in turn.
@@ -39,7 +41,7 @@ func TestRecall(t *testing.T) {
 			`{"map":{"a/b":{},"a":{}}}`, `{"map":{"a/b":{},"a":{"opt":"2"}}}`,
 		}},
 	} {
-		var ended Places
+		var ended ctypath.Set
 		for step := range slices.Chunk(c.steps, 2) {
 			desired, nowEnded := Recall(nested, value(t, step[0]), value(t, c.baseline), ended)
 			expect(t, c.name+" at "+step[0], desired, step[1])
@@ -92,14 +94,14 @@ func TestFollow(t *testing.T) {
 			`{}`, `{"one":{"key":"now"}}`, `{}`,
 		}},
 	} {
-		places := InitialPlaces(nested, value(t, c.config), value(t, c.withInit))
-		if stored, _ := json.Marshal(places); strings.Contains(string(stored), "init") {
-			t.Errorf("%s: the places hold a value: %s", c.name, stored)
+		paths := InitialPaths(nested, value(t, c.config), value(t, c.withInit))
+		if stored, _ := json.Marshal(paths); strings.Contains(string(stored), "init") {
+			t.Errorf("%s: the paths hold a value: %s", c.name, stored)
 		}
 		for step := range slices.Chunk(c.steps, 3) {
-			desired, remaining := Follow(nested, value(t, step[0]), value(t, step[1]), places)
+			desired, remaining := Follow(nested, value(t, step[0]), value(t, step[1]), paths)
 			expect(t, c.name+" at "+step[0], desired, step[2])
-			places = remaining
+			paths = remaining
 		}
 	}
 }
@@ -113,15 +115,15 @@ func TestRememberingProperties(t *testing.T) {
 		again, endedAgain := Recall(nested, config, state, ended)
 		_, all := Recall(nested, rewrite(b, state, field.asInput), state, nil)
 		bare, _ := Recall(nested, b.Empty(), state, all)
-		places := InitialPlaces(nested, config, withInit)
-		followed, remaining := Follow(nested, config, state, places)
+		paths := InitialPaths(nested, config, withInit)
+		followed, remaining := Follow(nested, config, state, paths)
 		_, remainingAgain := Follow(nested, config, state, remaining)
 		everything := rewrite(b, state, field.asInput)
-		whole, _ := Follow(nested, b.Empty(), state, InitialPlaces(nested, b.Empty(), everything))
+		whole, _ := Follow(nested, b.Empty(), state, InitialPaths(nested, b.Empty(), everything))
 		for name, holds := range map[string]bool{
 			"a second recall changes nothing":  again.RawEquals(withInit) && slices.Equal(ended, endedAgain),
 			"what was named never comes back":  bare.RawEquals(b.Empty()),
-			"no initial values, no places":     InitialPlaces(nested, config, config) == nil,
+			"no initial values, no paths":      InitialPaths(nested, config, config) == nil,
 			"following keeps the type":         followed.Type().Equals(b.Type()),
 			"following sets nothing computed":  followed.RawEquals(rewrite(b, followed, field.asInput)),
 			"a second following ends no place": slices.Equal(remaining, remainingAgain),

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/testing/testenv/session"
@@ -35,7 +36,7 @@ func plan(t *testing.T, r lifecycle.Resource, prior lifecycle.State, config stri
 func summary(p *lifecycle.Plan) string {
 	words := []string{p.Action.String()}
 	for _, c := range p.Changes {
-		words = append(words, plugin.PathString(c.Path)+map[bool]string{true: "*"}[c.Sensitive]+map[bool]string{true: "!"}[c.ForcesReplace])
+		words = append(words, ctypath.String(c.Path)+map[bool]string{true: "*"}[c.Sensitive]+map[bool]string{true: "!"}[c.ForcesReplace])
 	}
 	return strings.Join(words, " ")
 }

@@ -8,6 +8,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 	"github.com/zclconf/go-cty/cty/msgpack"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/plugin/tfplugin"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
@@ -87,7 +88,7 @@ func (c *codec) fail(what string, err error) {
 		return
 	}
 	if at, ok := errors.AsType[cty.PathError](err); ok && len(at.Path) > 0 {
-		what += " at " + PathString(at.Path)
+		what += " at " + ctypath.String(at.Path)
 	}
 	c.err = fmt.Errorf("%s: %w", what, err)
 }

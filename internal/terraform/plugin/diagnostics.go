@@ -1,12 +1,12 @@
 package plugin
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/plugin/tfplugin"
 )
 
@@ -35,31 +35,10 @@ func (ds Diagnostics) Error() string {
 	for i, d := range ds {
 		messages[i] = d.Message()
 		if len(d.Path) > 0 {
-			messages[i] = PathString(d.Path) + ": " + messages[i]
+			messages[i] = ctypath.String(d.Path) + ": " + messages[i]
 		}
 	}
 	return strings.Join(messages, "; ")
-}
-
-// PathString spells a path as Terraform does. It leaves out a set's element, which may be a secret.
-func PathString(path cty.Path) string {
-	var b strings.Builder
-	for _, step := range path {
-		switch step := step.(type) {
-		case cty.GetAttrStep:
-			b.WriteString("." + step.Name)
-		case cty.IndexStep:
-			switch key := step.Key; {
-			case key.IsKnown() && key.Type() == cty.String:
-				fmt.Fprintf(&b, "[%q]", key.AsString())
-			case key.IsKnown() && key.Type() == cty.Number:
-				fmt.Fprintf(&b, "[%s]", key.AsBigFloat().Text('f', -1))
-			default:
-				b.WriteString("[*]")
-			}
-		}
-	}
-	return strings.TrimPrefix(b.String(), ".")
 }
 
 // decodeDiagnostics returns the warnings or the errors. A muxed provider repeats each once per server.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 )
 
 // A secret in a plain attribute can turn up in the state of another object, which was never given it: a data source,
@@ -20,7 +22,7 @@ func (s *Screen) Echoes(v cty.Value, public string) (digests []string) {
 	}
 	reveals := s.private(public).detector()
 	for path, text := range distinctStrings(v) {
-		if !s.marks(Attribute(path)) && s.Covers(path) && reveals(text) {
+		if !s.marks(ctypath.Attribute(path)) && s.Covers(path) && reveals(text) {
 			digests = append(digests, digest(text))
 		}
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 )
 
 // Screen decides what of one resource may be shown. A schema's marks are not enough for that:
@@ -13,7 +15,7 @@ import (
 type Screen struct {
 	// Secrets are looked for in attributes and masked in messages.
 	Secrets Set
-	// Hidden are the attributes, by Attribute name, that have held a secret. It is sorted, and replaced as it grows.
+	// Hidden are the attributes, by ctypath.Attribute name, that have held a secret. It is sorted, and replaced as it grows.
 	Hidden []string
 
 	sensitivePaths func(cty.Value) []cty.Path
@@ -36,7 +38,7 @@ func (s *Screen) Learn(v cty.Value) {
 	}
 	marked := s.sensitivePaths(v)
 	for _, path := range marked {
-		s.sensitive[Attribute(path)] = struct{}{}
+		s.sensitive[ctypath.Attribute(path)] = struct{}{}
 	}
 	if len(marked) == 0 && len(s.Hidden) == 0 {
 		return
@@ -45,7 +47,7 @@ func (s *Screen) Learn(v cty.Value) {
 		if !leaf.Type().IsPrimitiveType() {
 			continue
 		}
-		if name := Attribute(path); s.marks(name) {
+		if name := ctypath.Attribute(path); s.marks(name) {
 			s.Secrets.AddValue(leaf)
 			s.learnKeys(path)
 		} else if slices.Contains(s.Hidden, name) {
@@ -97,12 +99,12 @@ func (s *Screen) HideCopies(v, secret cty.Value) {
 func (s *Screen) hide(v cty.Value, reveals func(string) bool) {
 	for path, leaf := range cty.DeepValues(v) {
 		if text, ok := Leaf(leaf); ok && !s.Covers(path) && reveals(text) {
-			s.Hide(Attribute(path))
+			s.Hide(ctypath.Attribute(path))
 		}
 	}
 }
 
-// Hide adds attributes, by Attribute name, to Hidden.
+// Hide adds attributes, by ctypath.Attribute name, to Hidden.
 func (s *Screen) Hide(names ...string) {
 	s.Hidden = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.Hidden, names))))
 }
@@ -121,13 +123,13 @@ func (s *Screen) Covers(path cty.Path) bool {
 	if len(s.sensitive) == 0 && len(s.Hidden) == 0 {
 		return false
 	}
-	name := Attribute(path)
+	name := ctypath.Attribute(path)
 	return s.marks(name) || slices.ContainsFunc(s.Hidden, func(hidden string) bool { return within(name, hidden) })
 }
 
 // Touches is Covers, and also true of a value that contains one that must not be shown.
 func (s *Screen) Touches(path cty.Path) bool {
-	name := Attribute(path)
+	name := ctypath.Attribute(path)
 	inside := func(other string) bool { return within(other, name) }
 	return s.Covers(path) || slices.ContainsFunc(s.Hidden, inside) || slices.ContainsFunc(slices.Collect(maps.Keys(s.sensitive)), inside)
 }
@@ -136,20 +138,6 @@ func (s *Screen) Touches(path cty.Path) bool {
 func (s *Screen) Text(message string) string {
 	s.masks.Merge(&s.Secrets)
 	return s.masks.Text(message)
-}
-
-// Attribute names what a path leads to without its indexes and keys, such as "rule.action".
-func Attribute(path cty.Path) string {
-	var name string
-	for _, step := range path {
-		if step, ok := step.(cty.GetAttrStep); ok {
-			if name != "" {
-				name += "."
-			}
-			name += step.Name
-		}
-	}
-	return name
 }
 
 func within(name, outer string) bool {

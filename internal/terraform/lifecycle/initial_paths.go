@@ -10,28 +10,32 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
 // everyItem is the step to each object of a set, as those have no keys.
 const everyItem = "*"
 
-// InitialPlaces returns the attributes, map keys and items that withInit has and config lacks:
+// InitialPaths returns the attributes, map keys and items that withInit has and config lacks:
 // those whose values apply at creation only.
-func InitialPlaces(s *tfschema.Schema, config, withInit cty.Value) Places {
-	found := placeSet{}
-	found.addObject(s.Block, "", config, withInit)
-	return found.list()
+func InitialPaths(s *tfschema.Schema, config, withInit cty.Value) ctypath.Set {
+	var found initialPaths
+	found.addObject(s.Block, nil, config, withInit)
+	return found.Set
 }
 
-func (s placeSet) addObject(b *tfschema.Block, at place, config, withInit cty.Value) {
+// initialPaths collects the result of InitialPaths.
+type initialPaths struct{ ctypath.Set }
+
+func (s *initialPaths) addObject(b *tfschema.Block, at cty.Path, config, withInit cty.Value) {
 	for f := range fields(b) {
-		configured, given, here := child(config, f.name), child(withInit, f.name), at.step(f.name)
+		configured, given, here := child(config, f.name), child(withInit, f.name), at.GetAttr(f.name)
 		if f.omitted(given) || equal(configured, given) || !configured.IsNull() && !configured.IsKnown() {
 			continue
 		}
 		if f.omitted(configured) {
-			s[here] = true
+			s.Add(here)
 		}
 		if f.inner == nil {
 			s.addItems(here, configured, given)
@@ -42,7 +46,7 @@ func (s placeSet) addObject(b *tfschema.Block, at place, config, withInit cty.Va
 }
 
 // addObjects lists no item of a list or set that config omits, so that naming it ends them all.
-func (s placeSet) addObjects(f field, at place, config, withInit cty.Value) {
+func (s *initialPaths) addObjects(f field, at cty.Path, config, withInit cty.Value) {
 	var configured []cty.Value
 	if f.nesting == tfschema.Set {
 		configured = elements(config)
@@ -51,35 +55,35 @@ func (s placeSet) addObjects(f field, at place, config, withInit cty.Value) {
 		if f.nesting == tfschema.Set {
 			own := take(&configured, func(c cty.Value) bool { return describes(f.inner, c, i.object) })
 			if !own.IsNull() {
-				s.addObject(f.inner, at.step(everyItem), own, i.object)
+				s.addObject(f.inner, at.IndexString(everyItem), own, i.object)
 			} else if !f.omitted(config) {
-				s[at.step(objectMark(f.inner, i.object))] = true
+				s.Add(at.IndexString(objectMark(f.inner, i.object)))
 			}
 			continue
 		}
 		own := f.counterpart(config, f.keyOf(i.key))
 		if own.IsNull() && (f.nesting == tfschema.Map || !f.omitted(config)) {
-			s[i.at] = true
+			s.Add(i.at)
 		}
 		s.addObject(f.inner, i.at, own, i.object)
 	}
 }
 
 // addItems does the same inside a value that has no schema of its own.
-func (s placeSet) addItems(at place, config, withInit cty.Value) {
+func (s *initialPaths) addItems(at cty.Path, config, withInit cty.Value) {
 	if !present(withInit) || !withInit.CanIterateElements() || config.IsNull() && !keyed(withInit) {
 		return
 	}
 	for key, v := range withInit.Elements() {
 		if withInit.Type().IsSetType() {
 			if !slices.ContainsFunc(elements(config), v.RawEquals) {
-				s[at.step(digest(v))] = true
+				s.Add(at.IndexString(digest(v)))
 			}
 			continue
 		}
-		here, own := at.step(keyText(key)), element(config, key)
+		here, own := at.IndexString(keyText(key)), element(config, key)
 		if own.IsNull() && !v.IsNull() {
-			s[here] = true
+			s.Add(here)
 		}
 		s.addItems(here, own, v)
 	}
