@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"golang.org/x/sync/singleflight"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
@@ -68,8 +70,9 @@ func New(cfg *rest.Config, namespace string) (*Cluster, error) {
 	c.watching, c.stop = context.WithCancel(context.Background())
 	c.Records = record.NewStore(c.Core, namespace)
 	c.Records.OnChange = func(before, after *record.Entry) { c.RecordChanges.Notify(RecordChange{before, after}) }
-	c.Secrets = newSecrets(c.Core, c.Metadata)
-	c.Secrets.OnChange = c.SecretChanges.Notify
+	c.Secrets = &Secrets{core: c.Core}
+	c.Secrets.reportTo(&c.SecretChanges)
+	c.configMaps.reportTo(&c.ConfigMapChanges)
 	return c, nil
 }
 
@@ -109,7 +112,7 @@ func (c *Cluster) connect(cfg *rest.Config) error {
 func (c *Cluster) Watch(ctx context.Context) error {
 	c.start.Do(func() {
 		go c.Records.Run(c.watching)
-		go c.Secrets.Run(c.watching)
+		go c.watchNames(&c.Secrets.Mirror, "secrets", "type!="+string(record.SecretType))
 	})
 	for _, synced := range []<-chan struct{}{c.Records.Synced(), c.Secrets.Mirror.Synced()} {
 		select {
@@ -119,6 +122,11 @@ func (c *Cluster) Watch(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+func (c *Cluster) watchNames(m *mirror.Mirror[*mirror.Stub], resource, fieldSelector string) {
+	names := c.Metadata.Resource(corev1.SchemeGroupVersion.WithResource(resource))
+	mirror.RunStubs(c.watching, m, resource, names, fieldSelector)
 }
 
 // Close ends the watches.

@@ -13,7 +13,7 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/expression"
 )
 
-// Checked is what can be said of a spec's wiring without reading anything.
+// Checked is what can be said of a spec's references and expressions without reading anything.
 type Checked struct {
 	// Values are those of spec.valuesFrom. What comes from other objects is unknown.
 	Values []codec.Value
@@ -35,7 +35,7 @@ type ForeignType struct {
 func (r *Resolver) Check(ctx context.Context, k *kind.Kind, obj *managed.Object) Checked {
 	in := r.newReferrer(ctx, Request{Kind: k, Object: obj})
 	in.static = true
-	values := in.values(in.section(), obj.Spec.ValuesFrom)
+	values := in.values(k.Reconcile.Tree(), obj.Spec.ValuesFrom)
 	in.await(obj.Spec.DependsOn)
 	in.connectionData(&obj.Spec, cty.UnknownVal(k.Schema.Block.Type()))
 	return Checked{values, in.faults, in.foreign}
@@ -44,8 +44,8 @@ func (r *Resolver) Check(ctx context.Context, k *kind.Kind, obj *managed.Object)
 // CheckConfig checks the expressions of a configuration in that namespace.
 func (r *Resolver) CheckConfig(ctx context.Context, k *kind.ConfigKind, namespace string, items []managed.ValueFrom) Checked {
 	in := r.newEvaluator(ctx, namespace, nil)
-	in.static, in.forConfig = true, true
-	values := in.values(section{tree: k.Tree(), unstored: true}, items)
+	in.static, in.forConfig, in.unstored = true, true, true
+	values := in.values(k.Tree(), items)
 	return Checked{values, in.faults, in.foreign}
 }
 

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -20,6 +19,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
@@ -175,14 +175,13 @@ func (c *Config) spec() managed.ConfigSpec {
 
 // decodeConfig returns the provider's block.
 func (r *evaluator) decodeConfig(c *Config) (cty.Value, error) {
-	r.forConfig, r.config = true, c.Ref
+	r.config, r.forConfig, r.inUse, r.unstored = c.Ref, true, true, true
 	spec := c.spec()
 	credentials, err := readCredentials(r.reader, spec.Credentials)
 	if err != nil {
 		return cty.NilVal, err
 	}
-	// Many resources may stand on an optional value, so a passing gap does not withdraw it.
-	values := r.values(section{tree: c.Kind.Tree(), unstored: true, exists: true}, spec.ValuesFrom)
+	values := r.values(c.Kind.Tree(), spec.ValuesFrom)
 	value, err := c.Kind.Decode(spec.Config, credentials, r, values...)
 	return value, r.err(err)
 }
@@ -204,12 +203,7 @@ func readCredentials(in *reader, credentials managed.Credentials) (json.RawMessa
 	return json.RawMessage(text.AsString()), nil
 }
 
-var (
-	// Providers often fail to mark their credentials, and tenants read the errors that repeat them.
-	secretName = regexp.MustCompile(`(token|password|passphrase|secret|secret_id|key|key_pem|jwt|auth|credentials)$`)
-	publicName = regexp.MustCompile(`^(region|zone|location|project|subscription_id|tenant_id)$`)
-)
-
+// classify finds the secrets and the public values. Tenants read the errors that repeat them.
 func (c *Config) classify() {
 	c.Plugin.Mask = c.Secrets.Text
 	screen := redact.NewScreen(c.Kind.Schema.Block.SensitivePaths, nil)
@@ -221,9 +215,9 @@ func (c *Config) classify() {
 			continue
 		}
 		switch name := ctypath.Attribute(path); {
-		case secretName.MatchString(name):
+		case dialect.CredentialSettings.MatchString(name):
 			c.Secrets.Add(text)
-		case publicName.MatchString(name):
+		case dialect.PublicSettings.MatchString(name):
 			c.Public += text + "\n"
 		}
 	}

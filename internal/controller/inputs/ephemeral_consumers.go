@@ -19,7 +19,7 @@ type consumer struct {
 
 // sharedEphemerals warns of each ephemeral resource that another object already gives to a write-only field.
 func (r *referrer) sharedEphemerals() (warnings plugin.Diagnostics) {
-	if r.section().unstored {
+	if r.unstored {
 		return nil
 	}
 	self := consumer{r.Kind, r.self()}

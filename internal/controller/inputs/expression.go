@@ -2,12 +2,12 @@ package inputs
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
@@ -28,7 +28,8 @@ type evaluator struct {
 }
 
 func (r *Resolver) newEvaluator(ctx context.Context, namespace string, track Track) *evaluator {
-	e := &evaluator{reader: newReader(ctx, r, namespace, track)}
+	e := &evaluator{reader: &reader{ctx: ctx, resolver: r, namespace: namespace, track: track}}
+	e.read = map[types.NamespacedName]*corev1.Secret{}
 	e.scope.Function = e.function
 	return e
 }
@@ -130,12 +131,7 @@ func (r *evaluator) valueOf(at site, u use) cty.Value {
 		r.secrets.AddValue(entries)
 		return markWhere(entries, func(path cty.Path) bool { return len(path) == 1 || !entries.IsKnown() })
 	}
-	namespace, allowed := r.namespaceOf(at.path, at.namespace)
-	if !allowed {
-		return cty.DynamicVal
-	}
-	key := types.NamespacedName{Namespace: namespace, Name: u.name.Name}
-	f, instead := r.find(at.path, target{terraformName: u.name.Type, key: key})
+	f, instead := r.resolve(reference{path: at.path, terraformName: u.name.Type, namespace: at.namespace, name: u.name.Name})
 	switch {
 	case f == nil:
 		return instead
@@ -201,5 +197,3 @@ func (r *evaluator) unmark(v cty.Value, source string) cty.Value {
 	}
 	return plain
 }
-
-var errEphemeral = errors.New(ephemeralRule)

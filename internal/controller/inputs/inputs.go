@@ -24,7 +24,7 @@ type Request struct {
 	Object *managed.Object
 	// ExternalName fills the naming attribute of a kind that has one.
 	ExternalName string
-	// Exists says that the object has a resource, from which a passing gap must not withdraw an optional value.
+	// Exists says that the object has a resource, which keeps an optional value while its referent is replaced.
 	Exists bool
 	// SkipInit leaves initProvider out, so that nothing which it refers to is read.
 	SkipInit bool
@@ -99,19 +99,16 @@ func holders(config cty.Value, secrets []cty.Value) []string {
 }
 
 func (r *Resolver) newReferrer(ctx context.Context, req Request) *referrer {
-	return &referrer{evaluator: r.newEvaluator(ctx, req.Object.Namespace, req.Track), Request: req}
+	in := r.newEvaluator(ctx, req.Object.Namespace, req.Track)
+	in.inUse, in.unstored = req.Exists, req.Kind.Mode == tfschema.Ephemeral
+	return &referrer{evaluator: in, Request: req}
 }
 
 func (r *referrer) self() record.Ref { return ObjectRef(r.Kind, mirror.Key(r.Object)) }
 
-func (r *referrer) section() section {
-	unstored := r.Kind.Mode == tfschema.Ephemeral
-	return section{tree: r.Kind.Reconcile.Tree(), unstored: unstored, exists: r.Exists}
-}
-
 func (r *referrer) decode() (inputs Inputs, err error) {
 	spec := codec.Spec{ForProvider: r.Object.Spec.ForProvider, ExternalName: r.ExternalName}
-	spec.Values = r.values(r.section(), r.Object.Spec.ValuesFrom)
+	spec.Values = r.values(r.Kind.Reconcile.Tree(), r.Object.Spec.ValuesFrom)
 	r.await(r.Object.Spec.DependsOn)
 	if inputs.Config, err = r.Kind.Reconcile.Decode(spec, r); err != nil {
 		return inputs, err

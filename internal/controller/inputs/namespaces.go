@@ -20,7 +20,7 @@ func (r *Resolver) ConfigFor(ctx context.Context, ref record.Ref, namespace stri
 
 // Permit returns the error that ConfigFor would give before it reads any Secret of the configuration.
 func (r *Resolver) Permit(ctx context.Context, ref record.Ref, namespace string) error {
-	_, err := r.findFor(ctx, ref, namespace, func(record.Ref) {})
+	_, err := r.findFor(ctx, ref, namespace, untracked)
 	return err
 }
 

@@ -26,6 +26,10 @@ type reader struct {
 	// forConfig is set for a provider configuration, whose author names the namespaces to read.
 	forConfig bool
 	config    record.Ref
+	// inUse is set if a resource may rely on the values, so an optional one stays while its referent is replaced.
+	inUse bool
+	// unstored is set if none of the values is ever stored, so any of them may be ephemeral.
+	unstored bool
 
 	missing Unavailable
 	// faults are what is wrong with the spec, whatever the cluster holds.
@@ -44,12 +48,6 @@ type reader struct {
 	configMaps []*corev1.ConfigMap
 	dependsOn  []record.Ref
 	ephemerals ephemerals
-}
-
-func newReader(ctx context.Context, r *Resolver, namespace string, track Track) *reader {
-	in := &reader{ctx: ctx, resolver: r, namespace: namespace, track: track}
-	in.read = map[types.NamespacedName]*corev1.Secret{}
-	return in
 }
 
 // fail notes a read that got no answer.

@@ -34,13 +34,10 @@ func (r *referrer) Reference(path string, ref codec.Reference) (cty.Value, error
 	}
 	var values []cty.Value
 	for _, n := range names {
-		value := cty.DynamicVal
-		if namespace, allowed := r.namespaceOf(path, n.Namespace); allowed {
-			value = r.attribute(path, target{
-				terraformName: ref.TerraformName, key: types.NamespacedName{Namespace: namespace, Name: n.Name},
-				optional: n.Policy.Optional(), kept: r.Exists, selected: ref.Selector != nil,
-			}, ref.Attribute)
-		}
+		value := r.attribute(reference{
+			path: path, terraformName: ref.TerraformName, namespace: n.Namespace, name: n.Name,
+			optional: n.Policy.Optional(), selected: ref.Selector != nil,
+		}, ref.Attribute)
 		if !value.IsNull() {
 			values = append(values, value)
 		}
@@ -98,7 +95,8 @@ func (r *referrer) choose(k *kind.Kind, namespace string, s *codec.Selector, man
 		selector := labels.SelectorFromValidatedSet(s.MatchLabels)
 		for _, obj := range objects {
 			self := k == r.Kind && obj.Namespace == r.Object.Namespace && obj.Name == r.Object.Name
-			if !self && obj.DeletionTimestamp == nil && selector.Matches(labels.Set(obj.Labels)) && (!s.MatchControllerRef || meta.HaveSameController(obj, r.Object)) {
+			related := !s.MatchControllerRef || meta.HaveSameController(obj, r.Object)
+			if !self && related && obj.DeletionTimestamp == nil && selector.Matches(labels.Set(obj.Labels)) {
 				names = append(names, obj.Name)
 			}
 		}

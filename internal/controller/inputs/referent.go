@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/fieldtree"
+	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/diag"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
@@ -15,17 +16,18 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
-// target says which object a reference is to.
-type target struct {
-	terraformName string
-	// key has no namespace for a cluster-scoped object.
-	key types.NamespacedName
-	// optional lets the object be absent, and kept lets it be so only for good, not for a moment.
-	optional, kept bool
-	selected       bool
+// reference is the use of another object, whether the spec writes it as a Ref or Selector field, as an item of
+// valuesFrom or dependsOn, or in an expression.
+type reference struct {
+	// path is that of the field in the spec.
+	path string
+	// namespace is as the spec gives it, and so mostly empty.
+	terraformName, namespace, name string
+	// optional lets the object be absent. selected is set if a selector chose it.
+	optional, selected bool
 }
 
-// found is an object that has a resource.
+// found is the object that a reference is to. It has a resource.
 type found struct {
 	Referent
 	// served is zero for a type that another process serves.
@@ -49,89 +51,83 @@ func (r *reader) namespaceOf(path, named string) (string, bool) {
 	return named, true
 }
 
-// find returns the object that a reference is to. Without one it returns what stands for the object's values:
-// a null if they are optional, and else an unknown, with the reason noted.
-func (r *reader) find(path string, t target) (*found, cty.Value) {
-	kinds := r.resolver.kindsOf(t.terraformName, t.key.Namespace != "")
-	if len(kinds) > 1 {
-		return nil, r.missing.add(path, "both %s and %s serve %s; exclude it from one",
-			kinds[0].by.API.Name, kinds[1].by.API.Name, t.terraformName)
+// resolve returns the object that a reference is to, and notes the dependency. If there is none with a resource, it
+// returns what stands for the object's values: a null if they are optional, and else an unknown, with the reason noted.
+func (r *reader) resolve(ref reference) (*found, cty.Value) {
+	namespace, allowed := r.namespaceOf(ref.path, ref.namespace)
+	if !allowed {
+		return nil, cty.DynamicVal
 	}
-	if len(kinds) == 0 {
-		return r.findRecorded(path, t)
+	key := types.NamespacedName{Namespace: namespace, Name: ref.name}
+	var k served
+	switch kinds := r.resolver.kindsOf(ref.terraformName, namespace != ""); {
+	case len(kinds) > 1:
+		return nil, r.missing.add(ref.path, "both %s and %s serve %s; exclude it from one",
+			kinds[0].by.API.Name, kinds[1].by.API.Name, ref.terraformName)
+	case len(kinds) == 1:
+		k = kinds[0]
+	case tfschema.ModeOf(ref.terraformName) == tfschema.Ephemeral:
+		return nil, r.missing.add(ref.path, "%s is not among the types that graft serves here, "+
+			"and ephemeral resources work only within one process", ref.terraformName)
 	}
-	k := kinds[0]
-	ref := ObjectRef(k.Kind, t.key)
-	r.track(ref)
-	referent, err := r.resolver.Source.Referent(r.ctx, k.Kind, t.key)
-	switch {
+	switch id, all, err := r.readReferents(k.Kind, ref.terraformName, key); {
 	case err != nil:
 		return nil, r.fail(err)
-	case referent != nil:
-		f := &found{Referent: *referent, served: k}
-		f.Ref = ref
-		return r.ready(path, t, f)
-	case t.optional:
+	case len(all) > 1:
+		return nil, r.missing.add(ref.path, "%s is in two API groups, %s and %s; rename one of the objects",
+			id, all[0].Ref.Group, all[1].Ref.Group)
+	case len(all) == 1 && !all[0].State.IsNull():
+		r.dependsOn, r.pending = append(r.dependsOn, all[0].Ref), r.pending || all[0].Pending
+		return &found{all[0], k}, cty.NilVal
+	case ref.optional && (len(all) == 0 || !all[0].Interrupted || !r.inUse):
 		return nil, cty.NullVal(cty.DynamicPseudoType)
-	case t.selected:
-		return nil, r.missing.add(path, "%s, which the selector chose, does not exist; "+
-			"edit the selector, or set its policy.resolve to Always", ref)
+	case len(all) == 1:
+		r.missing.Awaited = append(r.missing.Awaited, all[0].Ref)
+		return nil, r.missing.add(ref.path, "waiting for %s, which has no resource yet", all[0].Ref)
+	default:
+		return nil, r.missing.add(ref.path, "%s", r.explainAbsence(ref, id, k.Kind != nil))
 	}
-	return nil, r.missing.add(path, "%s does not exist%s", ref, r.scopeAdvice(t))
 }
 
-// findRecorded is find for a type that this process does not serve.
-func (r *reader) findRecorded(path string, t target) (*found, cty.Value) {
-	ref := TypeRef(t.terraformName, t.key)
-	if tfschema.ModeOf(t.terraformName) == tfschema.Ephemeral {
-		return nil, r.missing.add(path, "%s is not among the types that graft serves here, "+
-			"and ephemeral resources work only within one process", t.terraformName)
+// readReferents tracks and reads an object. k is nil for a type that this process does not serve, whose objects are
+// known by their records. Only such a type can be in several API groups.
+func (r *reader) readReferents(
+	k *kind.Kind, terraformName string, key types.NamespacedName,
+) (id record.Ref, all []Referent, err error) {
+	if k == nil {
+		id = TypeRef(terraformName, key)
+		r.track(id)
+		all, err = r.resolver.Source.Recorded(r.ctx, terraformName, key)
+		return id, all, err
 	}
-	r.track(ref)
-	referents, err := r.resolver.Source.Recorded(r.ctx, t.terraformName, t.key)
+	id = ObjectRef(k, key)
+	r.track(id)
+	referent, err := r.resolver.Source.Referent(r.ctx, k, key)
+	if referent != nil {
+		all = append(all, *referent)
+		all[0].Ref = id
+	}
+	return id, all, err
+}
+
+func (r *reader) explainAbsence(ref reference, id record.Ref, servedHere bool) string {
+	var advice string
+	if r.forConfig && id.Namespace == "" {
+		advice = "; for an object in a namespace, set namespace"
+	}
 	switch {
-	case err != nil:
-		return nil, r.fail(err)
-	case len(referents) > 1:
-		return nil, r.missing.add(path, "%s is in two API groups, %s and %s; rename one of the objects",
-			ref, referents[0].Ref.Group, referents[1].Ref.Group)
-	case len(referents) == 1:
-		return r.ready(path, t, &found{Referent: referents[0]})
-	case t.optional:
-		return nil, cty.NullVal(cty.DynamicPseudoType)
+	case servedHere && ref.selected:
+		return id.String() + ", which the selector chose, does not exist; edit the selector, or set its policy.resolve to Always"
+	case servedHere:
+		return id.String() + " does not exist" + advice
+	case len(r.missing.Problems) < maxForeign:
+		names := r.resolver.typeNames()
+		if suggestion := diag.DidYouMean(ref.terraformName, names); suggestion != "" && !slices.Contains(names, ref.terraformName) {
+			advice += "; " + suggestion
+		}
 	}
-	return nil, r.missing.add(path, "waiting for a record of %s: the type is not among the types that graft serves here, "+
-		"so a graft with the same --namespace must serve it%s%s", ref, r.scopeAdvice(t), r.spellingAdvice(t))
-}
-
-func (r *reader) spellingAdvice(t target) string {
-	if len(r.missing.Problems) >= maxForeign {
-		return ""
-	}
-	names := r.resolver.typeNames()
-	if suggestion := diag.DidYouMean(t.terraformName, names); suggestion != "" && !slices.Contains(names, t.terraformName) {
-		return "; " + suggestion
-	}
-	return ""
-}
-
-func (r *reader) scopeAdvice(t target) string {
-	if r.forConfig && t.key.Namespace == "" {
-		return "; for an object in a namespace, set namespace"
-	}
-	return ""
-}
-
-func (r *reader) ready(path string, t target, f *found) (*found, cty.Value) {
-	switch {
-	case !f.State.IsNull():
-		r.dependsOn, r.pending = append(r.dependsOn, f.Ref), r.pending || f.Pending
-		return f, cty.NilVal
-	case t.optional && (!f.Interrupted || !t.kept):
-		return nil, cty.NullVal(cty.DynamicPseudoType)
-	}
-	r.missing.Awaited = append(r.missing.Awaited, f.Ref)
-	return nil, r.missing.add(path, "waiting for %s, which has no resource yet", f.Ref)
+	return "waiting for a record of " + id.String() + ": the type is not among the types that graft serves here, " +
+		"so a graft with the same --namespace must serve it" + advice
 }
 
 // screen knows which of the resource's values are secrets.
@@ -153,8 +149,8 @@ func (f *found) parsePath(path string) (cty.Path, error) {
 }
 
 // attribute returns a value of another object's resource; null if that is optional and missing.
-func (r *reader) attribute(path string, t target, attribute string) cty.Value {
-	f, instead := r.find(path, t)
+func (r *reader) attribute(ref reference, attribute string) cty.Value {
+	f, instead := r.resolve(ref)
 	if f == nil {
 		return instead
 	}
@@ -167,15 +163,15 @@ func (r *reader) attribute(path string, t target, attribute string) cty.Value {
 	}
 	at, err := f.parsePath(name)
 	if err != nil {
-		return r.missing.add(path, "attribute of %s: %v", f.Ref.Kind, err)
+		return r.missing.add(ref.path, "attribute of %s: %v", f.Ref.Kind, err)
 	}
-	ephemeral := tfschema.ModeOf(t.terraformName) == tfschema.Ephemeral
+	ephemeral := tfschema.ModeOf(ref.terraformName) == tfschema.Ephemeral
 	if ephemeral {
-		f.State = r.ephemeral(path, f)
+		f.State = r.ephemeral(ref.path, f)
 	}
 	value := ctypath.ValueAt(f.State, at)
-	if value.IsNull() && !t.optional {
-		return r.missing.add(path, "%s has no value for %s", f.Ref, name)
+	if value.IsNull() && !ref.optional {
+		return r.missing.add(ref.path, "%s has no value for %s", f.Ref, name)
 	}
 	if !value.IsNull() && (ephemeral || f.screen().Touches(at)) {
 		r.borrow(value)

@@ -181,18 +181,14 @@ func (r *reader) entry(path string, c *content, key string) cty.Value {
 
 // entries returns all of the content as a map.
 func (r *reader) entries(path string, c *content) cty.Value {
+	if len(c.entries) == 0 {
+		return cty.MapValEmpty(cty.String)
+	}
 	all := map[string]cty.Value{}
 	for key := range c.entries {
 		all[key] = r.entry(path, c, key)
 	}
-	return mapOf(all)
-}
-
-func mapOf(texts map[string]cty.Value) cty.Value {
-	if len(texts) == 0 {
-		return cty.MapValEmpty(cty.String)
-	}
-	return cty.MapVal(texts)
+	return cty.MapVal(all)
 }
 
 // Reference implements codec.Inputs for a configuration, whose fields have none.

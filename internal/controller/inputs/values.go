@@ -1,11 +1,11 @@
 package inputs
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/codec"
 	"github.com/graft-k8s/graft/internal/api/fieldtree"
@@ -14,30 +14,21 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
-// section is what spec.valuesFrom fills.
-type section struct {
-	tree *fieldtree.Type
-	// unstored is set if none of it is ever stored.
-	unstored bool
-	// exists says that the object has a resource, from which a passing gap must not withdraw an optional value.
-	exists bool
-}
-
-// values resolves spec.valuesFrom.
-func (r *evaluator) values(s section, items []managed.ValueFrom) []codec.Value {
+// values resolves spec.valuesFrom, for the fields of a tree.
+func (r *evaluator) values(tree *fieldtree.Type, items []managed.ValueFrom) []codec.Value {
 	values := make([]codec.Value, len(items))
 	for i, from := range items {
 		values[i] = codec.Value{Field: from.Field, Value: cty.DynamicVal}
-		field, err := s.tree.ParsePath(from.Field)
+		field, err := tree.ParsePath(from.Field)
 		if err != nil {
 			continue // the codec reports it
 		}
-		fields := s.tree.FieldsOn(field)
+		fields := tree.FieldsOn(field)
 		at := site{path: fmt.Sprintf("spec.valuesFrom[%d]", i), namespace: from.Namespace}
-		at.takesEphemeral = s.unstored || slices.ContainsFunc(fields, func(f *fieldtree.Field) bool { return f.WriteOnly })
+		at.takesEphemeral = r.unstored || slices.ContainsFunc(fields, func(f *fieldtree.Field) bool { return f.WriteOnly })
 		uses := r.ephemerals.uses
 		if from.Expression == "" {
-			values[i].Value = r.referenced(at, s, from)
+			values[i].Value = r.referenced(at, from)
 		} else {
 			at.path += ".expression"
 			value := r.evaluate(at, from.Expression)
@@ -56,20 +47,15 @@ func (r *evaluator) values(s section, items []managed.ValueFrom) []codec.Value {
 }
 
 // referenced resolves an item that names an object and an attribute.
-func (r *evaluator) referenced(at site, s section, from managed.ValueFrom) cty.Value {
+func (r *evaluator) referenced(at site, from managed.ValueFrom) cty.Value {
 	if tfschema.ModeOf(from.TerraformName) == tfschema.Ephemeral && !at.takesEphemeral {
-		return r.fault(at.path, errEphemeral)
+		return r.fault(at.path, errors.New(ephemeralRule))
 	}
 	if r.static {
 		return cty.DynamicVal
 	}
-	namespace, allowed := r.namespaceOf(at.path, from.Namespace)
-	if !allowed {
-		return cty.DynamicVal
-	}
-	return r.attribute(at.path, target{
-		terraformName: from.TerraformName, key: types.NamespacedName{Namespace: namespace, Name: from.Name},
-		optional: from.Optional, kept: s.exists,
+	return r.attribute(reference{
+		path: at.path, terraformName: from.TerraformName, namespace: from.Namespace, name: from.Name, optional: from.Optional,
 	}, from.Attribute)
 }
 
@@ -83,7 +69,7 @@ func (r *evaluator) await(dependsOn []string) {
 		case r.static:
 			r.placeholder(site{path: path}, name, expression.Pos{})
 		default:
-			r.find(path, target{terraformName: name.Type, key: types.NamespacedName{Namespace: r.namespace, Name: name.Name}})
+			r.resolve(reference{path: path, terraformName: name.Type, name: name.Name})
 		}
 	}
 }

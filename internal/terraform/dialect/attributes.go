@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -43,3 +44,11 @@ var AccountSources = map[string]struct{ DataSource, Attribute string }{
 	"account_id": {"aws_caller_identity", "account_id"},
 	"partition":  {"aws_partition", "partition"},
 }
+
+// These match the names of settings in a provider's block.
+var (
+	// CredentialSettings hold secrets, which providers often fail to mark as sensitive.
+	CredentialSettings = regexp.MustCompile(`(token|password|passphrase|secret|secret_id|key|key_pem|jwt|auth|credentials)$`)
+	// PublicSettings hold values that the IDs of resources repeat, even if they come from a Secret.
+	PublicSettings = regexp.MustCompile(`^(region|zone|location|project|subscription_id|tenant_id)$`)
+)
