@@ -33,17 +33,17 @@ var (
 // Check reports every fault that shows without the provider's schema. Load calls it.
 func (c *Config) Check() error {
 	k := &checker{config: c}
-	k.checkProvider(place{"provider"}, c.Provider)
-	k.matchIfSet(place{"domain"}, c.Domain, dnsName, "a lower-case DNS name such as example.org")
-	oneOf(k, place{"scope"}, c.Scope, Namespaced, Cluster, Both)
-	k.checkGlobs(place{"include"}, c.Include)
-	k.checkGlobs(place{"exclude"}, c.Exclude)
-	k.checkGlobs(place{"dataSources"}, c.DataSources)
-	k.checkGlobs(place{"ephemeralResources"}, c.EphemeralResources)
-	k.checkVersions(place{"versions"}, c.Versions)
-	k.checkConfigVersions(place{"providerConfig", "versions"}, c.ProviderConfig.Versions)
+	k.checkProvider(keyPath{"provider"}, c.Provider)
+	k.matchIfSet(keyPath{"domain"}, c.Domain, dnsName, "a lower-case DNS name such as example.org")
+	oneOf(k, keyPath{"scope"}, c.Scope, Namespaced, Cluster, Both)
+	k.checkGlobs(keyPath{"include"}, c.Include)
+	k.checkGlobs(keyPath{"exclude"}, c.Exclude)
+	k.checkGlobs(keyPath{"dataSources"}, c.DataSources)
+	k.checkGlobs(keyPath{"ephemeralResources"}, c.EphemeralResources)
+	k.checkVersions(keyPath{"versions"}, c.Versions)
+	k.checkConfigVersions(keyPath{"providerConfig", "versions"}, c.ProviderConfig.Versions)
 	for name, r := range c.Resources {
-		at := place{"resources", name}
+		at := keyPath{"resources", name}
 		k.checkNames(at, r)
 		k.checkVersions(at.key("versions"), r.Versions)
 		k.checkChosenVersions(at, r, c.Resource(name).Versions)
@@ -63,24 +63,24 @@ type checker struct {
 	faults diag.List
 }
 
-func (k *checker) errorf(at place, format string, args ...any) {
+func (k *checker) errorf(at keyPath, format string, args ...any) {
 	k.faults.Add(diag.Setting(k.config, at, format, args...))
 }
 
-func (k *checker) match(at place, value string, valid syntax, what string) {
+func (k *checker) match(at keyPath, value string, valid syntax, what string) {
 	if !valid(value) {
 		k.errorf(at, "%q is not %s", value, what)
 	}
 }
 
-func (k *checker) matchIfSet(at place, value string, valid syntax, what string) {
+func (k *checker) matchIfSet(at keyPath, value string, valid syntax, what string) {
 	if value != "" {
 		k.match(at, value, valid, what)
 	}
 }
 
 // oneOf checks that value is empty or one of the choices.
-func oneOf[T ~string](k *checker, at place, value T, choices ...T) {
+func oneOf[T ~string](k *checker, at keyPath, value T, choices ...T) {
 	if value == "" || slices.Contains(choices, value) {
 		return
 	}
@@ -93,14 +93,14 @@ func oneOf[T ~string](k *checker, at place, value T, choices ...T) {
 	k.faults.Add(d)
 }
 
-func (k *checker) checkProvider(at place, p Provider) {
+func (k *checker) checkProvider(at keyPath, p Provider) {
 	if p.Source != "" && p.Path != "" {
 		k.errorf(at.key("path"), "set source or path, not both")
 	}
 	k.matchIfSet(at.key("name"), p.Name, dnsLabel, "a lower-case DNS label")
 }
 
-func (k *checker) checkGlobs(at place, globs []string) {
+func (k *checker) checkGlobs(at keyPath, globs []string) {
 	for i, glob := range globs {
 		if _, err := path.Match(glob, ""); err != nil {
 			k.errorf(at.index(i), "%q is not a valid glob", glob)
@@ -108,7 +108,7 @@ func (k *checker) checkGlobs(at place, globs []string) {
 	}
 }
 
-func (k *checker) checkNames(at place, r Resource) {
+func (k *checker) checkNames(at keyPath, r Resource) {
 	const lowerCase = "a name of lower-case letters, digits and hyphens that starts with a letter"
 	if r.Group != RootGroup {
 		k.matchIfSet(at.key("group"), r.Group, dnsLabel,
@@ -121,7 +121,7 @@ func (k *checker) checkNames(at place, r Resource) {
 	}
 }
 
-func (k *checker) checkChosenVersions(at place, r Resource, versions []Version) {
+func (k *checker) checkChosenVersions(at keyPath, r Resource, versions []Version) {
 	names := make([]string, len(versions))
 	for i, v := range versions {
 		names[i] = v.Name
@@ -130,7 +130,7 @@ func (k *checker) checkChosenVersions(at place, r Resource, versions []Version) 
 	oneOf(k, at.key("reconcileVersion"), r.ReconcileVersion, names...)
 }
 
-func (k *checker) checkClusterVersions(at place, own *ClusterVersions) {
+func (k *checker) checkClusterVersions(at keyPath, own *ClusterVersions) {
 	if len(own.Versions) == 0 {
 		k.errorf(at, "versions is required")
 		return
@@ -140,7 +140,7 @@ func (k *checker) checkClusterVersions(at place, own *ClusterVersions) {
 	k.checkChosenVersions(at, chosen, own.Versions)
 }
 
-func (k *checker) checkExternalName(at place, e *ExternalName) {
+func (k *checker) checkExternalName(at keyPath, e *ExternalName) {
 	switch {
 	case e == nil:
 	case e.Attribute == "" && e.Template == "":
@@ -152,7 +152,7 @@ func (k *checker) checkExternalName(at place, e *ExternalName) {
 	}
 }
 
-func (k *checker) checkPaths(at place, r Resource) {
+func (k *checker) checkPaths(at keyPath, r Resource) {
 	const what = "a field name of letters, digits and underscores"
 	for p, f := range r.Fields {
 		k.matchIfSet(at.key("fields", p, "name"), f.Name, fieldName, what)
@@ -173,7 +173,7 @@ func (k *checker) checkPaths(at place, r Resource) {
 	}
 }
 
-func (k *checker) checkDurations(at place, r Resource) {
+func (k *checker) checkDurations(at keyPath, r Resource) {
 	check := func(d time.Duration, keys ...string) {
 		if d < 0 {
 			k.errorf(at.key(keys...), "%s is negative", d)

@@ -8,21 +8,21 @@ import (
 	"github.com/graft-k8s/graft/internal/diag"
 )
 
-// place is the keys and list indexes that lead to a value in the file.
-type place []string
+// keyPath is the keys and list indexes that lead to a value in the file.
+type keyPath []string
 
-func (p place) key(keys ...string) place { return slices.Concat(p, keys) }
-func (p place) index(i int) place        { return p.key(strconv.Itoa(i)) }
-func (p place) id() string               { return strings.Join(p, "\x00") }
+func (p keyPath) key(keys ...string) keyPath { return slices.Concat(p, keys) }
+func (p keyPath) index(i int) keyPath        { return p.key(strconv.Itoa(i)) }
+func (p keyPath) id() string                 { return strings.Join(p, "\x00") }
 
-// positions holds where each place is written, by its id.
+// positions holds where each setting is written, by its id.
 type positions map[string]diag.Pos
 
 // Position returns where the setting that keys lead to is written; a list's index is a key too. For a setting that
 // the file does not have it returns the nearest one around it. If there is none, line and column are zero.
 func (c *Config) Position(keys ...string) (file string, line, column int) {
 	for n := len(keys); n > 0; n-- {
-		if pos, ok := c.positions[place(keys[:n]).id()]; ok {
+		if pos, ok := c.positions[keyPath(keys[:n]).id()]; ok {
 			return pos.File, pos.Line, pos.Column
 		}
 	}

@@ -27,7 +27,7 @@ type shapeChecker struct {
 	fields map[reflect.Type]map[string]reflect.Type
 }
 
-func (s *shapeChecker) check(at place, n *yaml.Node, t reflect.Type) {
+func (s *shapeChecker) check(at keyPath, n *yaml.Node, t reflect.Type) {
 	s.values++
 	if s.values >= maxValues {
 		if s.values == maxValues {
@@ -55,7 +55,7 @@ func (s *shapeChecker) check(at place, n *yaml.Node, t reflect.Type) {
 	}
 }
 
-func (s *shapeChecker) sequence(at place, n *yaml.Node, t reflect.Type) {
+func (s *shapeChecker) sequence(at keyPath, n *yaml.Node, t reflect.Type) {
 	if n.Kind != yaml.SequenceNode {
 		s.mismatch(at, n, t)
 		return
@@ -69,7 +69,7 @@ func (s *shapeChecker) sequence(at place, n *yaml.Node, t reflect.Type) {
 	}
 }
 
-func (s *shapeChecker) mapping(at place, n *yaml.Node, t reflect.Type) {
+func (s *shapeChecker) mapping(at keyPath, n *yaml.Node, t reflect.Type) {
 	if n.Kind != yaml.MappingNode {
 		s.mismatch(at, n, t)
 		return
@@ -102,7 +102,7 @@ func (s *shapeChecker) mapping(at place, n *yaml.Node, t reflect.Type) {
 }
 
 // merge checks what a << key brings into the mapping n.
-func (s *shapeChecker) merge(at place, n, from *yaml.Node, t reflect.Type) {
+func (s *shapeChecker) merge(at keyPath, n, from *yaml.Node, t reflect.Type) {
 	if slices.Contains(s.merging, n) {
 		s.fault(at, "", "the mapping is merged into itself")
 		return
@@ -118,17 +118,17 @@ func (s *shapeChecker) merge(at place, n, from *yaml.Node, t reflect.Type) {
 	s.merging = s.merging[:len(s.merging)-1]
 }
 
-func (s *shapeChecker) note(at place, n *yaml.Node) {
+func (s *shapeChecker) note(at keyPath, n *yaml.Node) {
 	s.config.positions[at.id()] = diag.Pos{File: s.config.File, Line: n.Line, Column: n.Column}
 }
 
-func (s *shapeChecker) fault(at place, suggestion, format string, args ...any) {
+func (s *shapeChecker) fault(at keyPath, suggestion, format string, args ...any) {
 	d := diag.Setting(s.config, at, format, args...)
 	d.Suggestion = suggestion
 	s.faults.Add(d)
 }
 
-func (s *shapeChecker) mismatch(at place, n *yaml.Node, t reflect.Type) {
+func (s *shapeChecker) mismatch(at keyPath, n *yaml.Node, t reflect.Type) {
 	found, suggestion := `"`+n.Value+`"`, ""
 	switch n.Kind {
 	case yaml.MappingNode:

@@ -86,8 +86,8 @@ func (c *Config) FrozenDir() string {
 // maxWarning is the API server's limit on a deprecation warning.
 const maxWarning = 256
 
-// checkVersions checks one list of versions; at is the place of the key that holds it.
-func (k *checker) checkVersions(at place, versions []Version) {
+// checkVersions checks one list of versions; at is the path of the key that holds it.
+func (k *checker) checkVersions(at keyPath, versions []Version) {
 	seen := map[string]bool{}
 	for i, v := range versions {
 		here := at.index(i)
@@ -104,7 +104,7 @@ func (k *checker) checkVersions(at place, versions []Version) {
 	}
 }
 
-func (k *checker) checkWarning(at place, v Version) {
+func (k *checker) checkWarning(at keyPath, v Version) {
 	switch {
 	case v.DeprecationWarning == "":
 	case !v.Deprecated:
@@ -116,7 +116,7 @@ func (k *checker) checkWarning(at place, v Version) {
 }
 
 // checkConfigVersions also asks for what the configuration's decoder reads: an embedded last version.
-func (k *checker) checkConfigVersions(at place, versions []Version) {
+func (k *checker) checkConfigVersions(at keyPath, versions []Version) {
 	k.checkVersions(at, versions)
 	if last := len(versions) - 1; last >= 0 && versions[last].SingletonLists == SingletonsAsLists {
 		k.errorf(at.index(last).key("singletonLists"),

@@ -30,8 +30,8 @@ func (l leader) Start(ctx context.Context) error {
 		return p.controllers.current().Start(ctx)
 	}
 	for {
-		err := p.election.Run(ctx, func(ctx context.Context, seized time.Time) error {
-			p.seized = seized
+		err := p.election.Run(ctx, func(ctx context.Context, takenOver time.Time) error {
+			p.takenOver = takenOver
 			return p.controllers.current().Start(ctx)
 		})
 		// A provider that is alone ends its process, to be started afresh.
@@ -63,5 +63,5 @@ func (p *Provider) predecessorEnds() func() time.Time {
 	if p.election == nil {
 		return nil
 	}
-	return func() time.Time { return p.seized.Add(p.options.ShutdownGrace) }
+	return func() time.Time { return p.takenOver.Add(p.options.ShutdownGrace) }
 }

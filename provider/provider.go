@@ -37,9 +37,9 @@ type Provider struct {
 	controllers *controllers
 	gate        *gate
 
-	// election is set by Run, and seized once it is won: see lease.Election.Run.
-	election *lease.Election
-	seized   time.Time
+	// election is set by Run, and takenOver once it is won: see lease.Election.Run.
+	election  *lease.Election
+	takenOver time.Time
 
 	handlers handlers
 }

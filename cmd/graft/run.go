@@ -59,7 +59,7 @@ Each resource's state is kept in a Secret in graft's namespace: back those up wi
 	return cmd
 }
 
-// runFlags say how graft run takes its place in a cluster.
+// runFlags say how graft run sets itself up in a cluster.
 type runFlags struct {
 	provider.RunOptions
 	installCRDs     bool

@@ -73,7 +73,7 @@ func (l layers) empty() bool { return !l.top.present() && !l.under.present() && 
 type decoder struct {
 	inputs   Inputs
 	embedded bool
-	// path leads from the section's root to the current place.
+	// path leads from the section's root to the current value.
 	path   []byte
 	faults []error
 }
@@ -110,7 +110,7 @@ func (d *decoder) here(s source) string {
 	return s.root + "." + string(d.path)
 }
 
-// fail notes a fault at the current place and returns a null. The message must not hold a value.
+// fail notes a fault at the current path and returns a null. The message must not hold a value.
 func (d *decoder) fail(s source, ct cty.Type, message, suggestion string) cty.Value {
 	d.faults = append(d.faults, diag.Diagnostic{Path: d.here(s), Message: message, Suggestion: suggestion})
 	return cty.NullVal(ct)

@@ -103,7 +103,7 @@ func elementType(ct cty.Type) cty.Type {
 
 func (d *decoder) sequence(t *fieldtree.Type, ct cty.Type, l layers) cty.Value {
 	top, under := d.items(t, l.top), d.items(t, l.under)
-	// The items of a set of scalars have no place to be merged by, so both layers' count.
+	// The items of a set of scalars have no index to be merged by, so both layers' count.
 	offset := 0
 	if t.Base == fieldtree.Set && t.Elem.Base.IsScalar() {
 		offset = len(top)

@@ -14,24 +14,24 @@ import (
 // Outputs takes the values that a spec does not hold itself. It is to Encode what Inputs is to Decode.
 type Outputs interface {
 	// Refer returns the objects from which the field's own reference would take the value, or nil.
-	Refer(p Place) []string
+	Refer(p Entry) []string
 	// Divert reports whether spec.valuesFrom will give the value. It must take one that is not Exact.
-	Divert(p Place) bool
+	Divert(p Entry) bool
 	// Secret stores a string, or for a whole Secret a map of them. What is unknown is a person's to store.
 	Secret(field string, content cty.Value) SecretRef
 }
 
-// Place is a field, or an entry of a map, with its value.
-type Place struct {
+// Entry is a field, or an item of a map, with its value.
+type Entry struct {
 	// Field is the path as spec.valuesFrom takes it.
 	Field string
 	// Path leads to Value in the configuration.
 	Path  cty.Path
 	Value cty.Value
 	Type  *fieldtree.Type
-	// Of is nil for an entry of a map.
+	// Of is nil for an item of a map.
 	Of *fieldtree.Field
-	// Divisible is set if the value's parts are places too, which come next unless it is diverted.
+	// Divisible is set if the value's parts are entries too, which come next unless it is diverted.
 	Divisible bool
 	// Exact is set if the spec can give the value as it is, or leave that to its parts. A spec has no form
 	// for a null item, a very long number, or the types inside a dynamic value.
@@ -42,7 +42,7 @@ type Place struct {
 // A naming attribute is left to the external name.
 func (c *Codec) Encode(config cty.Value, out Outputs) (json.RawMessage, error) {
 	e := encoder{out: out, embedded: c.embedded}
-	fields := e.object(c.tree, Place{Value: config})
+	fields := e.object(c.tree, Entry{Value: config})
 	if e.err != nil {
 		return nil, e.err
 	}
@@ -60,15 +60,15 @@ type encoder struct {
 	err      error
 }
 
-func (p Place) part(field []byte, step cty.PathStep, v cty.Value) Place {
-	return Place{Field: string(field), Path: append(slices.Clip(p.Path), step), Value: v}
+func (p Entry) part(field []byte, step cty.PathStep, v cty.Value) Entry {
+	return Entry{Field: string(field), Path: append(slices.Clip(p.Path), step), Value: v}
 }
 
-func (p Place) keyed(key string, step cty.PathStep, v cty.Value) Place {
+func (p Entry) keyed(key string, step cty.PathStep, v cty.Value) Entry {
 	return p.part(fieldtree.AppendKey([]byte(p.Field), key), step, v)
 }
 
-func (e *encoder) object(t *fieldtree.Type, at Place) *conversion.Value {
+func (e *encoder) object(t *fieldtree.Type, at Entry) *conversion.Value {
 	object := conversion.NewObject()
 	for _, f := range t.Fields {
 		v := at.Value.GetAttr(f.TerraformName)
@@ -84,7 +84,7 @@ func (e *encoder) object(t *fieldtree.Type, at Place) *conversion.Value {
 	return object
 }
 
-func (e *encoder) field(f *fieldtree.Field, p Place) (key string, value *conversion.Value) {
+func (e *encoder) field(f *fieldtree.Field, p Entry) (key string, value *conversion.Value) {
 	if f.Reference != nil {
 		if names := e.out.Refer(p); names != nil {
 			return f.Reference.RefField, references(names, f.Type.Base.IsSequence())
@@ -111,7 +111,7 @@ func references(names []string, many bool) *conversion.Value {
 	return items[0]
 }
 
-func (e *encoder) diverted(p Place) bool {
+func (e *encoder) diverted(p Entry) bool {
 	taken := e.out.Divert(p)
 	if !taken && !p.Exact {
 		e.err = fmt.Errorf("spec.forProvider.%s: the value has no form in a spec", p.Field)
@@ -120,7 +120,7 @@ func (e *encoder) diverted(p Place) bool {
 }
 
 // plain writes a value that is not sensitive, though its parts may be.
-func (e *encoder) plain(t *fieldtree.Type, p Place) *conversion.Value {
+func (e *encoder) plain(t *fieldtree.Type, p Entry) *conversion.Value {
 	if !p.Value.IsKnown() {
 		return nil
 	}
@@ -142,7 +142,7 @@ func (e *encoder) plain(t *fieldtree.Type, p Place) *conversion.Value {
 	return e.objects(t, p)
 }
 
-func (e *encoder) mapping(t *fieldtree.Type, at Place) *conversion.Value {
+func (e *encoder) mapping(t *fieldtree.Type, at Entry) *conversion.Value {
 	entries, written := conversion.NewObject(), false
 	for key, v := range at.Value.Elements() {
 		if value := e.plain(t.Elem, at.keyed(key.AsString(), cty.IndexStep{Key: key}, v)); value != nil {
@@ -157,7 +157,7 @@ func (e *encoder) mapping(t *fieldtree.Type, at Place) *conversion.Value {
 }
 
 // objects never leaves an item out, as the others would move.
-func (e *encoder) objects(t *fieldtree.Type, at Place) *conversion.Value {
+func (e *encoder) objects(t *fieldtree.Type, at Entry) *conversion.Value {
 	var items []*conversion.Value
 	for key, v := range at.Value.Elements() {
 		field := []byte(at.Field)
@@ -170,7 +170,7 @@ func (e *encoder) objects(t *fieldtree.Type, at Place) *conversion.Value {
 }
 
 // secret hands a sensitive value over in the form in which Decode reads it.
-func (e *encoder) secret(t *fieldtree.Type, p Place) *conversion.Value {
+func (e *encoder) secret(t *fieldtree.Type, p Entry) *conversion.Value {
 	switch form := t.SecretForm(); {
 	case form == fieldtree.WholeSecret:
 		return secretReference(e.out.Secret(p.Field, secretEntries(p.Value)))

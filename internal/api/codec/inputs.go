@@ -16,7 +16,7 @@ type Spec struct {
 	Values []Value
 }
 
-// Value is a value for one place in the configuration.
+// Value is a value for one path in the configuration.
 type Value struct {
 	// Field is a path as ParsePath reads it. It may lead to a sensitive field.
 	Field string

@@ -134,7 +134,7 @@ func (o *override) indexes(n int) []int {
 	return indexes
 }
 
-// overridden fits a value to its place.
+// overridden fits a value to the type of its field.
 func (d *decoder) overridden(t *fieldtree.Type, ct cty.Type, o *override) cty.Value {
 	if ct.HasDynamicTypes() && o.value.Type().TestConformance(ct) == nil {
 		return o.value // cty cannot put such a collection together again from its items
@@ -154,7 +154,7 @@ func (d *decoder) overridden(t *fieldtree.Type, ct cty.Type, o *override) cty.Va
 	return converted
 }
 
-// rejectParts notes, if stray is true, that o sets parts that the value at this place cannot take.
+// rejectParts notes, if stray is true, that o sets parts that the value at this path cannot take.
 func (d *decoder) rejectParts(o *override, stray bool) {
 	if stray {
 		d.faults = append(d.faults, diag.Diagnostic{

@@ -30,7 +30,7 @@ func (v *FrozenVersion) Compare(tree *fieldtree.Type) []Difference {
 	return c.found
 }
 
-// CompareMoved returns how a field differs from what it has become, apart from its name and place.
+// CompareMoved returns how a field differs from what it has become, apart from its name and parent.
 func (v *FrozenVersion) CompareMoved(tree *fieldtree.Type, m conversion.Move) []Difference {
 	path := strings.Join(m.To, ".")
 	old, now := *v.Tree.Find(strings.Join(m.From, ".")), tree.Find(path)

@@ -28,9 +28,9 @@ func newElsewhere(seed int) *elsewhere {
 	return &elsewhere{chance: rand.New(rand.NewPCG(uint64(seed), 0)), secrets: map[string]cty.Value{}}
 }
 
-func (*elsewhere) Refer(codec.Place) []string { return nil }
+func (*elsewhere) Refer(codec.Entry) []string { return nil }
 
-func (e *elsewhere) Divert(p codec.Place) bool {
+func (e *elsewhere) Divert(p codec.Entry) bool {
 	if p.Exact && e.chance.IntN(8) > 0 {
 		return false
 	}

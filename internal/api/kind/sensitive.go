@@ -13,7 +13,7 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 )
 
-// SensitivePaths returns the places in a state or configuration that hold a sensitive or write-only
+// SensitivePaths returns the paths in a state or configuration that hold a sensitive or write-only
 // value, by the schema or by graft.yaml. A step into a set has the element as its key, as in cty.Walk.
 func (k *Kind) SensitivePaths(v cty.Value) []cty.Path {
 	return k.sensitive().Paths(v)

@@ -37,11 +37,11 @@ func NewREST(cfg *rest.Config, httpClient *http.Client) (rest.Interface, error) 
 type Client[S any] struct {
 	// OnChange, if set before Run, is told of each change, as a mirror's is.
 	OnChange func(before, after *Of[S])
-	// Foreign, if set before Run, picks the objects of which the client keeps only an outline: no spec, no status,
+	// Foreign, if set before Run, picks the objects of which the client keeps only a part: no spec, no status,
 	// and of the metadata what references and selectors go by. Fetch still returns all of such an object.
 	Foreign func(*Of[S]) bool
 
-	mirror   mirror.Mirror[held]
+	mirror   mirror.Mirror[cachedObject]
 	rest     rest.Interface
 	resource schema.GroupVersionResource
 }
@@ -49,7 +49,7 @@ type Client[S any] struct {
 // NewClient returns a client for one kind at one version.
 func NewClient[S any](connection rest.Interface, resource schema.GroupVersionResource) *Client[S] {
 	c := &Client[S]{rest: connection, resource: resource}
-	c.mirror.OnChange = func(before, after held) {
+	c.mirror.OnChange = func(before, after cachedObject) {
 		if c.OnChange != nil {
 			c.OnChange(objectOf[S](before), objectOf[S](after))
 		}
@@ -80,13 +80,13 @@ func (c *Client[S]) Get(ctx context.Context, key types.NamespacedName) (*Of[S], 
 
 // Fetch is Get from the API server itself.
 func (c *Client[S]) Fetch(ctx context.Context, key types.NamespacedName) (*Of[S], error) {
-	held := c.mirror.Get(key)
+	cachedObject := c.mirror.Get(key)
 	obj, err := c.one(ctx, c.request(c.rest.Get(), key.Namespace).Name(key.Name))
 	if !apierrors.IsNotFound(err) {
 		return obj, err
 	}
-	if held != nil {
-		c.mirror.Remove(held)
+	if cachedObject != nil {
+		c.mirror.Remove(cachedObject)
 	}
 	return nil, nil
 }

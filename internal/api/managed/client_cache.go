@@ -2,9 +2,9 @@ package managed
 
 import "k8s.io/apimachinery/pkg/types"
 
-func (c *Client[S]) keep(obj *Of[S]) held {
-	if obj.slim(); c.Foreign != nil && c.Foreign(obj) {
-		return outlineOf(&obj.ObjectMeta)
+func (c *Client[S]) keep(obj *Of[S]) cachedObject {
+	if obj.trim(); c.Foreign != nil && c.Foreign(obj) {
+		return partialOf(&obj.ObjectMeta)
 	}
 	return obj
 }

@@ -93,9 +93,9 @@ func (o *Of[S]) DeepCopyObject() runtime.Object {
 	return &c
 }
 
-// slim drops what the controller never reads, which is most of a small object, and shares what all objects repeat.
+// trim drops what the controller never reads, which is most of a small object, and shares what all objects repeat.
 // The object must not be shared yet.
-func (o *Of[S]) slim() *Of[S] {
+func (o *Of[S]) trim() *Of[S] {
 	o.ManagedFields = nil
 	delete(o.Annotations, corev1.LastAppliedConfigAnnotation)
 	intern.Each(&o.APIVersion, &o.Kind, &o.Namespace)

@@ -12,10 +12,10 @@ import (
 )
 
 // writeBody writes the attributes of a block's value, and then the blocks in it.
-func writeBody(b *strings.Builder, speller transfer.Speller, t *fieldtree.Type, at cty.Path, v cty.Value) {
+func writeBody(b *strings.Builder, speller transfer.HCLWriter, t *fieldtree.Type, at cty.Path, v cty.Value) {
 	for _, a := range t.Block.Attributes {
 		if value := v.GetAttr(a.Name); !value.IsNull() {
-			fmt.Fprintf(b, "%s = %s\n", a.Name, speller.Spell(t.Field(a.Name).Type, at.GetAttr(a.Name), value))
+			fmt.Fprintf(b, "%s = %s\n", a.Name, speller.Expression(t.Field(a.Name).Type, at.GetAttr(a.Name), value))
 		}
 	}
 	for _, nested := range t.Block.Blocks {
@@ -36,14 +36,14 @@ func writeBody(b *strings.Builder, speller transfer.Speller, t *fieldtree.Type, 
 	}
 }
 
-func writeBlock(b *strings.Builder, header string, speller transfer.Speller, t *fieldtree.Type, at cty.Path, v cty.Value) {
+func writeBlock(b *strings.Builder, header string, speller transfer.HCLWriter, t *fieldtree.Type, at cty.Path, v cty.Value) {
 	b.WriteString(header + " {\n")
 	writeBody(b, speller, t, at, v)
 	b.WriteString("}\n")
 }
 
-// markedPlace returns where Terraform keeps the mark of a sensitive value at a path: for one in a set, on the set.
-func markedPlace(root cty.Value, path cty.Path) cty.Path {
+// markedPath returns where Terraform keeps the mark of a sensitive value at a path: for one in a set, on the set.
+func markedPath(root cty.Value, path cty.Path) cty.Path {
 	v := root
 	for i, step := range path {
 		if v.Type().IsSetType() {

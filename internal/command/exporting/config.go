@@ -52,7 +52,7 @@ func (r *resource) findConfig(ctx context.Context, w *transfer.Workspace) error 
 		}
 		trial, err = live.Least(ctx, r.state, func(name string, v cty.Value) bool {
 			named := !spec.IsNull() && !spec.GetAttr(name).IsNull()
-			return named || transfer.HoldsHandle(v, func(value string) []transfer.Offer { return r.offers[value] })
+			return named || transfer.HoldsID(v, func(value string) []transfer.Offer { return r.offers[value] })
 		})
 		return err
 	})

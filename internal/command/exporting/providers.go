@@ -71,7 +71,7 @@ func providersOf(ctx context.Context, resources []*resource) (*providers, error)
 	return p, nil
 }
 
-// mirrored matches the place of a binary in a provider mirror or in .terraform.
+// mirrored matches the path of a binary in a provider mirror or in .terraform.
 var mirrored = regexp.MustCompile(`/([^/]+\.[^/]+/[^/]+/[^/]+)/\d[^/]*/\w+_\w+/terraform-provider-[^/]+$`)
 
 // chooseSource prefers the address that an import kept. Where nothing tells it, it assumes what Terraform would.
@@ -106,7 +106,7 @@ func (p *providers) write(b *strings.Builder) {
 		b.WriteString("}\n")
 	}
 	b.WriteString("}\n}\n")
-	literal := transfer.Speller{Substitute: func(cty.Path, cty.Value) (string, bool) { return "", false }, ForFile: true}
+	literal := transfer.HCLWriter{Substitute: func(cty.Path, cty.Value) (string, bool) { return "", false }, ForFile: true}
 	for _, block := range p.blocks {
 		fmt.Fprintf(b, "\nprovider %q {\n", block.localName())
 		if block.Alias.Name != "" {

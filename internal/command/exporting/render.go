@@ -53,7 +53,7 @@ type resourceWriter struct {
 	variables names
 
 	referenced map[*resource]bool
-	// marked are the places that the block makes sensitive. If the state's differ, Terraform plans an update.
+	// marked are the paths that the block makes sensitive. If the state's differ, Terraform plans an update.
 	marked []cty.Path
 	// declarations are those of the variables that the block reads.
 	declarations string
@@ -64,7 +64,7 @@ func (w *resourceWriter) write(b *strings.Builder, provider providerBlock) {
 	if name := provider.reference(); !strings.HasPrefix(w.Kind.TerraformName+"_", name+"_") {
 		fmt.Fprintf(b, "provider = %s\n\n", name)
 	}
-	writeBody(b, transfer.Speller{Substitute: w.substitute, ForFile: true}, w.Kind.Tree(), nil, w.config)
+	writeBody(b, transfer.HCLWriter{Substitute: w.substitute, ForFile: true}, w.Kind.Tree(), nil, w.config)
 	var others []string
 	for _, other := range w.dependencies {
 		if !w.referenced[other] {
@@ -97,7 +97,7 @@ func (w *resourceWriter) substitute(path cty.Path, v cty.Value) (string, bool) {
 	if !secret || w.markedBySchema(path) {
 		return expression, true
 	}
-	w.marked = append(w.marked, markedPlace(w.config, path))
+	w.marked = append(w.marked, markedPath(w.config, path))
 	return "sensitive(" + expression + ")", true
 }
 
@@ -133,7 +133,7 @@ func (w *resourceWriter) instance(provider providerBlock) (*statefile.Instance, 
 		if err != nil {
 			return nil, err
 		}
-		object := statefile.Object{Stored: stored, Sensitive: w.sensitivePlaces(state.Value)}
+		object := statefile.Object{Stored: stored, Sensitive: w.sensitivePaths(state.Value)}
 		for _, other := range w.dependencies {
 			object.Dependencies = append(object.Dependencies, other.address())
 		}
@@ -146,17 +146,17 @@ func (w *resourceWriter) instance(provider providerBlock) (*statefile.Instance, 
 	return instance, nil
 }
 
-func (w *resourceWriter) sensitivePlaces(state cty.Value) (places []cty.Path) {
+func (w *resourceWriter) sensitivePaths(state cty.Value) (paths []cty.Path) {
 	all := slices.Clone(w.marked)
 	for _, path := range w.Kind.Schema.Block.SensitivePaths(state) {
-		all = append(all, markedPlace(state, path))
+		all = append(all, markedPath(state, path))
 	}
 	for _, path := range all {
-		if !slices.ContainsFunc(places, path.Equals) {
-			places = append(places, path)
+		if !slices.ContainsFunc(paths, path.Equals) {
+			paths = append(paths, path)
 		}
 	}
-	return places
+	return paths
 }
 
 func lifecycleBlock(r *resource) string {

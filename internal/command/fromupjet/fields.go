@@ -52,9 +52,9 @@ func (d *deriver) deriveFields(k *upjetKind) {
 		if d.source != nil {
 			w.stated = d.source.References[checkout.Version{GroupKind: groupKind(v.crd), Name: v.Name}]
 		}
-		w.walk(k.plain.Tree(), place{}, v.atProvider, fieldtree.InStatus)
-		w.walk(k.plain.Tree(), place{}, v.forProvider, fieldtree.InSpec)
-		w.settleShape()
+		w.walk(k.plain.Tree(), pathPrefix{}, v.atProvider, fieldtree.InStatus)
+		w.walk(k.plain.Tree(), pathPrefix{}, v.forProvider, fieldtree.InSpec)
+		w.chooseShape()
 	}
 }
 
@@ -67,8 +67,8 @@ type fieldWalker struct {
 	embeds map[string]embedding
 }
 
-// place is the path of an object in Terraform's spelling and the API's, each with a dot at its end unless it is empty.
-type place struct{ terraform, api string }
+// pathPrefix is the path of an object in Terraform's spelling and the API's, each with a dot at its end unless it is empty.
+type pathPrefix struct{ terraform, api string }
 
 type embedding struct{ inUpjet, bySchema bool }
 
@@ -83,7 +83,7 @@ func (w *fieldWalker) set(path string, edit func(*config.Field)) {
 }
 
 // walk passes over the keys that the type has no field for: verify reports them.
-func (w *fieldWalker) walk(t *fieldtree.Type, at place, object props, in fieldtree.Section) {
+func (w *fieldWalker) walk(t *fieldtree.Type, at pathPrefix, object props, in fieldtree.Section) {
 	for _, key := range slices.Sorted(maps.Keys(object.Properties)) {
 		p := object.Properties[key]
 		f, role := fieldFor(t, key), roleOf(key, p)
@@ -100,7 +100,7 @@ func (w *fieldWalker) walk(t *fieldtree.Type, at place, object props, in fieldtr
 	}
 }
 
-func (w *fieldWalker) value(f *fieldtree.Field, at place, key string, p props, in fieldtree.Section) {
+func (w *fieldWalker) value(f *fieldtree.Field, at pathPrefix, key string, p props, in fieldtree.Section) {
 	path := at.terraform + f.TerraformName
 	if key != f.Name {
 		w.set(path, func(s *config.Field) { s.Name = key })
@@ -116,7 +116,7 @@ func (w *fieldWalker) value(f *fieldtree.Field, at place, key string, p props, i
 		if f.Type.Base.IsSequence() && f.Type.Elem == t {
 			w.embeds[path] = embedding{inUpjet: p.Type == "object", bySchema: f.Type.Singleton}
 		}
-		w.walk(t, place{path + ".", at.api + key + "."}, inner(p), in)
+		w.walk(t, pathPrefix{path + ".", at.api + key + "."}, inner(p), in)
 	}
 }
 
@@ -149,9 +149,9 @@ func (w *fieldWalker) added(t *fieldtree.Type, prefix, key string, p props) {
 	}
 }
 
-// settleShape finds whether the version embeds singleton lists and, if so,
+// chooseShape finds whether the version embeds singleton lists and, if so,
 // for which lists Upjet and the schema disagree.
-func (w *fieldWalker) settleShape() {
+func (w *fieldWalker) chooseShape() {
 	for _, e := range w.embeds {
 		if e.inUpjet {
 			w.version.shape = config.SingletonsEmbedded

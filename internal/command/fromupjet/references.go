@@ -28,7 +28,7 @@ type upjetReference struct {
 var referenceText = regexp.MustCompile(
 	`(?:References? to|Selector for)(?: a)?(?: list of)? (\w+)(?: in ([\w-]+))? to populate (\w+)`)
 
-func (w *fieldWalker) reference(t *fieldtree.Type, at place, object props, key string, role fieldtree.Role) {
+func (w *fieldWalker) reference(t *fieldtree.Type, at pathPrefix, object props, key string, role fieldtree.Role) {
 	m := referenceText.FindStringSubmatch(oneLine(object.Properties[key].Description))
 	if m == nil {
 		return

@@ -52,7 +52,7 @@ func Candidates(ctx context.Context, w *transfer.Workspace, typeName, name strin
 	if err != nil {
 		return nil, err
 	}
-	if err := each(ctx, "reading", items, func(ctx context.Context, it *item) error { return im.weigh(ctx, it, spec) }); err != nil {
+	if err := each(ctx, "reading", items, func(ctx context.Context, it *item) error { return im.checkCandidate(ctx, it, spec) }); err != nil {
 		return nil, err
 	}
 	return candidatesAmong(items)
@@ -121,10 +121,10 @@ func listLike(ctx context.Context, stopped *item, spec cty.Value) (items []*item
 	return items, err
 }
 
-var errNoCandidate = leftError{errors.New("it is another resource")}
+var errNoCandidate = skipError{errors.New("it is another resource")}
 
-// weigh leaves an item out unless it may be the spec's resource.
-func (im *importer) weigh(ctx context.Context, it *item, spec cty.Value) error {
+// checkCandidate drops an item that cannot be the spec's resource.
+func (im *importer) checkCandidate(ctx context.Context, it *item, spec cty.Value) error {
 	if err := importByIdentity(ctx, it); err != nil {
 		return err
 	}
@@ -150,7 +150,7 @@ func (im *importer) weigh(ctx context.Context, it *item, spec cty.Value) error {
 	return err
 }
 
-// candidatesAmong fails if a resource could not be judged, as an empty answer invites a second create.
+// candidatesAmong fails if a resource could not be compared, as an empty answer invites a second create.
 func candidatesAmong(items []*item) (candidates []Candidate, err error) {
 	for _, it := range items {
 		switch name := it.Kind.ExternalName(it.state.Value); {

@@ -173,9 +173,9 @@ func (b *block) likely(a statefile.Address) []*item {
 	return all
 }
 
-// teach adds the secrets that dependencies generated. A state does not mark where they went if Terraform
+// addSecretsTo adds the secrets that dependencies generated. A state does not mark where they went if Terraform
 // was older than 0.15, or was told they are not sensitive.
-func (d *dependencies) teach(screen *redact.Screen) {
+func (d *dependencies) addSecretsTo(screen *redact.Screen) {
 	for _, b := range d.blocks {
 		for _, a := range b.items[0].Kind.Schema.Block.Attributes {
 			if a.Sensitive && a.Computed {

@@ -43,7 +43,7 @@ func Discover(ctx context.Context, w *transfer.Workspace, d Discovery, o Options
 	err = each(ctx, "listing", types, func(ctx context.Context, t *item) (err error) {
 		*listed[t], err = t.List(ctx, d.Where)
 		if _, ok := errors.AsType[transfer.MissingArgumentError](err); ok {
-			return leftError{err}
+			return skipError{err}
 		}
 		return err
 	})

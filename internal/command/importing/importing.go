@@ -68,13 +68,13 @@ type item struct {
 	// secretID is the ID that it was imported by, if that must not be shown.
 	secretID string
 
-	state        lifecycle.State
-	deposed      []lifecycle.State
-	tainted      bool
-	marks        marks
-	dependencies dependencies
-	trial        lifecycle.Trial
-	manifest     *manifest
+	state          lifecycle.State
+	deposed        []lifecycle.State
+	tainted        bool
+	sensitivePaths sensitivePaths
+	dependencies   dependencies
+	trial          lifecycle.Trial
+	manifest       *manifest
 	// recorded is the record that an earlier import of this resource left, or nil.
 	recorded *record.Entry
 
@@ -83,20 +83,20 @@ type item struct {
 	err error
 }
 
-// leftError is a reason not to take a resource that is no fault.
-type leftError struct{ error }
+// skipError is a reason not to take a resource that is no fault.
+type skipError struct{ error }
 
 var errHeld = errors.New("graft already has it")
 
-func heldBy(object record.Ref) error { return leftError{fmt.Errorf("%w, as %s", errHeld, object)} }
+func heldBy(object record.Ref) error { return skipError{fmt.Errorf("%w, as %s", errHeld, object)} }
 
-func (e leftError) Unwrap() error { return e.error }
+func (e skipError) Unwrap() error { return e.error }
 
 func (im *importer) newItem(label, terraformName string, block statefile.ProviderConfig) *item {
 	it := &item{label: label}
 	var err error
 	if it.Provider, it.Kind, err = im.Kind(terraformName); err != nil {
-		it.err = leftError{err}
+		it.err = skipError{err}
 		return it
 	}
 	it.Screen = redact.NewScreen(it.Kind.SensitivePaths, nil)
@@ -109,7 +109,7 @@ func (it *item) note(format string, args ...any) {
 }
 
 func (it *item) left() bool {
-	_, ok := errors.AsType[leftError](it.err)
+	_, ok := errors.AsType[skipError](it.err)
 	return ok
 }
 

@@ -21,7 +21,7 @@ func (im *importer) checkNamespaces(ctx context.Context) (err error) {
 		return fmt.Errorf("namespace %s does not exist; create it first, or name another with --object-namespace", im.ObjectNamespace)
 	}
 	for _, p := range im.Providers {
-		other, err := im.otherHome(ctx, p)
+		other, err := im.otherNamespace(ctx, p)
 		if err != nil {
 			return fmt.Errorf("looking for graft's namespace: %w", err)
 		}
@@ -33,8 +33,8 @@ func (im *importer) checkNamespaces(ctx context.Context) (err error) {
 	return nil
 }
 
-// otherHome returns the namespace in which graft runs for a provider or has its records, unless that is the given one.
-func (im *importer) otherHome(ctx context.Context, p *transfer.Provider) (string, error) {
+// otherNamespace returns the namespace in which graft runs for a provider or has its records, unless that is the given one.
+func (im *importer) otherNamespace(ctx context.Context, p *transfer.Provider) (string, error) {
 	id := lease.ID{Namespace: im.Namespace, Provider: p.API.Name, Group: p.API.Group()}
 	if other, err := lease.HeldElsewhere(ctx, im.Leases, id); other != "" || err != nil {
 		return other, err

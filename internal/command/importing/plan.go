@@ -13,7 +13,7 @@ import (
 
 // findConfig works out the configuration for the item's manifest.
 func (im *importer) findConfig(ctx context.Context, it *item) error {
-	it.dependencies.teach(it.Screen)
+	it.dependencies.addSecretsTo(it.Screen)
 	err := it.With(ctx, func(ctx context.Context, r lifecycle.Resource) error {
 		if err := it.least(ctx, r); err != nil || len(it.trial.Differing) == 0 {
 			return err
@@ -33,7 +33,7 @@ func (im *importer) findConfig(ctx context.Context, it *item) error {
 		return err
 	}
 	if !it.trial.Fits() && !im.observeOnly {
-		it.note("%s; its manifest allows no update until you remove spec.managementPolicies", im.misfit(ctx, it))
+		it.note("%s; its manifest allows no update until you remove spec.managementPolicies", im.mismatch(ctx, it))
 	}
 	it.noteWriteOnly()
 	// What would fail later must fail now, while others can still do without a reference to this item.
@@ -42,7 +42,7 @@ func (im *importer) findConfig(ctx context.Context, it *item) error {
 
 func (it *item) least(ctx context.Context, r lifecycle.Resource) (err error) {
 	it.trial, err = r.Least(ctx, it.state, func(_ string, v cty.Value) bool {
-		return transfer.HoldsHandle(v, it.dependencies.offersOf)
+		return transfer.HoldsID(v, it.dependencies.offersOf)
 	})
 	if err != nil {
 		return fmt.Errorf("planning: %w", err)
@@ -61,7 +61,7 @@ func (it *item) noteWriteOnly() {
 	}
 }
 
-func (im *importer) misfit(ctx context.Context, it *item) string {
+func (im *importer) mismatch(ctx context.Context, it *item) string {
 	if it.trial.Refused != nil {
 		return "the provider refuses every spec that the state can give: " + it.Mask(ctx, it.trial.Refused.Error())
 	}

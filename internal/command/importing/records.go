@@ -95,7 +95,7 @@ func (im *importer) checkOthers(ctx context.Context, it *item) error {
 	case other == nil:
 		return err
 	case awaitsOwner(&other.Record):
-		return leftError{fmt.Errorf("%w, from an import whose manifest is not applied yet; "+
+		return skipError{fmt.Errorf("%w, from an import whose manifest is not applied yet; "+
 			"to undo that one, run `graft records delete %s --namespace %s`", heldBy(other.Record.Object), other.Name, im.Namespace)}
 	}
 	return heldBy(other.Record.Object)

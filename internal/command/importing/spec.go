@@ -29,7 +29,7 @@ func (w *specWriter) source(path cty.Path, v cty.Value) (transfer.Offer, bool) {
 }
 
 // Refer implements codec.Outputs.
-func (w *specWriter) Refer(p codec.Place) (names []string) {
+func (w *specWriter) Refer(p codec.Entry) (names []string) {
 	values := []cty.Value{p.Value}
 	if p.Value.IsKnown() && p.Value.CanIterateElements() {
 		values = p.Value.AsValueSlice()
@@ -53,7 +53,7 @@ func (w *specWriter) Refer(p codec.Place) (names []string) {
 }
 
 // Divert implements codec.Outputs.
-func (w *specWriter) Divert(p codec.Place) bool {
+func (w *specWriter) Divert(p codec.Entry) bool {
 	if o, ok := w.source(p.Path, p.Value); ok {
 		from := managed.ValueFrom{Field: p.Field, TerraformName: o.Kind.TerraformName, Name: o.Name}
 		if o.Attribute != "id" {
@@ -62,7 +62,7 @@ func (w *specWriter) Divert(p codec.Place) bool {
 		w.valuesFrom, w.referents = append(w.valuesFrom, from), append(w.referents, o)
 		return true
 	}
-	if hasSecretRef := p.Of != nil && p.Of.Sensitive; hasSecretRef && p.Exact || p.Divisible && !w.marks.cover(p.Path) {
+	if hasSecretRef := p.Of != nil && p.Of.Sensitive; hasSecretRef && p.Exact || p.Divisible && !w.sensitivePaths.cover(p.Path) {
 		return false
 	}
 	text, ok := w.expressionFor(p)
@@ -73,10 +73,10 @@ func (w *specWriter) Divert(p codec.Place) bool {
 }
 
 // expressionFor spells a value whose parts come from elsewhere, or that a spec has no form for.
-func (w *specWriter) expressionFor(p codec.Place) (text string, needed bool) {
+func (w *specWriter) expressionFor(p codec.Entry) (text string, needed bool) {
 	var referents []transfer.Offer
 	holdsSecret := false
-	speller := transfer.Speller{Substitute: func(path cty.Path, v cty.Value) (string, bool) {
+	speller := transfer.HCLWriter{Substitute: func(path cty.Path, v cty.Value) (string, bool) {
 		if o, ok := w.source(path, v); ok {
 			referents = append(referents, o)
 			return transfer.Traversal(o.Kind.TerraformName, o.Name, o.Attribute), true
@@ -87,7 +87,7 @@ func (w *specWriter) expressionFor(p codec.Place) (text string, needed bool) {
 		holdsSecret = true
 		return w.secrets.expression(p.Field, v), true
 	}}
-	text = speller.Spell(p.Type, p.Path, p.Value)
+	text = speller.Expression(p.Type, p.Path, p.Value)
 	switch plain := p.Exact && !holdsSecret; {
 	case plain && (len(referents) == 0 || len(text) > expression.MaxLength):
 		return "", false
@@ -99,7 +99,7 @@ func (w *specWriter) expressionFor(p codec.Place) (text string, needed bool) {
 }
 
 func (w *specWriter) isSecret(path cty.Path, v cty.Value) bool {
-	if !v.IsKnown() || w.marks.cover(path) || w.Kind.IsSensitive(path) {
+	if !v.IsKnown() || w.sensitivePaths.cover(path) || w.Kind.IsSensitive(path) {
 		return true
 	}
 	return v.Type() == cty.String && w.Screen.Secrets.Reveals(v.AsString())

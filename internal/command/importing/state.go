@@ -36,7 +36,7 @@ func FromState(
 		if all = append(all, it); selected[i] {
 			items = append(items, it)
 		} else {
-			im.recall(it)
+			im.findEarlierImport(it)
 		}
 	}
 	im.records.expect(im.refs(all))
@@ -91,10 +91,10 @@ func objects(instance *statefile.Instance) (current statefile.Object, deposed []
 	return current, instance.Deposed[1:]
 }
 
-var errNotIncluded = leftError{errors.New("it is not included")}
+var errNotIncluded = skipError{errors.New("it is not included")}
 
-// recall lets others refer to an instance that is not included, if an earlier import took it.
-func (im *importer) recall(it *item) {
+// findEarlierImport lets others refer to an instance that is not included, if an earlier import took it.
+func (im *importer) findEarlierImport(it *item) {
 	if it.err == nil {
 		it.recorded = im.records.holding(im.ref(it))
 	}
@@ -115,7 +115,7 @@ func (im *importer) refresh(ctx context.Context, it *item) error {
 	if slices.ContainsFunc(append(slices.Clip(deposed), current), func(o statefile.Object) bool { return o.Attributes == nil }) {
 		return errors.New("its state has the form of Terraform 0.11; run `tofu apply -refresh-only` first")
 	}
-	it.tainted, it.marks = current.Tainted, current.Sensitive
+	it.tainted, it.sensitivePaths = current.Tainted, current.Sensitive
 	err := it.With(ctx, func(ctx context.Context, r lifecycle.Resource) error {
 		for _, old := range deposed {
 			state, err := it.Upgrade(ctx, r, old.Stored)
@@ -128,11 +128,11 @@ func (im *importer) refresh(ctx context.Context, it *item) error {
 		if err != nil {
 			return err
 		}
-		it.marks.teach(it.Screen, it.Kind, prior.Value)
+		it.sensitivePaths.addSecretsTo(it.Screen, it.Kind, prior.Value)
 		if it.state, err = it.Read(ctx, r, prior); err != nil {
 			return err
 		}
-		it.marks.teach(it.Screen, it.Kind, it.state.Value)
+		it.sensitivePaths.addSecretsTo(it.Screen, it.Kind, it.state.Value)
 		it.noteDropped(current.Stored)
 		it.noteState(prior)
 		return nil

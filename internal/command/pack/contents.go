@@ -15,7 +15,7 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
-// The places in the image. A configuration names its provider by a relative path, so home can be moved.
+// The paths in the image. A configuration names its provider by a relative path, so home can be moved.
 const (
 	home      = "/graft"
 	graftPath = home + "/graft"
@@ -95,10 +95,10 @@ func providerBinary(ctx context.Context, p *project.Project, arch string) (strin
 	return result.Binary, nil
 }
 
-// providerFiles returns the shipped binary at its place in the image, with its schema already in the cache.
-func providerFiles(ctx context.Context, p *project.Project, shipped, place string) (files, error) {
-	entries := files{place: program(shipped)}
-	cache, err := plugin.WarmCache(ctx, p.Binary, shipped, place, epoch)
+// providerFiles returns the shipped binary at its path in the image, with its schema already in the cache.
+func providerFiles(ctx context.Context, p *project.Project, shipped, destination string) (files, error) {
+	entries := files{destination: program(shipped)}
+	cache, err := plugin.WarmCache(ctx, p.Binary, shipped, destination, epoch)
 	for name, data := range cache {
 		entries[path.Join(cachePath, name)] = text(data)
 	}
@@ -133,10 +133,10 @@ func (b *builder) system(arch string, executables []string) (files, error) {
 }
 
 // settingsFiles returns graft.yaml as it is needed in a pod, with the frozen versions beside it.
-func settingsFiles(p *project.Project, place, provider string) (files, error) {
+func settingsFiles(p *project.Project, destination, provider string) (files, error) {
 	original := p.Config
 	cfg := *original
-	cfg.File, cfg.Format = place, config.Format
+	cfg.File, cfg.Format = destination, config.Format
 	cfg.Provider = config.Provider{Path: provider, Name: original.Provider.Name, Version: p.Version}
 	content, err := cfg.Marshal()
 	if err != nil {
@@ -146,7 +146,7 @@ func settingsFiles(p *project.Project, place, provider string) (files, error) {
 		return nil, fmt.Errorf("with what the provider's docs add, the configuration is over its limit of %d MiB; "+
 			"include fewer types", config.MaxFileSize>>20)
 	}
-	entries := files{place: text(content)}
+	entries := files{destination: text(content)}
 	if _, err := os.Stat(original.FrozenDir()); errors.Is(err, fs.ErrNotExist) {
 		return entries, nil
 	}

@@ -94,8 +94,8 @@ func (l linkage) addTo(system files, arch string) error {
 	system[l.loader] = program(loader)
 	home := filepath.Dir(loader)
 	for needed := slices.Clone(l.libraries); len(needed) > 0; needed = needed[1:] {
-		place := filepath.Join(home, filepath.Base(needed[0]))
-		if _, done := system[place]; done {
+		destination := filepath.Join(home, filepath.Base(needed[0]))
+		if _, done := system[destination]; done {
 			continue
 		}
 		library, err := findLibrary(needed[0], home, "/usr/lib", "/usr/local/lib")
@@ -106,7 +106,7 @@ func (l linkage) addTo(system files, arch string) error {
 		if err != nil {
 			return err
 		}
-		system[place], needed = program(library), append(needed, more.libraries...)
+		system[destination], needed = program(library), append(needed, more.libraries...)
 	}
 	return nil
 }

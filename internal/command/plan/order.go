@@ -23,7 +23,7 @@ func previewAll(ctx context.Context, objects []*object, preview func(context.Con
 		}
 		err := parallel.Each(ctx, round, func(obj *object) error {
 			obj.awaited = nil
-			preview(context.WithValue(ctx, asker{}, obj), obj)
+			preview(context.WithValue(ctx, planningKey{}, obj), obj)
 			if len(obj.awaited) == 0 {
 				task.Add(1)
 			}

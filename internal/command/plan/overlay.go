@@ -19,17 +19,17 @@ import (
 
 // overlay is the cluster as it would be with the manifests applied.
 type overlay struct {
-	*today
+	*liveSource
 	in *input
 }
 
-// asker is the context key of the object that is being planned.
-type asker struct{}
+// planningKey is the context key of the object that is being planned.
+type planningKey struct{}
 
 // awaits says whether the object that is being planned has to be tried again once this one is.
 // There is none when a provider's process opens the ephemeral values of its configuration, as it starts.
 func awaits(ctx context.Context, other *object) bool {
-	from, asked := ctx.Value(asker{}).(*object)
+	from, asked := ctx.Value(planningKey{}).(*object)
 	if !asked || other.planned || from.breaksCycle {
 		return false
 	}
@@ -41,25 +41,25 @@ func (o overlay) Secret(ctx context.Context, key types.NamespacedName) (*corev1.
 	if secret, ok := o.in.secrets[key]; ok {
 		return secret, nil
 	}
-	return o.today.Secret(ctx, key)
+	return o.liveSource.Secret(ctx, key)
 }
 
 func (o overlay) ConfigMap(ctx context.Context, key types.NamespacedName) (*corev1.ConfigMap, error) {
 	if configMap, ok := o.in.configMaps[key]; ok {
 		return configMap, nil
 	}
-	return o.today.ConfigMap(ctx, key)
+	return o.liveSource.ConfigMap(ctx, key)
 }
 
 func (o overlay) Config(ctx context.Context, k *kind.ConfigKind, key types.NamespacedName) (*managed.Config, error) {
 	if config, ok := o.in.configs[inputs.ConfigRef(k, key)]; ok {
 		return config, nil
 	}
-	return o.today.Config(ctx, k, key)
+	return o.liveSource.Config(ctx, k, key)
 }
 
 func (o overlay) Objects(ctx context.Context, k *kind.Kind, namespace string) ([]*managed.Object, error) {
-	stored, err := o.today.Objects(ctx, k, namespace)
+	stored, err := o.liveSource.Objects(ctx, k, namespace)
 	all := slices.DeleteFunc(slices.Clone(stored), func(obj *managed.Object) bool {
 		return o.in.byRef[inputs.ObjectRef(k, mirror.Key(obj))].inManifests()
 	})
@@ -77,13 +77,13 @@ func (o overlay) Referent(ctx context.Context, k *kind.Kind, key types.Namespace
 	referent := o.in.byRef[inputs.ObjectRef(k, key)]
 	switch {
 	case referent == nil:
-		return o.today.Referent(ctx, k, key)
+		return o.liveSource.Referent(ctx, k, key)
 	case awaits(ctx, referent):
 		return &inputs.Referent{}, nil
 	case referent.planned && referent.preview != nil:
 		return &referent.preview.Result, nil
 	}
-	present, err := o.today.Referent(ctx, k, key)
+	present, err := o.liveSource.Referent(ctx, k, key)
 	if present == nil {
 		present = &inputs.Referent{}
 	}
@@ -98,7 +98,7 @@ func (o overlay) PlannedSecret(ctx context.Context, key types.NamespacedName) (c
 	if _, given := o.in.secrets[key]; given {
 		return cty.NilVal, nil
 	}
-	stored, err := o.today.Secret(ctx, key)
+	stored, err := o.liveSource.Secret(ctx, key)
 	if err != nil {
 		return cty.NilVal, err
 	}

@@ -63,19 +63,19 @@ func Run(
 // planner previews objects of any provider.
 type planner struct {
 	cluster    *cluster.Cluster
-	today      *today
+	liveSource *liveSource
 	previewers map[*kind.API]*reconcile.Previewer
 }
 
 func newPlanner(unwatched *cluster.Cluster, in *input, controllers []reconcile.Options) *planner {
-	p := &planner{unwatched, &today{live: inputs.Live{Cluster: unwatched}}, map[*kind.API]*reconcile.Previewer{}}
+	p := &planner{unwatched, &liveSource{live: inputs.Live{Cluster: unwatched}}, map[*kind.API]*reconcile.Previewer{}}
 	var peers, peersToday inputs.Peers
 	for _, c := range controllers {
 		r := c.Resolver
-		r.Source = overlay{p.today, in}
-		r.Today = &inputs.Resolver{API: r.API, Source: p.today, Policy: r.Policy, Pool: r.Pool}
+		r.Source = overlay{p.liveSource, in}
+		r.Current = &inputs.Resolver{API: r.API, Source: p.liveSource, Policy: r.Policy, Pool: r.Pool}
 		peers.Add(r)
-		peersToday.Add(r.Today)
+		peersToday.Add(r.Current)
 		p.previewers[c.API] = reconcile.NewPreviewer(unwatched, c)
 	}
 	return p
@@ -104,7 +104,7 @@ func (p *planner) readsAnew(ctx context.Context, obj *object) bool {
 	if obj.kind.Mode != tfschema.Data {
 		return false
 	}
-	recorded, _ := p.today.Referent(ctx, obj.kind, obj.ref.Key()) // if it cannot be read, its dependants are planned
+	recorded, _ := p.liveSource.Referent(ctx, obj.kind, obj.ref.Key()) // if it cannot be read, its dependants are planned
 	return recorded == nil || recorded.State.IsNull() || !recorded.State.RawEquals(obj.preview.Result.State)
 }
 
@@ -114,6 +114,6 @@ func (p *planner) writesAnew(ctx context.Context, obj *object, applied *managed.
 		return false
 	}
 	key, _ := connection.Key(applied)
-	stored, err := p.today.Secret(ctx, key)
+	stored, err := p.liveSource.Secret(ctx, key)
 	return err != nil || changedSecret(stored, obj.preview.Connection) != cty.NilVal
 }

@@ -99,7 +99,7 @@ func describe(obj lookup.Object) Object {
 		Dependency: obj.ID(), TerraformName: obj.Of.TerraformName, Deleting: obj.DeletionTimestamp != nil,
 		PendingChanges: obj.Status.PendingChanges, Plan: obj.Status.Plan, DependsOn: obj.Status.DependsOn,
 	}
-	state, cause := judge(obj.Object)
+	state, cause := classify(obj.Object)
 	o.State, o.Reason, o.Message = state, string(cause.Reason), cause.Message
 	// Such a message is the provider's, and so no source of commands.
 	if cause.Reason != xpv2.ReasonReconcileError {
@@ -110,8 +110,8 @@ func describe(obj lookup.Object) Object {
 	return o
 }
 
-// judge returns an object's state, and the condition that says why.
-func judge(obj *managed.Object) (State, xpv2.Condition) {
+// classify returns an object's state, and the condition that says why.
+func classify(obj *managed.Object) (State, xpv2.Condition) {
 	status := &obj.Status
 	synced := status.Condition(xpv2.TypeSynced)
 	switch {

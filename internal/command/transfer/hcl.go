@@ -12,16 +12,16 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 )
 
-// Speller writes values as expressions of Terraform's language.
-type Speller struct {
+// HCLWriter writes values as expressions of Terraform's language.
+type HCLWriter struct {
 	// Substitute may return an expression to stand for any value that is not null. It must for an unknown one.
 	Substitute func(path cty.Path, v cty.Value) (expression string, ok bool)
 	// ForFile gives each key a line, and leaves out the unset attributes that Terraform fills in.
 	ForFile bool
 }
 
-// Spell returns an expression that gives v, which lies at path, once it is converted to the type.
-func (s Speller) Spell(t *fieldtree.Type, path cty.Path, v cty.Value) string {
+// Expression returns an expression that gives v, which lies at path, once it is converted to the type.
+func (s HCLWriter) Expression(t *fieldtree.Type, path cty.Path, v cty.Value) string {
 	if v.IsNull() {
 		return typed(t, v, "null")
 	}
@@ -39,7 +39,7 @@ func (s Speller) Spell(t *fieldtree.Type, path cty.Path, v cty.Value) string {
 	return typed(t, v, "{"+strings.Join(s.parts(t, path, v), ", ")+"}")
 }
 
-func (s Speller) parts(t *fieldtree.Type, path cty.Path, v cty.Value) (parts []string) {
+func (s HCLWriter) parts(t *fieldtree.Type, path cty.Path, v cty.Value) (parts []string) {
 	for key, item := range v.Elements() {
 		inner, step := t, cty.PathStep(cty.IndexStep{Key: key})
 		if v.Type().IsObjectType() {
@@ -53,7 +53,7 @@ func (s Speller) parts(t *fieldtree.Type, path cty.Path, v cty.Value) (parts []s
 		case t.Elem != nil:
 			inner = t.Elem
 		}
-		part := s.Spell(inner, append(slices.Clip(path), step), item)
+		part := s.Expression(inner, append(slices.Clip(path), step), item)
 		if !ctypath.IsSequenceType(v.Type()) {
 			part = objectKey(key) + " = " + part
 		}

@@ -45,9 +45,9 @@ func TestSpeltValuesEvaluateToThemselves(t *testing.T) {
 	}}
 	values := rapid.Custom(func(t *rapid.T) cty.Value { return anyValue(t, 3) })
 	for seed := range 5000 {
-		speller := Speller{Substitute: func(cty.Path, cty.Value) (string, bool) { return "", false }, ForFile: seed%2 == 0}
+		speller := HCLWriter{Substitute: func(cty.Path, cty.Value) (string, bool) { return "", false }, ForFile: seed%2 == 0}
 		want := values.Example(seed)
-		text := speller.Spell(&fieldtree.Type{Base: fieldtree.Dynamic}, nil, want)
+		text := speller.Expression(&fieldtree.Type{Base: fieldtree.Dynamic}, nil, want)
 		expression, faults := hclsyntax.ParseExpression([]byte(text), "", hcl.InitialPos)
 		if faults.HasErrors() {
 			t.Fatalf("%s: %v", text, faults)

@@ -140,13 +140,13 @@ func (o Offer) madeByProvider(offers []Offer) bool {
 	return o.role == identifier && !slices.ContainsFunc(offers, repeated)
 }
 
-// IsHandle reports whether the attribute is one by which other resources point at this one.
-func (o Offer) IsHandle() bool { return slices.Contains(dialect.IDAttributes, o.Attribute) }
+// IsID reports whether the attribute is one by which other resources point at this one.
+func (o Offer) IsID() bool { return slices.Contains(dialect.IDAttributes, o.Attribute) }
 
-// HoldsHandle reports whether any string in v is the ID or ARN of a dependency.
-func HoldsHandle(v cty.Value, offersOf func(value string) []Offer) bool {
+// HoldsID reports whether any string in v is the ID or ARN of a dependency.
+func HoldsID(v cty.Value, offersOf func(value string) []Offer) bool {
 	for _, leaf := range cty.DeepValues(v) {
-		if text, ok := redact.Leaf(leaf); ok && slices.ContainsFunc(offersOf(text), Offer.IsHandle) {
+		if text, ok := redact.Leaf(leaf); ok && slices.ContainsFunc(offersOf(text), Offer.IsID) {
 			return true
 		}
 	}

@@ -14,17 +14,17 @@ import (
 	"github.com/graft-k8s/graft/internal/api/history"
 )
 
-// place is a field that only one of the two trees has.
-type place struct {
+// unmatchedField is a field that only one of the two trees has.
+type unmatchedField struct {
 	path  string
 	field *fieldtree.Field
 }
 
-func (p place) parent() string { return strings.TrimSuffix(p.path, p.field.TerraformName) }
+func (p unmatchedField) parent() string { return strings.TrimSuffix(p.path, p.field.TerraformName) }
 
-// isAlone reports whether no other of the places is in the same block.
-func (p place) isAlone(places []place) bool {
-	return !slices.ContainsFunc(places, func(other place) bool { return other != p && other.parent() == p.parent() })
+// isAlone reports whether no other of the fields is in the same block.
+func (p unmatchedField) isAlone(fields []unmatchedField) bool {
+	return !slices.ContainsFunc(fields, func(other unmatchedField) bool { return other != p && other.parent() == p.parent() })
 }
 
 // likely is the similarity from which graft asks whether a field was renamed.
@@ -32,18 +32,18 @@ const likely = 0.6
 
 // proposeRenames asks about each removed field that a new one resembles, best match first.
 func (p *planner) proposeRenames(s subject, c *Change) {
-	var gone, come []place
+	var removed, added []unmatchedField
 	for _, d := range c.Differences {
 		if d.New == nil {
-			gone = appendPlaces(gone, d.Path, d.Old)
+			removed = appendUnmatched(removed, d.Path, d.Old)
 		} else if d.Old == nil {
-			come = appendPlaces(come, d.Path, d.New)
+			added = appendUnmatched(added, d.Path, d.New)
 		}
 	}
 	taken := slices.Collect(maps.Values(c.Renamed))
 	name, asked := history.TypeOf(s.name), map[string]string{}
 	maps.Copy(asked, p.answers.Renames[name])
-	for _, pair := range candidates(gone, come) {
+	for _, pair := range candidates(removed, added) {
 		from, to := pair.from.path, pair.to.path
 		// Nothing is asked about a field that goes along with its block.
 		_, answered := asked[from]
@@ -66,28 +66,28 @@ func (p *planner) proposeRenames(s subject, c *Change) {
 	}
 }
 
-// appendPlaces also looks one level into a block, as fields are often gathered into one or taken out of it.
-func appendPlaces(places []place, path string, f *fieldtree.Field) []place {
-	places = append(places, place{path, f})
+// appendUnmatched also looks one level into a block, as fields are often gathered into one or taken out of it.
+func appendUnmatched(fields []unmatchedField, path string, f *fieldtree.Field) []unmatchedField {
+	fields = append(fields, unmatchedField{path, f})
 	for _, inner := range f.Type.Inner().Fields {
-		places = append(places, place{path + "." + inner.TerraformName, inner})
+		fields = append(fields, unmatchedField{path + "." + inner.TerraformName, inner})
 	}
-	return places
+	return fields
 }
 
 type candidate struct {
-	from, to   place
+	from, to   unmatchedField
 	similarity float64
 }
 
 // candidates returns the likely renames: blocks before their fields, and then the most similar first. Where a block
 // loses one required field and gains another, they are a candidate however little their names share.
-func candidates(gone, come []place) []candidate {
+func candidates(removed, added []unmatchedField) []candidate {
 	var all []candidate
-	for _, from := range gone {
-		for _, to := range come {
+	for _, from := range removed {
+		for _, to := range added {
 			l := similarity(from, to)
-			replaces := from.parent() == to.parent() && from.isAlone(gone) && to.isAlone(come)
+			replaces := from.parent() == to.parent() && from.isAlone(removed) && to.isAlone(added)
 			if replaces && from.field.Required && to.field.Required && l > 0 {
 				l = max(l, likely)
 			}
@@ -103,7 +103,7 @@ func candidates(gone, come []place) []candidate {
 	return all
 }
 
-func similarity(from, to place) float64 {
+func similarity(from, to unmatchedField) float64 {
 	a, b := from.field, to.field
 	if a.Input != b.Input || a.Type.Inner().Base != b.Type.Inner().Base {
 		return 0

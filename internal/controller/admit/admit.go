@@ -76,7 +76,7 @@ func (v *Validator) Validate(ctx context.Context, r webhook.Request[managed.Obje
 		return nil, v.validateConfig(ctx, schema.GroupVersionKind(r.Kind), r.New, r.Old)
 	}
 	c := &check{kind: found.(*kind.Kind), object: r.New}
-	values := v.checkWiring(ctx, c, r.Old)
+	values := v.checkReferences(ctx, c, r.Old)
 	if v.checkNamespace(ctx, c, r.Old); len(c.faults) > 0 || !needsCheck(r.New, r.Old) {
 		return c.warnings, c.refusal()
 	}

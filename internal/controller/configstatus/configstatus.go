@@ -31,8 +31,8 @@ const (
 	countPause = 5 * time.Second
 )
 
-// Keeper keeps the status of one provider's configurations. Request it when one of them or its users change.
-type Keeper struct {
+// Reconciler writes the status of one provider's configurations. Request it when one of them or its users change.
+type Reconciler struct {
 	*loop.Loop
 	cluster  *cluster.Cluster
 	resolver *inputs.Resolver
@@ -41,14 +41,14 @@ type Keeper struct {
 	checkLogin lifecycle.LoginCheck
 
 	// known belongs to the loop's goroutine.
-	known map[types.UID]*known
+	known map[types.UID]*configState
 	// inputs holds each record.Ref that a pass has read.
 	inputs sync.Map
 }
 
-// New returns the keeper of the resolver's provider.
-func New(c *cluster.Cluster, resolver *inputs.Resolver, pool plugin.Leaser, log logr.Logger) *Keeper {
-	k := &Keeper{cluster: c, resolver: resolver, pool: pool, known: map[types.UID]*known{}}
+// New returns the reconciler of the resolver's provider.
+func New(c *cluster.Cluster, resolver *inputs.Resolver, pool plugin.Leaser, log logr.Logger) *Reconciler {
+	k := &Reconciler{cluster: c, resolver: resolver, pool: pool, known: map[types.UID]*configState{}}
 	k.checkLogin = lifecycle.LoginCheckOf(pool.Schema())
 	k.Loop = loop.New(k.pass, passPause, log.WithName("provider-configurations"))
 	pool.OnVerdict(k.Request)
@@ -56,15 +56,15 @@ func New(c *cluster.Cluster, resolver *inputs.Resolver, pool plugin.Leaser, log 
 }
 
 // InputChanged asks for a pass if a configuration has read the input. It never blocks.
-func (k *Keeper) InputChanged(input record.Ref) {
+func (k *Reconciler) InputChanged(input record.Ref) {
 	if _, read := k.inputs.LoadAndDelete(input); read {
 		k.Request()
 	}
 }
 
-func (k *Keeper) track(input record.Ref) { k.inputs.Store(input, nil) }
+func (k *Reconciler) track(input record.Ref) { k.inputs.Store(input, nil) }
 
-func (k *Keeper) pass(ctx context.Context) error {
+func (k *Reconciler) pass(ctx context.Context) error {
 	var errs []error
 	present := map[types.UID]bool{}
 	for _, configKind := range k.resolver.API.Configs {
@@ -75,13 +75,13 @@ func (k *Keeper) pass(ctx context.Context) error {
 			}
 		}
 	}
-	maps.DeleteFunc(k.known, func(uid types.UID, _ *known) bool { return !present[uid] })
+	maps.DeleteFunc(k.known, func(uid types.UID, _ *configState) bool { return !present[uid] })
 	return errors.Join(errs...)
 }
 
-func (k *Keeper) update(ctx context.Context, configKind *kind.ConfigKind, obj *managed.Config) (err error) {
+func (k *Reconciler) update(ctx context.Context, configKind *kind.ConfigKind, obj *managed.Config) (err error) {
 	if k.known[obj.UID] == nil {
-		k.known[obj.UID] = &known{}
+		k.known[obj.UID] = &configState{}
 	}
 	ref, memory := inputs.ConfigRef(configKind, mirror.Key(obj)), k.known[obj.UID]
 	status, users := obj.Status, k.cluster.Records.Users(ref)

@@ -23,7 +23,7 @@ type login struct {
 
 // loginVerdict is for a provider that accepts any credentials until it is used. It tries each value once, and again
 // while that fails, or when an object begins to fail: the credentials may have been revoked.
-func (k *Keeper) loginVerdict(ctx context.Context, config *inputs.Config, memory *known) plugin.Verdict {
+func (k *Reconciler) loginVerdict(ctx context.Context, config *inputs.Config, memory *configState) plugin.Verdict {
 	last := memory.login
 	if last != nil && last.value.RawEquals(config.Plugin.Value) {
 		verdict := last.verdict.Load()
@@ -44,7 +44,7 @@ func (k *Keeper) loginVerdict(ctx context.Context, config *inputs.Config, memory
 	return plugin.Verdict{}
 }
 
-func (k *Keeper) logIn(ctx context.Context, config *inputs.Config) error {
+func (k *Reconciler) logIn(ctx context.Context, config *inputs.Config) error {
 	lease, err := k.pool.AcquireFor(ctx, config.Plugin, plugin.User{Namespace: config.Ref.Namespace})
 	if err != nil {
 		return err

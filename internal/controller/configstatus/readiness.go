@@ -20,8 +20,8 @@ const (
 	maxMessage = 4000
 )
 
-// known is what a Keeper remembers of one configuration.
-type known struct {
+// configState is what a Reconciler remembers of one configuration.
+type configState struct {
 	// tried is the value that the provider was last asked to take, at triedAt.
 	tried   cty.Value
 	triedAt time.Time
@@ -32,7 +32,7 @@ type known struct {
 }
 
 // readiness returns the Ready condition, or the zero value while there is nothing new to say.
-func (k *Keeper) readiness(ctx context.Context, ref record.Ref, obj *managed.Config, memory *known) xpv2.Condition {
+func (k *Reconciler) readiness(ctx context.Context, ref record.Ref, obj *managed.Config, memory *configState) xpv2.Condition {
 	config, err := k.resolver.Config(ctx, ref, k.track)
 	if err != nil {
 		memory.tried, memory.triedAt = cty.NilVal, time.Now()
@@ -59,7 +59,7 @@ func (k *Keeper) readiness(ctx context.Context, ref record.Ref, obj *managed.Con
 }
 
 // needsTry says whether to spend a process on a configuration, which its objects may not do for long.
-func (k *Keeper) needsTry(config *inputs.Config, obj *managed.Config, memory *known, verdict plugin.Verdict) bool {
+func (k *Reconciler) needsTry(config *inputs.Config, obj *managed.Config, memory *configState, verdict plugin.Verdict) bool {
 	firstSight := memory.tried == cty.NilVal && memory.triedAt.IsZero()
 	ready := obj.Status.Condition(xpv2.TypeReady)
 	switch {
@@ -75,7 +75,7 @@ func (k *Keeper) needsTry(config *inputs.Config, obj *managed.Config, memory *kn
 }
 
 // try leaves its result with the pool, which asks for the next pass.
-func (k *Keeper) try(ctx context.Context, config *inputs.Config) {
+func (k *Reconciler) try(ctx context.Context, config *inputs.Config) {
 	if lease, err := k.pool.AcquireFor(ctx, config.Plugin, plugin.User{Namespace: config.Ref.Namespace}); err == nil {
 		lease.Release()
 	}

@@ -33,7 +33,7 @@ type ForeignType struct {
 
 // Check checks the expressions and dependsOn of an object.
 func (r *Resolver) Check(ctx context.Context, k *kind.Kind, obj *managed.Object) Checked {
-	in := r.newReferrer(ctx, Request{Kind: k, Object: obj})
+	in := r.newSpecReader(ctx, Request{Kind: k, Object: obj})
 	in.static = true
 	values := in.values(k.Reconcile.Tree(), obj.Spec.ValuesFrom)
 	in.await(obj.Spec.DependsOn)
@@ -49,8 +49,8 @@ func (r *Resolver) CheckConfig(ctx context.Context, k *kind.ConfigKind, namespac
 	return Checked{values, in.faults, in.foreign}
 }
 
-// placeholder returns an unknown value of the type that a name has.
-func (r *evaluator) placeholder(at site, name expression.Name, pos expression.Pos) cty.Value {
+// unknownOfType returns an unknown value of the type that a name has.
+func (r *evaluator) unknownOfType(at location, name expression.Name, pos expression.Pos) cty.Value {
 	if !name.IsResource() {
 		return cty.UnknownVal(cty.Map(cty.String))
 	}

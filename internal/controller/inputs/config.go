@@ -116,15 +116,15 @@ func (r *Resolver) resolve(ctx context.Context, c *Config, track Track) (*Config
 	ref := c.Ref
 	held, _ := r.configs.Load(ref)
 	known, _ := held.(*Config)
-	wired := c.Object != nil && len(c.Object.Spec.ValuesFrom) > 0
-	if known != nil && !wired && r.current(ctx, known, c.Object, track) {
+	hasValuesFrom := c.Object != nil && len(c.Object.Spec.ValuesFrom) > 0
+	if known != nil && !hasValuesFrom && r.current(ctx, known, c.Object, track) {
 		return known, nil
 	}
 	if err := r.decodeConfig(ctx, c, track); err != nil {
 		return c, fmt.Errorf("%s: %w", ref, err)
 	}
 	if c.Pending {
-		return r.standIn(ctx, c)
+		return r.currentConfig(ctx, c)
 	}
 	r.configs.Store(ref, c)
 	return c, nil
@@ -159,7 +159,7 @@ func (r *Resolver) decodeConfig(ctx context.Context, c *Config, track Track) err
 	c.Plugin = plugin.Config{Name: c.Ref.String(), Value: value}
 	c.Plugin.Env, c.Plugin.ReadPaths = r.environment(c.Kind, c.spec().Credentials.Source)
 	if in.ephemerals.uses > 0 {
-		c.Plugin.Late = &plugin.Late{Key: record.Hash(in.ephemerals.recipe...), Open: r.configOpener(c)}
+		c.Plugin.Late = &plugin.Late{Key: record.Hash(in.ephemerals.sources...), Open: r.configOpener(c)}
 	}
 	c.Secrets, c.ConfigMaps, c.Pending = in.secrets, in.configMaps, in.pending
 	c.classify()

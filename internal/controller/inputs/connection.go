@@ -20,7 +20,7 @@ import (
 // knows. The values are strings, which are unknown where the state is. A key whose value is null is left out.
 func (r *Resolver) ConnectionData(ctx context.Context, req Request, state cty.Value) (map[string]cty.Value, error) {
 	in := r.newEvaluator(ctx, req.Object.Namespace, req.Track)
-	data := in.connectionData(&req.Object.Spec, in.marked(state, req.Screen, use{keys: []string{""}}))
+	data := in.connectionData(&req.Object.Spec, in.marked(state, req.Screen, objectUse{keys: []string{""}}))
 	err := in.err(nil)
 	if in.failure != nil {
 		// A provider that fails to answer may still have quoted an argument.
@@ -33,7 +33,7 @@ func (r *evaluator) connectionData(spec *managed.Spec, self cty.Value) map[strin
 	if spec.ConnectionSecret == nil {
 		return nil
 	}
-	at := site{namespace: spec.WriteConnectionSecretToRef.Namespace, self: self}
+	at := location{namespace: spec.WriteConnectionSecretToRef.Namespace, self: self}
 	data := map[string]cty.Value{}
 	for _, key := range slices.Sorted(maps.Keys(spec.ConnectionSecret.Data)) {
 		at.path = string(fieldtree.AppendKey([]byte("spec.connectionSecret.data"), key))

@@ -21,14 +21,14 @@ type ephemerals struct {
 	// opened is nil unless the reader is to open them. Their values are then unknown.
 	opened *Opened
 	// uses counts the references to them, and met are the objects.
-	uses int
-	met  []*found
-	// recipe is all that their values are made from, for a configuration to be told from another.
-	recipe []string
+	uses    int
+	objects []*resolved
+	// sources is all that their values are made from, for a configuration to be told from another.
+	sources []string
 }
 
 func (e *ephemerals) note(parts ...any) {
-	e.recipe = append(e.recipe, fmt.Sprintf("%q", fmt.Sprint(parts...)))
+	e.sources = append(e.sources, fmt.Sprintf("%q", fmt.Sprint(parts...)))
 }
 
 // noteExpression notes what an expression takes beside ephemeral values.
@@ -47,12 +47,12 @@ func (e *ephemerals) noteExpression(x *expression.Expression, values map[express
 }
 
 // ephemeral returns the value of an ephemeral resource, which is unknown unless the reader opens them.
-func (r *reader) ephemeral(path string, f *found) cty.Value {
+func (r *reader) ephemeral(path string, f *resolved) cty.Value {
 	r.ephemerals.uses++
-	if !slices.ContainsFunc(r.ephemerals.met, func(met *found) bool { return met.Ref == f.Ref }) {
-		r.ephemerals.met = append(r.ephemerals.met, f)
+	if !slices.ContainsFunc(r.ephemerals.objects, func(objects *resolved) bool { return objects.Ref == f.Ref }) {
+		r.ephemerals.objects = append(r.ephemerals.objects, f)
 	}
-	obj, err := r.objectOf(f.served.Kind, f.Ref)
+	obj, err := r.objectOf(f.providerKind.Kind, f.Ref)
 	switch {
 	case err != nil:
 		return r.fail(err)
@@ -60,10 +60,10 @@ func (r *reader) ephemeral(path string, f *found) cty.Value {
 		return r.missing.add(path, "%s does not exist", f.Ref)
 	case r.ephemerals.opened == nil:
 		r.ephemerals.note(f.Ref.Group, f.Ref, string(obj.Spec.ForProvider), obj.Spec.ValuesFrom, obj.Spec.ProviderConfigRef.Name)
-		if config, _ := f.served.by.ConfigOf(f.served.Kind, obj); r.forConfig && config == r.config {
+		if config, _ := f.providerKind.owner.ConfigOf(f.providerKind.Kind, obj); r.forConfig && config == r.config {
 			return r.fault(path, fmt.Errorf("%s needs this very configuration to be opened; give it another", f.Ref))
 		}
-		return cty.UnknownVal(f.served.Schema.Block.Type())
+		return cty.UnknownVal(f.providerKind.Schema.Block.Type())
 	}
 	value, err := r.ephemerals.opened.value(r.ctx, f, obj)
 	if err != nil {
@@ -90,7 +90,7 @@ func (r *Resolver) open(ctx context.Context, req Request) (*Opened, error) {
 
 func (r *Resolver) decodeOpened(ctx context.Context, req Request, opened *Opened) (cty.Value, error) {
 	req.Track = untracked
-	in := r.newReferrer(ctx, req)
+	in := r.newSpecReader(ctx, req)
 	in.ephemerals.opened = opened
 	inputs, err := in.decode()
 	opened.Secrets.Merge(&in.secrets)
@@ -114,7 +114,7 @@ func (r *Resolver) configOpener(c *Config) func(context.Context) (*plugin.LateCo
 func untracked(record.Ref) {}
 
 // value opens an ephemeral resource, once for all who ask.
-func (o *Opened) value(ctx context.Context, f *found, obj *managed.Object) (cty.Value, error) {
+func (o *Opened) value(ctx context.Context, f *resolved, obj *managed.Object) (cty.Value, error) {
 	if value, begun := o.values[f.Ref]; begun {
 		if value == cty.NilVal {
 			return value, errors.New("it needs its own value")
@@ -125,12 +125,12 @@ func (o *Opened) value(ctx context.Context, f *found, obj *managed.Object) (cty.
 		o.values = map[record.Ref]cty.Value{}
 	}
 	o.values[f.Ref] = cty.NilVal
-	k, by := f.served.Kind, f.served.by
-	lease, err := o.connect(ctx, by, k, obj, f.Ref)
+	k, owner := f.providerKind.Kind, f.providerKind.owner
+	lease, err := o.connect(ctx, owner, k, obj, f.Ref)
 	if err != nil {
 		return cty.NilVal, err
 	}
-	arguments, err := by.decodeOpened(ctx, Request{Kind: k, Object: obj}, o)
+	arguments, err := owner.decodeOpened(ctx, Request{Kind: k, Object: obj}, o)
 	var resource *plugin.Ephemeral
 	if err == nil {
 		resource, err = lease.Provider.Open(ctx, plugin.Type{Name: k.TypeName(), Schema: k.Schema, Mode: k.Mode}, arguments)
@@ -145,17 +145,17 @@ func (o *Opened) value(ctx context.Context, f *found, obj *managed.Object) (cty.
 	return resource.Value, nil
 }
 
-func (o *Opened) connect(ctx context.Context, by *Resolver, k *kind.Kind, obj *managed.Object, ref record.Ref) (*plugin.Lease, error) {
-	configRef, err := by.ConfigOf(k, obj)
+func (o *Opened) connect(ctx context.Context, owner *Resolver, k *kind.Kind, obj *managed.Object, ref record.Ref) (*plugin.Lease, error) {
+	configRef, err := owner.ConfigOf(k, obj)
 	if err != nil {
 		return nil, err
 	}
-	config, err := by.ConfigFor(ctx, configRef, obj.Namespace, untracked)
+	config, err := owner.ConfigFor(ctx, configRef, obj.Namespace, untracked)
 	if err != nil {
 		return nil, err
 	}
 	o.Secrets.Merge(&config.Secrets)
-	return by.Pool.AcquireFor(ctx, config.Plugin, UserOf(ref))
+	return owner.Pool.AcquireFor(ctx, config.Plugin, UserOf(ref))
 }
 
 // learn takes as secrets what an opening has added to its arguments, and those of them that are sensitive.

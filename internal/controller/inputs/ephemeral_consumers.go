@@ -18,13 +18,13 @@ type consumer struct {
 }
 
 // sharedEphemerals warns of each ephemeral resource that another object already gives to a write-only field.
-func (r *referrer) sharedEphemerals() (warnings plugin.Diagnostics) {
+func (r *specReader) sharedEphemerals() (warnings plugin.Diagnostics) {
 	if r.unstored {
 		return nil
 	}
 	self := consumer{r.Kind, r.self()}
-	for _, f := range r.ephemerals.met {
-		consumers := &f.served.by.consumers
+	for _, f := range r.ephemerals.objects {
+		consumers := &f.providerKind.owner.consumers
 		held, _ := consumers.LoadOrStore(f.Ref, self)
 		first := held.(consumer)
 		if first != self && !r.stillConsumes(first, f) {
@@ -38,9 +38,9 @@ func (r *referrer) sharedEphemerals() (warnings plugin.Diagnostics) {
 	return warnings
 }
 
-func (r *referrer) stillConsumes(c consumer, f *found) bool {
+func (r *specReader) stillConsumes(c consumer, f *resolved) bool {
 	obj, _ := r.objectOf(c.kind, c.ref)
-	name := expression.Name{Type: f.served.TerraformName, Name: f.Ref.Name}
+	name := expression.Name{Type: f.providerKind.TerraformName, Name: f.Ref.Name}
 	return obj != nil && slices.ContainsFunc(obj.Spec.ValuesFrom, func(from managed.ValueFrom) bool {
 		e, err := expression.Parse(from.Expression)
 		if err != nil {

@@ -34,8 +34,8 @@ func (r *Resolver) newEvaluator(ctx context.Context, namespace string, track Tra
 	return e
 }
 
-// site is where an expression stands.
-type site struct {
+// location is where an expression stands.
+type location struct {
 	path string
 	// namespace is the one that the spec names for it, if any.
 	namespace string
@@ -49,7 +49,7 @@ const ephemeralRule = "an ephemeral value is never stored, so it can go only to 
 	"a provider configuration or another ephemeral resource"
 
 // evaluate returns the value of an expression, with its marks.
-func (r *evaluator) evaluate(at site, source string) cty.Value {
+func (r *evaluator) evaluate(at location, source string) cty.Value {
 	if r.scope.Spent() {
 		return cty.DynamicVal // the expression that passed the limit has said so
 	}
@@ -62,8 +62,8 @@ func (r *evaluator) evaluate(at site, source string) cty.Value {
 	}
 	problems := len(r.missing.Problems)
 	r.scope.Values = map[expression.Name]cty.Value{}
-	for _, use := range usesOf(e) {
-		r.scope.Values[use.name] = r.valueOf(at, use)
+	for _, objectUse := range usesOf(e) {
+		r.scope.Values[objectUse.name] = r.valueOf(at, objectUse)
 	}
 	if len(r.missing.Problems) > problems || r.failure != nil {
 		return cty.DynamicVal
@@ -76,7 +76,7 @@ func (r *evaluator) evaluate(at site, source string) cty.Value {
 	return value
 }
 
-func (r *evaluator) checkNames(at site, e *expression.Expression) error {
+func (r *evaluator) checkNames(at location, e *expression.Expression) error {
 	for _, ref := range e.References {
 		switch {
 		case ref.Type == expression.Self && at.self == cty.NilVal:
@@ -93,23 +93,23 @@ func (r *evaluator) checkNames(at site, e *expression.Expression) error {
 	return nil
 }
 
-// use is all that one expression takes from one object.
-type use struct {
+// objectUse is all that one expression takes from one object.
+type objectUse struct {
 	name expression.Name
 	pos  expression.Pos
 	// keys are the attributes or keys that it names. One that is "" stands for any.
 	keys []string
 }
 
-func (u use) takes(key string) bool {
+func (u objectUse) takes(key string) bool {
 	return slices.Contains(u.keys, key) || slices.Contains(u.keys, "")
 }
 
-func usesOf(e *expression.Expression) (uses []use) {
+func usesOf(e *expression.Expression) (uses []objectUse) {
 	index := map[expression.Name]int{}
 	for _, ref := range e.References {
 		if _, ok := index[ref.Name]; !ok {
-			index[ref.Name], uses = len(uses), append(uses, use{name: ref.Name, pos: ref.Pos})
+			index[ref.Name], uses = len(uses), append(uses, objectUse{name: ref.Name, pos: ref.Pos})
 		}
 		if u := &uses[index[ref.Name]]; !slices.Contains(u.keys, ref.Key) {
 			u.keys = append(u.keys, ref.Key)
@@ -118,12 +118,12 @@ func usesOf(e *expression.Expression) (uses []use) {
 	return uses
 }
 
-func (r *evaluator) valueOf(at site, u use) cty.Value {
+func (r *evaluator) valueOf(at location, u objectUse) cty.Value {
 	switch {
 	case u.name.Type == expression.Self:
 		return at.self
 	case r.static:
-		return r.placeholder(at, u.name, u.pos)
+		return r.unknownOfType(at, u.name, u.pos)
 	case u.name.Type == expression.ConfigMap:
 		return r.named(at.path, r.configMapContent(at.path, at.namespace, u.name.Name), u)
 	case u.name.Type == expression.Secret:
@@ -131,10 +131,10 @@ func (r *evaluator) valueOf(at site, u use) cty.Value {
 		r.secrets.AddValue(entries)
 		return markWhere(entries, func(path cty.Path) bool { return len(path) == 1 || !entries.IsKnown() })
 	}
-	f, instead := r.resolve(reference{path: at.path, terraformName: u.name.Type, namespace: at.namespace, name: u.name.Name})
+	f, fallback := r.resolve(reference{path: at.path, terraformName: u.name.Type, namespace: at.namespace, name: u.name.Name})
 	switch {
 	case f == nil:
-		return instead
+		return fallback
 	case u.name.IsEphemeral():
 		return r.ephemeral(at.path, f).WithMarks(cty.NewValueMarks(expression.Sensitive, expression.Ephemeral))
 	}
@@ -142,7 +142,7 @@ func (r *evaluator) valueOf(at site, u use) cty.Value {
 }
 
 // named returns those entries that an expression takes. One that is absent is left to try() or to an error.
-func (r *evaluator) named(path string, c *content, u use) cty.Value {
+func (r *evaluator) named(path string, c *content, u objectUse) cty.Value {
 	if c == nil {
 		return cty.UnknownVal(cty.Map(cty.String))
 	}
@@ -151,7 +151,7 @@ func (r *evaluator) named(path string, c *content, u use) cty.Value {
 }
 
 // marked returns a resource's state with a mark on each secret that the expression may take.
-func (r *evaluator) marked(state cty.Value, screen *redact.Screen, u use) cty.Value {
+func (r *evaluator) marked(state cty.Value, screen *redact.Screen, u objectUse) cty.Value {
 	if !state.IsKnown() {
 		return state
 	}
@@ -185,7 +185,7 @@ func markWhere(v cty.Value, secret func(cty.Path) bool) cty.Value {
 func (r *evaluator) unmark(v cty.Value, source string) cty.Value {
 	plain, secrets := expression.Unmark(v)
 	for _, secret := range secrets {
-		r.borrow(secret)
+		r.addSecret(secret)
 		for path := range cty.DeepValues(secret) {
 			if len(path) == 0 {
 				continue

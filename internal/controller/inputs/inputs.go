@@ -64,32 +64,32 @@ type Inputs struct {
 
 // Inputs resolves an object's spec. Missing inputs give an *Unavailable.
 func (r *Resolver) Inputs(ctx context.Context, req Request) (Inputs, error) {
-	in := r.newReferrer(ctx, req)
+	in := r.newSpecReader(ctx, req)
 	inputs, err := in.decode()
 	req.Screen.Secrets.Merge(&in.secrets)
 	if err := in.err(err); err != nil {
 		return Inputs{}, err
 	}
 	req.Screen.Learn(inputs.Initial)
-	if len(in.borrowed) > 0 {
-		req.Screen.HideCopies(inputs.Initial, cty.TupleVal(in.borrowed))
+	if len(in.secretValues) > 0 {
+		req.Screen.HideCopies(inputs.Initial, cty.TupleVal(in.secretValues))
 	}
 	for _, field := range in.secretFields {
 		// Copies would miss a secret that became another on its way into the field, as "010" becomes 10.
 		req.Screen.Hide(ctypath.Attribute(field))
 	}
 	inputs.Pending = in.pending
-	inputs.Borrowed = holders(inputs.Initial, slices.Concat(in.borrowed, in.relayed))
+	inputs.Borrowed = attributesHolding(inputs.Initial, slices.Concat(in.secretValues, in.fromConnection))
 	if in.ephemerals.uses > 0 {
 		inputs.Warnings = in.sharedEphemerals()
-		inputs.Recipe = record.Hash(append(in.ephemerals.recipe, fmt.Sprint(req.Object.Spec.ValuesFrom))...)
+		inputs.Recipe = record.Hash(append(in.ephemerals.sources, fmt.Sprint(req.Object.Spec.ValuesFrom))...)
 		inputs.Open = func(ctx context.Context) (*Opened, error) { return r.open(ctx, req) }
 	}
 	return inputs, nil
 }
 
-// holders names the attributes of config that hold any part of the secrets.
-func holders(config cty.Value, secrets []cty.Value) []string {
+// attributesHolding names the attributes of config that hold any part of the secrets.
+func attributesHolding(config cty.Value, secrets []cty.Value) []string {
 	if len(secrets) == 0 {
 		return nil
 	}
@@ -98,15 +98,15 @@ func holders(config cty.Value, secrets []cty.Value) []string {
 	return screen.Hidden
 }
 
-func (r *Resolver) newReferrer(ctx context.Context, req Request) *referrer {
+func (r *Resolver) newSpecReader(ctx context.Context, req Request) *specReader {
 	in := r.newEvaluator(ctx, req.Object.Namespace, req.Track)
 	in.inUse, in.unstored = req.Exists, req.Kind.Mode == tfschema.Ephemeral
-	return &referrer{evaluator: in, Request: req}
+	return &specReader{evaluator: in, Request: req}
 }
 
-func (r *referrer) self() record.Ref { return ObjectRef(r.Kind, mirror.Key(r.Object)) }
+func (r *specReader) self() record.Ref { return ObjectRef(r.Kind, mirror.Key(r.Object)) }
 
-func (r *referrer) decode() (inputs Inputs, err error) {
+func (r *specReader) decode() (inputs Inputs, err error) {
 	spec := codec.Spec{ForProvider: r.Object.Spec.ForProvider, ExternalName: r.ExternalName}
 	spec.Values = r.values(r.Kind.Reconcile.Tree(), r.Object.Spec.ValuesFrom)
 	r.await(r.Object.Spec.DependsOn)

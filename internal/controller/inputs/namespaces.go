@@ -62,8 +62,8 @@ func (l Live) Inherited(ctx context.Context, config record.Ref, track Track) ([]
 	// No controller of this release may have run yet, as when a plan is made before the upgrade.
 	entries, err := l.Cluster.Records.List(ctx)
 	for _, e := range entries {
-		if use, proven := tenancy.EarlierUse(e); proven && use.Config == config {
-			inheritance.Add(use)
+		if objectUse, proven := tenancy.EarlierUse(e); proven && objectUse.Config == config {
+			inheritance.Add(objectUse)
 		}
 	}
 	return inheritance.Namespaces[config.Name], err

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// upkeepTimeout bounds one renewal or closing.
-	upkeepTimeout = 30 * time.Second
+	// detachedTimeout bounds one renewal or closing.
+	detachedTimeout = 30 * time.Second
 	// renewalPause is the least time between two renewals, and so before another try at one that failed.
 	renewalPause = time.Second
 )
@@ -53,7 +53,7 @@ func (o *Opened) hold(ref record.Ref, lease *plugin.Lease, resource *plugin.Ephe
 			case <-stop:
 				return
 			case <-time.After(max(time.Until(resource.RenewAt), pause)):
-				renewErr = upkeep("renewing", ref, resource.Renew)
+				renewErr = callDetached("renewing", ref, resource.Renew)
 			}
 		}
 	})
@@ -61,13 +61,13 @@ func (o *Opened) hold(ref record.Ref, lease *plugin.Lease, resource *plugin.Ephe
 		defer lease.Release()
 		close(stop)
 		renewing.Wait()
-		return errors.Join(renewErr, upkeep("closing", ref, resource.Close))
+		return errors.Join(renewErr, callDetached("closing", ref, resource.Close))
 	})
 }
 
-// upkeep does not end with the context of whoever opened the resource: a credential must be revoked all the same.
-func upkeep(doing string, ref record.Ref, call func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), upkeepTimeout)
+// callDetached does not end with the context of whoever opened the resource: a credential must be revoked all the same.
+func callDetached(doing string, ref record.Ref, call func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), detachedTimeout)
 	defer cancel()
 	if err := call(ctx); err != nil {
 		return fmt.Errorf("%s %s: %w", doing, ref, err)

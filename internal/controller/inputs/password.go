@@ -18,11 +18,11 @@ type Password struct {
 }
 
 // Secret implements codec.Inputs for an object, whose spec may ask for a missing password to be generated.
-func (r *referrer) Secret(path string, ref codec.SecretRef) (cty.Value, error) {
+func (r *specReader) Secret(path string, ref codec.SecretRef) (cty.Value, error) {
 	if !ref.Generate {
 		return r.reader.Secret(path, ref)
 	}
-	key, ok := r.confined(path, "Secret", ref.Namespace, ref.Name)
+	key, ok := r.allowedKey(path, "Secret", ref.Namespace, ref.Name)
 	if !ok {
 		return cty.DynamicVal, nil
 	}

@@ -42,20 +42,20 @@ func (r *Resolver) providers() []*Resolver {
 	return append([]*Resolver{r}, others...)
 }
 
-// served is a kind with the resolver of its provider.
-type served struct {
+// providerKind is a kind with the resolver of its provider.
+type providerKind struct {
 	*kind.Kind
-	by *Resolver
+	owner *Resolver
 }
 
 // kindsOf returns the kinds in this process that serve a Terraform type. The resolver's own shuts out any other.
-func (r *Resolver) kindsOf(terraformName string, namespaced bool) (kinds []served) {
+func (r *Resolver) kindsOf(terraformName string, namespaced bool) (kinds []providerKind) {
 	if k := r.API.Lookup(terraformName, namespaced); k != nil {
-		return []served{{k, r}}
+		return []providerKind{{k, r}}
 	}
 	for _, peer := range r.providers() {
 		if k := peer.API.Lookup(terraformName, namespaced); k != nil {
-			kinds = append(kinds, served{k, peer})
+			kinds = append(kinds, providerKind{k, peer})
 		}
 	}
 	return kinds

@@ -9,14 +9,14 @@ import (
 // ErrConfigPending is wrapped where a plan has no values to start a provider with.
 var ErrConfigPending = errors.New("takes values from a resource that has yet to be created or changed")
 
-// standIn returns, for a plan, the configuration as it is today in place of one that is Pending. The values to come
+// currentConfig returns, for a plan, the configuration as it is today in place of one that is Pending. The values to come
 // may be unknown, which providers replace by defaults that lead elsewhere, or name a login that does not work yet.
-func (r *Resolver) standIn(ctx context.Context, pending *Config) (*Config, error) {
-	today, err := r.Today.Config(ctx, pending.Ref, untracked)
+func (r *Resolver) currentConfig(ctx context.Context, pending *Config) (*Config, error) {
+	today, err := r.Current.Config(ctx, pending.Ref, untracked)
 	if err != nil {
 		return pending, fmt.Errorf("%s %w", pending.Ref, ErrConfigPending)
 	}
-	standIn := *today
-	standIn.Pending = !today.Plugin.Value.RawEquals(pending.Plugin.Value)
-	return &standIn, nil
+	currentConfig := *today
+	currentConfig.Pending = !today.Plugin.Value.RawEquals(pending.Plugin.Value)
+	return &currentConfig, nil
 }

@@ -40,14 +40,14 @@ type reader struct {
 	pending bool
 
 	secrets redact.Set
-	// borrowed are the secret values that were taken from other objects, or made from secrets.
-	borrowed []cty.Value
-	// relayed are the values that were read from other objects' connection Secrets.
-	relayed    []cty.Value
-	read       map[types.NamespacedName]*corev1.Secret
-	configMaps []*corev1.ConfigMap
-	dependsOn  []record.Ref
-	ephemerals ephemerals
+	// secretValues are the secret values that were taken from other objects, or made from secrets.
+	secretValues []cty.Value
+	// fromConnection are the values that were read from other objects' connection Secrets.
+	fromConnection []cty.Value
+	read           map[types.NamespacedName]*corev1.Secret
+	configMaps     []*corev1.ConfigMap
+	dependsOn      []record.Ref
+	ephemerals     ephemerals
 }
 
 // fail notes a read that got no answer.

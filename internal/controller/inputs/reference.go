@@ -14,8 +14,8 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
-// referrer serves the codec one object's Secrets and references.
-type referrer struct {
+// specReader serves the codec one object's Secrets and references.
+type specReader struct {
 	*evaluator
 	Request
 
@@ -24,7 +24,7 @@ type referrer struct {
 }
 
 // Reference implements codec.Inputs.
-func (r *referrer) Reference(path string, ref codec.Reference) (cty.Value, error) {
+func (r *specReader) Reference(path string, ref codec.Reference) (cty.Value, error) {
 	names := ref.Names
 	if ref.Selector != nil {
 		var ok bool
@@ -52,7 +52,7 @@ func (r *referrer) Reference(path string, ref codec.Reference) (cty.Value, error
 }
 
 // selected returns the objects that a reference's selector stands for, and whether that is known.
-func (r *referrer) selected(path string, ref codec.Reference) (names []codec.Name, ok bool) {
+func (r *specReader) selected(path string, ref codec.Reference) (names []codec.Name, ok bool) {
 	s := ref.Selector
 	kinds := r.resolver.kindsOf(ref.TerraformName, r.Kind.Namespaced)
 	if len(kinds) == 0 {
@@ -81,7 +81,7 @@ func (r *referrer) selected(path string, ref codec.Reference) (names []codec.Nam
 
 // choose returns the names that a selector picks, in order. A choice holds until the selector is edited,
 // so that a new object with the same labels does not move an existing resource.
-func (r *referrer) choose(k *kind.Kind, namespace string, s *codec.Selector, many bool) ([]string, error) {
+func (r *specReader) choose(k *kind.Kind, namespace string, s *codec.Selector, many bool) ([]string, error) {
 	// The key leaves out the field's path, which differs between API versions and moves within a list.
 	key := record.Hash(k.TerraformName, namespace, labels.Set(s.MatchLabels).String(), fmt.Sprint(s.MatchControllerRef, many))
 	names := r.Selections[key]

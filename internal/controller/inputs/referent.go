@@ -27,11 +27,11 @@ type reference struct {
 	optional, selected bool
 }
 
-// found is the object that a reference is to. It has a resource.
-type found struct {
+// resolved is the object that a reference is to. It has a resource.
+type resolved struct {
 	Referent
-	// served is zero for a type that another process serves.
-	served served
+	// providerKind is zero for a type that another process serves.
+	providerKind providerKind
 }
 
 // namespaceOf returns the namespace in which to look for objects, and whether that is allowed.
@@ -53,17 +53,17 @@ func (r *reader) namespaceOf(path, named string) (string, bool) {
 
 // resolve returns the object that a reference is to, and notes the dependency. If there is none with a resource, it
 // returns what stands for the object's values: a null if they are optional, and else an unknown, with the reason noted.
-func (r *reader) resolve(ref reference) (*found, cty.Value) {
+func (r *reader) resolve(ref reference) (*resolved, cty.Value) {
 	namespace, allowed := r.namespaceOf(ref.path, ref.namespace)
 	if !allowed {
 		return nil, cty.DynamicVal
 	}
 	key := types.NamespacedName{Namespace: namespace, Name: ref.name}
-	var k served
+	var k providerKind
 	switch kinds := r.resolver.kindsOf(ref.terraformName, namespace != ""); {
 	case len(kinds) > 1:
 		return nil, r.missing.add(ref.path, "both %s and %s serve %s; exclude it from one",
-			kinds[0].by.API.Name, kinds[1].by.API.Name, ref.terraformName)
+			kinds[0].owner.API.Name, kinds[1].owner.API.Name, ref.terraformName)
 	case len(kinds) == 1:
 		k = kinds[0]
 	case tfschema.ModeOf(ref.terraformName) == tfschema.Ephemeral:
@@ -78,7 +78,7 @@ func (r *reader) resolve(ref reference) (*found, cty.Value) {
 			id, all[0].Ref.Group, all[1].Ref.Group)
 	case len(all) == 1 && !all[0].State.IsNull():
 		r.dependsOn, r.pending = append(r.dependsOn, all[0].Ref), r.pending || all[0].Pending
-		return &found{all[0], k}, cty.NilVal
+		return &resolved{all[0], k}, cty.NilVal
 	case ref.optional && (len(all) == 0 || !all[0].Interrupted || !r.inUse):
 		return nil, cty.NullVal(cty.DynamicPseudoType)
 	case len(all) == 1:
@@ -131,28 +131,28 @@ func (r *reader) explainAbsence(ref reference, id record.Ref, servedHere bool) s
 }
 
 // screen knows which of the resource's values are secrets.
-func (f *found) screen() *redact.Screen {
+func (f *resolved) screen() *redact.Screen {
 	paths := func(cty.Value) []cty.Path { return nil }
-	if f.served.Kind != nil {
-		paths = f.served.SensitivePaths
+	if f.providerKind.Kind != nil {
+		paths = f.providerKind.SensitivePaths
 	}
 	screen := redact.NewScreen(paths, f.Hidden)
 	screen.Learn(f.State)
 	return screen
 }
 
-func (f *found) parsePath(path string) (cty.Path, error) {
-	if f.served.Kind != nil {
-		return f.served.Reconcile.ParsePath(path)
+func (f *resolved) parsePath(path string) (cty.Path, error) {
+	if f.providerKind.Kind != nil {
+		return f.providerKind.Reconcile.ParsePath(path)
 	}
 	return fieldtree.FromType(f.State.Type()).ParsePath(path)
 }
 
 // attribute returns a value of another object's resource; null if that is optional and missing.
 func (r *reader) attribute(ref reference, attribute string) cty.Value {
-	f, instead := r.resolve(ref)
+	f, fallback := r.resolve(ref)
 	if f == nil {
-		return instead
+		return fallback
 	}
 	name := cmp.Or(attribute, "id")
 	if name == "id" && !hasAttribute(f.State, name) && f.ExternalName != "" {
@@ -174,7 +174,7 @@ func (r *reader) attribute(ref reference, attribute string) cty.Value {
 		return r.missing.add(ref.path, "%s has no value for %s", f.Ref, name)
 	}
 	if !value.IsNull() && (ephemeral || f.screen().Touches(at)) {
-		r.borrow(value)
+		r.addSecret(value)
 	}
 	return value
 }
@@ -183,9 +183,9 @@ func hasAttribute(v cty.Value, name string) bool {
 	return v.Type().IsObjectType() && v.Type().HasAttribute(name)
 }
 
-func (r *reader) borrow(secret cty.Value) {
+func (r *reader) addSecret(secret cty.Value) {
 	r.secrets.AddValue(secret)
-	r.borrowed = append(r.borrowed, secret)
+	r.secretValues = append(r.secretValues, secret)
 }
 
 // TypeRef names an object of another process for a Track, by its Terraform type.

@@ -65,8 +65,8 @@ type Resolver struct {
 	Policy Policy
 	// Pool runs the provider's functions and ephemeral resources.
 	Pool plugin.Leaser
-	// Today reads the cluster as it is. It is needed only where Source is a Planner.
-	Today *Resolver
+	// Current reads the cluster as it is. It is needed only where Source is a Planner.
+	Current *Resolver
 	// ConfigChoice says in a hint how a configuration is chosen, if that is not in an object's spec.
 	ConfigChoice string
 

@@ -29,8 +29,8 @@ type Planner interface {
 // content is what a Secret or a ConfigMap holds.
 type content struct {
 	ref record.Ref
-	// relayed is set for another object's connection Secret.
-	relayed bool
+	// fromConnection is set for another object's connection Secret.
+	fromConnection bool
 	// entries are strings, and nulls for those that a provider could not be given byte for byte.
 	entries map[string]cty.Value
 }
@@ -42,8 +42,8 @@ func (c *content) put(key, text string) {
 	}
 }
 
-// confined returns the key of a Secret or a ConfigMap, if the reader may read it.
-func (r *reader) confined(path, noun, namespace, name string) (types.NamespacedName, bool) {
+// allowedKey returns the key of a Secret or a ConfigMap, if the reader may read it.
+func (r *reader) allowedKey(path, noun, namespace, name string) (types.NamespacedName, bool) {
 	key := types.NamespacedName{Namespace: cmp.Or(namespace, r.namespace), Name: name}
 	switch {
 	case key.Namespace == "" || key.Name == "":
@@ -58,7 +58,7 @@ func (r *reader) confined(path, noun, namespace, name string) (types.NamespacedN
 
 // secretContent returns nil for a Secret that is missing or not yet known.
 func (r *reader) secretContent(path, namespace, name string) *content {
-	key, ok := r.confined(path, "Secret", namespace, name)
+	key, ok := r.allowedKey(path, "Secret", namespace, name)
 	if !ok {
 		return nil
 	}
@@ -75,7 +75,7 @@ func (r *reader) secretContent(path, namespace, name string) *content {
 		case planned != cty.NilVal:
 			r.pending = true
 			maps.Copy(c.entries, planned.AsValueMap())
-			c.relayed = true
+			c.fromConnection = true
 			return c
 		}
 	}
@@ -93,7 +93,7 @@ func (r *reader) secretContent(path, namespace, name string) *content {
 		return nil
 	}
 	if writer, ok := writerOf(secret); ok {
-		r.dependsOn, c.relayed = append(r.dependsOn, writer), true
+		r.dependsOn, c.fromConnection = append(r.dependsOn, writer), true
 	}
 	for name, data := range secret.Data {
 		c.put(name, string(data))
@@ -119,7 +119,7 @@ func writerOf(secret *corev1.Secret) (record.Ref, bool) {
 
 // configMapContent returns nil for a ConfigMap that is missing.
 func (r *reader) configMapContent(path, namespace, name string) *content {
-	key, ok := r.confined(path, "ConfigMap", namespace, name)
+	key, ok := r.allowedKey(path, "ConfigMap", namespace, name)
 	if !ok {
 		return nil
 	}
@@ -158,8 +158,8 @@ func (r *reader) Secret(path string, ref codec.SecretRef) (cty.Value, error) {
 	default:
 		value = r.entries(path, c)
 	}
-	if r.secrets.AddValue(value); c.relayed {
-		r.relayed = append(r.relayed, value)
+	if r.secrets.AddValue(value); c.fromConnection {
+		r.fromConnection = append(r.fromConnection, value)
 	}
 	return value, nil
 }

@@ -24,7 +24,7 @@ func (r *evaluator) values(tree *fieldtree.Type, items []managed.ValueFrom) []co
 			continue // the codec reports it
 		}
 		fields := tree.FieldsOn(field)
-		at := site{path: fmt.Sprintf("spec.valuesFrom[%d]", i), namespace: from.Namespace}
+		at := location{path: fmt.Sprintf("spec.valuesFrom[%d]", i), namespace: from.Namespace}
 		at.takesEphemeral = r.unstored || slices.ContainsFunc(fields, func(f *fieldtree.Field) bool { return f.WriteOnly })
 		uses := r.ephemerals.uses
 		if from.Expression == "" {
@@ -47,7 +47,7 @@ func (r *evaluator) values(tree *fieldtree.Type, items []managed.ValueFrom) []co
 }
 
 // referenced resolves an item that names an object and an attribute.
-func (r *evaluator) referenced(at site, from managed.ValueFrom) cty.Value {
+func (r *evaluator) referenced(at location, from managed.ValueFrom) cty.Value {
 	if tfschema.ModeOf(from.TerraformName) == tfschema.Ephemeral && !at.takesEphemeral {
 		return r.fault(at.path, errors.New(ephemeralRule))
 	}
@@ -67,7 +67,7 @@ func (r *evaluator) await(dependsOn []string) {
 		case err != nil:
 			r.fault(path, err)
 		case r.static:
-			r.placeholder(site{path: path}, name, expression.Pos{})
+			r.unknownOfType(location{path: path}, name, expression.Pos{})
 		default:
 			r.resolve(reference{path: path, terraformName: name.Type, name: name.Name})
 		}

@@ -45,8 +45,8 @@ type campaign struct {
 	won  chan struct{}
 	lose context.CancelCauseFunc
 
-	leading atomic.Bool
-	seized  time.Time
+	leading   atomic.Bool
+	takenOver time.Time
 	// waiting and failing keep the log from repeating itself at every try.
 	waiting, failing rate.Sometimes
 }
@@ -54,12 +54,12 @@ type campaign struct {
 // Run waits for the Lease and calls work, whose context ends with ctx or when the Lease is lost. The Lease is
 // renewed until work returns, however late, and then released. work is told when the Lease was last taken
 // from a holder that had not given it up, and so may have gone on working; that is zero if it never was.
-func (e Election) Run(ctx context.Context, work func(ctx context.Context, seized time.Time) error) error {
+func (e Election) Run(ctx context.Context, work func(ctx context.Context, takenOver time.Time) error) error {
 	working, lose := context.WithCancelCause(ctx)
 	defer lose(nil)
 	c := &campaign{Election: e, won: make(chan struct{}), lose: lose}
 	c.waiting.Interval, c.failing.Interval = 10*time.Minute, time.Minute
-	c.lock = &lock{client: e.Client, id: e.ID, holder: newHolder(), onRival: c.sawRival, onError: c.sawError}
+	c.lock = &lock{client: e.Client, id: e.ID, holder: newHolder(), onOtherHolder: c.sawOtherHolder, onError: c.sawError}
 	c.lock.onHeld = c.win
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: c.lock, Name: Name(e.ID.Provider, e.ID.Shard),
@@ -76,7 +76,7 @@ func (e Election) Run(ctx context.Context, work func(ctx context.Context, seized
 	renewer.Go(func() { c.renew(renewing, elector) })
 	select {
 	case <-c.won:
-		err = work(working, c.seized)
+		err = work(working, c.takenOver)
 	case <-working.Done():
 	}
 	lost := context.Cause(working)
@@ -103,14 +103,14 @@ func (c *campaign) renew(ctx context.Context, elector *leaderelection.LeaderElec
 	}
 }
 
-func (c *campaign) win(seized time.Time) {
+func (c *campaign) win(takenOver time.Time) {
 	if c.leading.CompareAndSwap(false, true) {
-		c.seized = seized
+		c.takenOver = takenOver
 		close(c.won)
 	}
 }
 
-func (c *campaign) sawRival(holder string) {
+func (c *campaign) sawOtherHolder(holder string) {
 	if c.leading.Load() {
 		c.lose(fmt.Errorf("%w: %s has taken %s", ErrLost, holder, c.lock.Describe()))
 		return

@@ -17,8 +17,8 @@ import (
 const (
 	// labelGroup holds a digest of the API group that a Lease is for.
 	labelGroup = "graft.dev/group"
-	// annotationSeized is when the Lease was last taken from a holder that had not given it up.
-	annotationSeized = "graft.dev/seized"
+	// annotationTakenOver is when the Lease was last taken from a holder that had not given it up.
+	annotationTakenOver = "graft.dev/seized"
 )
 
 // ID says which objects a Lease is for.

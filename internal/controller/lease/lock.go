@@ -20,11 +20,11 @@ type lock struct {
 	// last is the Lease as it was last read or written.
 	last *coordinationv1.Lease
 
-	// onRival is told of each read that finds another holder, and onError of each request that fails.
-	onRival func(holder string)
-	onError func(error)
-	// onHeld is told of each write, and of when the Lease was last seized.
-	onHeld func(seized time.Time)
+	// onOtherHolder is told of each read that finds another holder, and onError of each request that fails.
+	onOtherHolder func(holder string)
+	onError       func(error)
+	// onHeld is told of each write, and of when the Lease was last taken over.
+	onHeld func(takenOver time.Time)
 }
 
 func (l *lock) Identity() string   { return l.holder }
@@ -38,8 +38,8 @@ func (l *lock) name() string {
 	return Name(l.id.Provider, l.id.Shard)
 }
 
-// rival returns who else holds the Lease as last seen, or "".
-func (l *lock) rival() string {
+// otherHolder returns who else holds the Lease as last seen, or "".
+func (l *lock) otherHolder() string {
 	holder := l.last.Spec.HolderIdentity
 	if holder == nil || *holder == l.holder || hasEnded(*holder) {
 		return ""
@@ -60,8 +60,8 @@ func (l *lock) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []b
 		return nil, nil, apierrors.NewNotFound(coordinationv1.Resource("leases"), found.Name)
 	}
 	record := resourcelock.LeaseSpecToLeaderElectionRecord(&found.Spec)
-	if rival := l.rival(); rival != "" {
-		l.onRival(rival)
+	if otherHolder := l.otherHolder(); otherHolder != "" {
+		l.onOtherHolder(otherHolder)
 	} else if record.HolderIdentity != l.holder {
 		record.HolderIdentity = ""
 	}
@@ -80,8 +80,8 @@ func (l *lock) Update(ctx context.Context, record resourcelock.LeaderElectionRec
 	defer cancel()
 	next := l.last.DeepCopy()
 	metav1.SetMetaDataLabel(&next.ObjectMeta, labelGroup, l.id.digest())
-	if l.rival() != "" {
-		metav1.SetMetaDataAnnotation(&next.ObjectMeta, annotationSeized, time.Now().UTC().Format(time.RFC3339Nano))
+	if l.otherHolder() != "" {
+		metav1.SetMetaDataAnnotation(&next.ObjectMeta, annotationTakenOver, time.Now().UTC().Format(time.RFC3339Nano))
 	}
 	next.Spec = resourcelock.LeaderElectionRecordToLeaseSpec(&record)
 	leases := l.client.Leases(l.id.Namespace)
@@ -95,13 +95,13 @@ func (l *lock) Update(ctx context.Context, record resourcelock.LeaderElectionRec
 		return err
 	}
 	l.last = next
-	l.onHeld(l.seized())
+	l.onHeld(l.takenOver())
 	return nil
 }
 
-// seized returns when the Lease was last taken from a holder that may have been at work, or the zero time.
-func (l *lock) seized() time.Time {
-	when, _ := time.Parse(time.RFC3339Nano, l.last.Annotations[annotationSeized]) // most have none
+// takenOver returns when the Lease was last taken from a holder that may have been at work, or the zero time.
+func (l *lock) takenOver() time.Time {
+	when, _ := time.Parse(time.RFC3339Nano, l.last.Annotations[annotationTakenOver]) // most have none
 	return when
 }
 

@@ -33,7 +33,7 @@ var (
 		Name: "graft_provider_call_duration_seconds", Help: "Duration of calls to the provider.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 12),
 	}, []string{"call"})
 
-	census objectCounts
+	objectCollector objectCounts
 )
 
 func histogram(name, help string, buckets []float64) *prometheus.HistogramVec {
@@ -45,7 +45,7 @@ func histogram(name, help string, buckets []float64) *prometheus.HistogramVec {
 // run Crossplane's own reconcilers.
 var Register = sync.OnceFunc(func() {
 	for _, c := range []prometheus.Collector{
-		detectionSeconds, readinessSeconds, deletionSeconds, driftSeconds, calls, callSeconds, &census, &loads, failingProviders,
+		detectionSeconds, readinessSeconds, deletionSeconds, driftSeconds, calls, callSeconds, &objectCollector, &loads, failingProviders,
 		// controller-runtime registers these only in a program that has one of its own controllers.
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	} {
@@ -86,8 +86,8 @@ type objectClient = *managed.Client[managed.Spec]
 
 // CountObjects has a kind's objects counted at each scrape, until stop is called.
 func CountObjects(k *kind.Kind, objects objectClient) (stop func()) {
-	census.watches.Store(objects, k)
-	return func() { census.watches.Delete(objects) }
+	objectCollector.watches.Store(objects, k)
+	return func() { objectCollector.watches.Delete(objects) }
 }
 
 var (

@@ -13,22 +13,22 @@ type holds struct {
 	mu sync.Mutex
 	// count is, for each configuration and Secret, the number of reconciles that may write a record which needs it.
 	count map[record.Ref]int
-	// lately has all that was held at any time since the review began, and whose record that may have missed.
-	lately map[record.Ref]bool
+	// recent has all that was held at any time since the review began, and whose record that may have missed.
+	recent map[record.Ref]bool
 	// releasing is the object whose finalizer is being removed, until released is closed.
 	releasing record.Ref
 	released  chan struct{}
 }
 
-func newHolds() *holds { return &holds{count: map[record.Ref]int{}, lately: map[record.Ref]bool{}} }
+func newHolds() *holds { return &holds{count: map[record.Ref]int{}, recent: map[record.Ref]bool{}} }
 
-// take keeps the review from the objects until give, and returns once it is not at work on any of them.
-func (h *holds) take(ctx context.Context, refs []record.Ref) error {
+// acquire keeps the review from removing the objects' finalizers until release. It waits for a removal that has begun.
+func (h *holds) acquire(ctx context.Context, refs []record.Ref) error {
 	var inProgress chan struct{}
 	h.mu.Lock()
 	for _, ref := range refs {
 		h.count[ref]++
-		h.lately[ref] = true
+		h.recent[ref] = true
 		if ref == h.releasing {
 			inProgress = h.released
 		}
@@ -45,7 +45,7 @@ func (h *holds) take(ctx context.Context, refs []record.Ref) error {
 	}
 }
 
-func (h *holds) give(refs []record.Ref) {
+func (h *holds) release(refs []record.Ref) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for _, ref := range refs {
@@ -58,9 +58,9 @@ func (h *holds) give(refs []record.Ref) {
 func (h *holds) beginReview() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	clear(h.lately)
+	clear(h.recent)
 	for ref := range h.count {
-		h.lately[ref] = true
+		h.recent[ref] = true
 	}
 }
 
@@ -68,7 +68,7 @@ func (h *holds) beginReview() {
 func (h *holds) beginRelease(ref record.Ref) (done func(), free bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.lately[ref] {
+	if h.recent[ref] {
 		return nil, false
 	}
 	released := make(chan struct{})

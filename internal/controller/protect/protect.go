@@ -68,11 +68,11 @@ func (p *Protector) Hold(ctx context.Context, config *inputs.Config, user bool) 
 		refs = append(refs, inputs.ConfigMapRef(mirror.Key(configMap)))
 	}
 	release = func() {
-		if p.holds.give(refs); p.cluster.Records.Users(config.Ref) == 0 {
+		if p.holds.release(refs); p.cluster.Records.Users(config.Ref) == 0 {
 			p.Request()
 		}
 	}
-	if err = p.holds.take(ctx, refs); err == nil {
+	if err = p.holds.acquire(ctx, refs); err == nil {
 		err = p.protect(ctx, config, user)
 	}
 	if err != nil {

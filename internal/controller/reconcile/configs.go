@@ -18,7 +18,7 @@ import (
 // configKeepers look after a provider's configurations, beside the reconciles of its objects.
 type configKeepers struct {
 	protector *protect.Protector
-	status    *configstatus.Keeper
+	status    *configstatus.Reconciler
 	// migration is nil where only cluster-scoped kinds are served.
 	migration *tenancy.Migration
 	log       logr.Logger

@@ -31,7 +31,7 @@ const nobody = "-"
 // LeaseCheck is how often another shard's lease is looked at.
 const LeaseCheck = 10 * time.Second
 
-// Member is this process's place among a provider's shards. It is safe for concurrent use.
+// Member is this process as one of a provider's shards. It is safe for concurrent use.
 type Member struct {
 	Shard
 	// Provider and Group name the shards' leases.

@@ -31,8 +31,8 @@ type Inheritance struct {
 }
 
 // SecretKey names the Secret of a group's inheritance.
-func SecretKey(home, group string) types.NamespacedName {
-	return types.NamespacedName{Namespace: home, Name: "graft-namespaces." + group}
+func SecretKey(namespace, group string) types.NamespacedName {
+	return types.NamespacedName{Namespace: namespace, Name: "graft-namespaces." + group}
 }
 
 // Read decodes the Secret. Nil gives an empty inheritance.

@@ -27,17 +27,17 @@ type Expression struct {
 	run *evaluation
 }
 
-// Pos is a place in an expression. Both numbers count from 1.
+// Pos is a position in an expression. Both numbers count from 1.
 type Pos struct{ Line, Column int }
 
 func posOf(r hcl.Range) Pos { return Pos{r.Start.Line, r.Start.Column} }
 
-// Errorf returns a Fault at this place.
+// Errorf returns a Fault at this position.
 func (p Pos) Errorf(format string, args ...any) error {
 	return &Fault{Pos: p, Message: fmt.Sprintf(format, args...)}
 }
 
-// Fault is an error at a place in an expression. It never quotes a secret.
+// Fault is an error at a position in an expression. It never quotes a secret.
 type Fault struct {
 	Pos
 	Message string

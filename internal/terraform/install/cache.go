@@ -126,12 +126,12 @@ func (in *installation) add(ctx context.Context, version string, found *release,
 }
 
 // publish moves an entry into place. Another process may have been first, with the same files.
-func (in *installation) publish(entry, place, version string, hashes []string) (*installed, error) {
-	err := os.Rename(entry, place)
+func (in *installation) publish(entry, destination, version string, hashes []string) (*installed, error) {
+	err := os.Rename(entry, destination)
 	if hit := in.cached(version, hashes[1:]); hit != nil {
 		return hit, nil
 	}
-	return nil, fmt.Errorf("the cache is damaged; remove %s: %w", place, err)
+	return nil, fmt.Errorf("the cache is damaged; remove %s: %w", destination, err)
 }
 
 func (in *installation) download(ctx context.Context, address, path string) error {

@@ -101,16 +101,16 @@ func (s *settings) token(ctx context.Context, host string) (string, error) {
 
 func (s *settings) askHelper(ctx context.Context, host string) (string, error) {
 	name := "terraform-credentials-" + s.helper[0]
-	var places []string
+	var candidates []string
 	for _, dir := range s.dirs {
-		places = append(places, filepath.Join(dir, "plugins", name), filepath.Join(dir, "plugins", HostPlatform, name))
+		candidates = append(candidates, filepath.Join(dir, "plugins", name), filepath.Join(dir, "plugins", HostPlatform, name))
 	}
-	i := slices.IndexFunc(places, exists)
+	i := slices.IndexFunc(candidates, exists)
 	if i < 0 {
-		return "", fmt.Errorf("there is no %s", places[0])
+		return "", fmt.Errorf("there is no %s", candidates[0])
 	}
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, places[i], slices.Concat(s.helper[1:], []string{"get", host})...)
+	cmd := exec.CommandContext(ctx, candidates[i], slices.Concat(s.helper[1:], []string{"get", host})...)
 	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {

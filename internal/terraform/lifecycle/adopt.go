@@ -68,8 +68,8 @@ func (r Resource) defaults(ctx context.Context, config cty.Value, paths []cty.Pa
 type adoption struct {
 	replace  []cty.Path
 	defaults cty.Value
-	// believed, if set, decides alone where a planned value replaces the state's.
-	believed func(f field, path cty.Path, state cty.Value) bool
+	// trustPlanned, if set, decides alone where a planned value replaces the state's.
+	trustPlanned func(f field, path cty.Path, state cty.Value) bool
 }
 
 func (a adoption) settle(b *tfschema.Block, at cty.Path, state, planned, config cty.Value) cty.Value {
@@ -89,8 +89,8 @@ func (a adoption) settle(b *tfschema.Block, at cty.Path, state, planned, config 
 				}
 				return a.settle(f.inner, inner, object, f.counterpart(wanted, key), f.counterpart(configured, key))
 			})
-		case a.believed != nil:
-			if !blank(wanted) && wanted.IsWhollyKnown() && a.believed(f, path, v) {
+		case a.trustPlanned != nil:
+			if !blank(wanted) && wanted.IsWhollyKnown() && a.trustPlanned(f, path, v) {
 				return wanted
 			}
 		case f.omitted(configured) && blank(v), ctypath.Overlaps(a.replace, path) && a.unseen(f, path, v):

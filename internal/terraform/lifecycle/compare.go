@@ -57,7 +57,7 @@ func (r Resource) apart(a, b State) bool {
 		return true
 	}
 	return slices.ContainsFunc(r.qualifiers(), func(q dialect.Qualifier) bool {
-		return !respelled(a.Value.GetAttr(q.Attribute), b.Value.GetAttr(q.Attribute))
+		return !equivalent(a.Value.GetAttr(q.Attribute), b.Value.GetAttr(q.Attribute))
 	})
 }
 
@@ -95,7 +95,7 @@ func (c comparison) decide(ctx context.Context) (Likeness, error) {
 		switch {
 		case err != nil:
 			return Undecided, err
-		case found == reported, found == locating && !respelled(c.state.Value.GetAttr(name), theirs):
+		case found == reported, found == locating && !equivalent(c.state.Value.GetAttr(name), theirs):
 			return Distinct, nil
 		}
 		doubt = doubt || found != echoed
@@ -106,7 +106,7 @@ func (c comparison) decide(ctx context.Context) (Likeness, error) {
 	return c.decideUnseen(ctx, slices.ContainsFunc(differing, c.generated), doubt)
 }
 
-// decideUnseen judges two states that differ only in what no read sees.
+// decideUnseen compares two states that differ only in what no read sees.
 func (c comparison) decideUnseen(ctx context.Context, ownOutputs, doubt bool) (Likeness, error) {
 	reports, err := c.reportsInput(ctx)
 	switch {
@@ -121,8 +121,8 @@ func (c comparison) decideUnseen(ctx context.Context, ownOutputs, doubt bool) (L
 	return Same, nil
 }
 
-// respelled says whether two values may name one place: one is left to a default, or they differ only in form.
-func respelled(a, b cty.Value) bool {
+// equivalent says whether two values may name the same region or parent: one is left to a default, or they differ only in form.
+func equivalent(a, b cty.Value) bool {
 	if blank(a) || blank(b) || equal(a, b) {
 		return true
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 )
 
-// Complete returns a plan whose configuration has, for its unknown write-only values, those at the same places in
+// Complete returns a plan whose configuration has, for its unknown write-only values, those at the same paths in
 // known. The provider validates them. They cannot change the plan, as no write-only value is part of a state.
 func (r Resource) Complete(ctx context.Context, p *Plan, known cty.Value) (*Plan, error) {
 	completed := *p

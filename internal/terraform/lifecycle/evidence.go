@@ -34,8 +34,8 @@ func (r Resource) Examine(ctx context.Context, recorded State) (Evidence, error)
 	}
 	p := prober{Resource: r, state: found}
 	if id := text(element(found.Value, cty.StringVal("id"))); id != "" {
-		decoy, _ := madeUp(cty.StringVal(id))
-		if role, err := p.try(ctx, "id", decoy); err != nil || role == locating {
+		bogus, _ := nonexistent(cty.StringVal(id))
+		if role, err := p.try(ctx, "id", bogus); err != nil || role == locating {
 			return Confirms, err
 		}
 	}

@@ -21,7 +21,7 @@ type Fit struct {
 	Elsewhere bool
 }
 
-// Fit judges a state that Adopt has settled against the same configuration. It changes nothing remote.
+// Fit compares a state that Adopt returned with the same configuration. It changes nothing remote.
 func (r Resource) Fit(ctx context.Context, adopted State, config cty.Value) (Fit, error) {
 	var fit Fit
 	result, err := r.plan(ctx, adopted, WithBaseline(r.Schema, config, adopted.Value))
@@ -41,7 +41,7 @@ func (r Resource) Fit(ctx context.Context, adopted State, config cty.Value) (Fit
 		if alike(adopted.Value.GetAttr(f.name), cty.UnknownAsNull(wanted)) {
 			continue
 		}
-		conflict, elsewhere, err := r.judge(ctx, adopted, f.name, cty.UnknownAsNull(wanted))
+		conflict, elsewhere, err := r.checkConflict(ctx, adopted, f.name, cty.UnknownAsNull(wanted))
 		if err != nil {
 			return Fit{}, err
 		}
@@ -54,11 +54,12 @@ func (r Resource) Fit(ctx context.Context, adopted State, config cty.Value) (Fit
 	return fit, nil
 }
 
-// judge says what it means that a field which forces replacement is not as wanted.
-func (r Resource) judge(ctx context.Context, s State, name string, wanted cty.Value) (conflict, elsewhere bool, err error) {
+// checkConflict is for a field that forces replacement and differs from the configuration. It says whether the
+// difference is real, and whether it puts the resource in another region or parent.
+func (r Resource) checkConflict(ctx context.Context, s State, name string, wanted cty.Value) (conflict, elsewhere bool, err error) {
 	held := s.Value.GetAttr(name)
 	if r.addresses(name) && !blank(held) {
-		return true, !respelled(held, wanted), nil
+		return true, !equivalent(held, wanted), nil
 	}
 	p := prober{Resource: r, state: s}
 	found, err := p.role(ctx, name, wanted)

@@ -119,7 +119,7 @@ func (r Resource) find(ctx context.Context, id string, identity, config cty.Valu
 }
 
 // hints returns what the configuration names, the import ID did not, and the read did not confirm.
-// A read may take the resource's place from such an attribute, as Vault's does its namespace.
+// A read may take the resource's location from such an attribute, as Vault's does from namespace.
 func (r Resource) hints(stub, found, config cty.Value) map[string]cty.Value {
 	hints := map[string]cty.Value{}
 	if dialect.Of(r.Type).StateOnly {
@@ -151,8 +151,8 @@ func (r Resource) readWhereHinted(
 	}
 	p := prober{Resource: r, state: moved}
 	for _, name := range slices.Sorted(maps.Keys(hints)) {
-		decoy, _ := madeUp(hints[name])
-		switch role, err := p.try(ctx, name, decoy); {
+		bogus, _ := nonexistent(hints[name])
+		switch role, err := p.try(ctx, name, bogus); {
 		case err != nil:
 			return State{}, false, err
 		case role == echoed, role == reported:

@@ -12,8 +12,8 @@ import (
 func (r Resource) Inherit(ctx context.Context, imported State, shown, config cty.Value, secret func(cty.Path) bool) (State, error) {
 	// A shown value also wins over an imported one, as some providers keep a prior spelling, such as kv-v2 for kv.
 	// A shown block does not: it lacks its secrets.
-	wasShown := adoption{believed: func(f field, _ cty.Path, v cty.Value) bool { return f.inner == nil || blank(v) }}
-	wasSecret := adoption{believed: func(_ field, path cty.Path, v cty.Value) bool { return blank(v) && secret(path) }}
+	wasShown := adoption{trustPlanned: func(f field, _ cty.Path, v cty.Value) bool { return f.inner == nil || blank(v) }}
+	wasSecret := adoption{trustPlanned: func(_ field, path cty.Path, v cty.Value) bool { return blank(v) && secret(path) }}
 	candidate := imported
 	candidate.Value = wasShown.settle(r.Schema.Block, nil, imported.Value, shown, config)
 	// A plan spells the configuration as a state does. That of an object that only observes may be too incomplete for one.

@@ -13,7 +13,7 @@ import (
 // indexes, such as rule.action, since the items of a set have none that a plan keeps.
 type selection map[string]extent
 
-// extent says in which of its places a field is selected.
+// extent says in which of its occurrences a field is selected.
 type extent uint8
 
 const (
@@ -78,7 +78,7 @@ func (s selection) project(b *tfschema.Block, prefix string, object cty.Value) c
 type openField struct {
 	field
 	path string
-	// filled and blank say what the state holds in the field's places, besides nulls.
+	// filled and blank say what the state holds in the field's occurrences, besides nulls.
 	filled, blank bool
 }
 

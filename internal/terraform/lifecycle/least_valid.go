@@ -12,13 +12,13 @@ import (
 func (s search) makeValid(ctx context.Context, best candidate) (candidate, error) {
 	best, err := s.validated(ctx, best)
 	for improved := true; err == nil && improved && best.Refused != nil; {
-		best, improved, err = s.mend(ctx, best)
+		best, improved, err = s.fixOne(ctx, best)
 	}
 	return best, err
 }
 
-// mend looks for one field, among those that the errors mention, to add or drop so that there are fewer.
-func (s search) mend(ctx context.Context, best candidate) (_ candidate, improved bool, err error) {
+// fixOne looks for one field, among those that the errors mention, to add or drop so that there are fewer.
+func (s search) fixOne(ctx context.Context, best candidate) (_ candidate, improved bool, err error) {
 	open := best.selection.open(s.Schema.Block, s.state.Value)
 	slices.SortStableFunc(open, func(a, b openField) int { return a.cost() - b.cost() })
 	for _, f := range open {

@@ -35,14 +35,14 @@ type Plan struct {
 	// Changes are in the order of their paths, with write-only ones last. They are empty for None.
 	Changes []Change
 
-	config     cty.Value
-	result     plugin.Result
-	unprompted bool
+	config            cty.Value
+	result            plugin.Result
+	providerInitiated bool
 }
 
 // AskedByProvider says whether this is a replacement that no field of the configuration causes,
 // such as the renewal of a certificate.
-func (p *Plan) AskedByProvider() bool { return p.unprompted }
+func (p *Plan) AskedByProvider() bool { return p.providerInitiated }
 
 // Plan asks the provider what the configuration would change in prior, which may be absent.
 func (r Resource) Plan(ctx context.Context, prior State, config cty.Value) (*Plan, error) {
@@ -81,12 +81,12 @@ func (r Resource) planReplacement(ctx context.Context, p *Plan) (*Plan, error) {
 			p.Changes = append(p.Changes, Change{path, none, cty.DynamicVal, true, true})
 		}
 	}
-	p.unprompted = !slices.ContainsFunc(p.result.RequiresReplace, func(path cty.Path) bool { return r.prompts(p, path) })
+	p.providerInitiated = !slices.ContainsFunc(p.result.RequiresReplace, func(path cty.Path) bool { return r.causedByConfig(p, path) })
 	return p, nil
 }
 
-// prompts says whether the configuration is why the value at a path changes.
-func (r Resource) prompts(p *Plan, path cty.Path) bool {
+// causedByConfig says whether the configuration is why the value at a path changes.
+func (r Resource) causedByConfig(p *Plan, path cty.Path) bool {
 	f, ok := fieldAt(r.Schema.Block, path)
 	configured := ctypath.ValueOrSetAt(p.config, path)
 	switch {

@@ -40,8 +40,8 @@ func (p prober) role(ctx context.Context, name string, other cty.Value) (role, e
 		return found, err
 	}
 	// The other value may have led to a resource that looks the same. One that names nothing cannot.
-	if decoy, ok := madeUp(other); ok {
-		if found, err = p.try(ctx, name, decoy); found != reported {
+	if bogus, ok := nonexistent(other); ok {
+		if found, err = p.try(ctx, name, bogus); found != reported {
 			return found, err
 		}
 	}
@@ -112,8 +112,8 @@ func (r Resource) differing(a, b cty.Value, ignored []string) (names []string) {
 
 func alike(a, b cty.Value) bool { return like(a, b) || like(b, a) }
 
-// madeUp returns a value of the same form that names nothing that exists.
-func madeUp(v cty.Value) (cty.Value, bool) {
+// nonexistent returns a value of the same form that names nothing that exists.
+func nonexistent(v cty.Value) (cty.Value, bool) {
 	switch {
 	case v.Type() == cty.String:
 		return cty.StringVal(text(v) + "graftprobe"), true

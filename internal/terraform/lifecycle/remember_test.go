@@ -121,13 +121,13 @@ func TestRememberingProperties(t *testing.T) {
 		everything := rewrite(b, state, field.asInput)
 		whole, _ := Follow(nested, b.Empty(), state, InitialPaths(nested, b.Empty(), everything))
 		for name, holds := range map[string]bool{
-			"a second recall changes nothing":  again.RawEquals(withInit) && slices.Equal(ended, endedAgain),
-			"what was named never comes back":  bare.RawEquals(b.Empty()),
-			"no initial values, no paths":      InitialPaths(nested, config, config) == nil,
-			"following keeps the type":         followed.Type().Equals(b.Type()),
-			"following sets nothing computed":  followed.RawEquals(rewrite(b, followed, field.asInput)),
-			"a second following ends no place": slices.Equal(remaining, remainingAgain),
-			"all initial values, no change":    whole.RawEquals(everything),
+			"a second recall changes nothing": again.RawEquals(withInit) && slices.Equal(ended, endedAgain),
+			"what was named never comes back": bare.RawEquals(b.Empty()),
+			"no initial values, no paths":     InitialPaths(nested, config, config) == nil,
+			"following keeps the type":        followed.Type().Equals(b.Type()),
+			"following sets nothing computed": followed.RawEquals(rewrite(b, followed, field.asInput)),
+			"a second following ends no path": slices.Equal(remaining, remainingAgain),
+			"all initial values, no change":   whole.RawEquals(everything),
 		} {
 			if !holds {
 				t.Errorf("%s: does not hold for %#v and %#v", name, state, config)

@@ -98,7 +98,7 @@ func checkRequired(b *tfschema.Block, at cty.Path, config cty.Value) (found plug
 	}
 	for f := range fields(b) {
 		v := config.GetAttr(f.name)
-		if problem := f.shortfall(v); problem != "" {
+		if problem := f.describeMissing(v); problem != "" {
 			found = append(found, plugin.Diagnostic{Summary: problem, Path: at.GetAttr(f.name)})
 		}
 		if f.inner != nil {
@@ -110,7 +110,7 @@ func checkRequired(b *tfschema.Block, at cty.Path, config cty.Value) (found plug
 	return found
 }
 
-func (f field) shortfall(v cty.Value) string {
+func (f field) describeMissing(v cty.Value) string {
 	switch {
 	case f.required() && v.IsNull():
 		return "a value is required"

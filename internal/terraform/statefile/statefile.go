@@ -25,7 +25,7 @@ type Object struct {
 	lifecycle.Stored
 	Tainted             bool
 	CreateBeforeDestroy bool
-	// Sensitive are the places that the configuration or the schema marked as secret.
+	// Sensitive are the paths that the configuration or the schema marked as secret.
 	Sensitive []cty.Path
 	// Dependencies are all that the object depends on, directly or not, as Address.Resource gives them.
 	Dependencies []string

@@ -173,6 +173,6 @@ func (i *Identity) Type() cty.Type {
 	return i.typ
 }
 
-// SensitivePaths returns the places in v, a value of the block, that hold a sensitive or write-only
+// SensitivePaths returns the paths in v, a value of the block, that hold a sensitive or write-only
 // attribute that is not null. A step into a set has the element as its key, as in cty.Walk.
 func (b *Block) SensitivePaths(v cty.Value) []cty.Path { return b.facts().secrets.Paths(v) }

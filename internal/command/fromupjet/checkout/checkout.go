@@ -62,7 +62,7 @@ func Read(ctx context.Context, dir string) (*Checkout, error) {
 	for _, k := range kinds {
 		c.Types[k.GroupKind] = k.terraformName
 	}
-	teachUpjet(module)
+	defineUpjet(module)
 	c.References = resolveReferences(module, kinds)
 	c.Resources, err = configure(module, dir, kinds)
 	return c, errors.Join(err, module.Err())

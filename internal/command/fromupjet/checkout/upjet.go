@@ -31,9 +31,9 @@ const (
 	providerAssigned = "DisableNameInitializer"
 )
 
-func teachUpjet(m *symbolic.Module) {
-	teachExtractors(m)
-	teachExternalNames(m)
+func defineUpjet(m *symbolic.Module) {
+	defineExtractors(m)
+	defineExternalNames(m)
 	for name, key := range map[string]symbolic.Text{
 		"Endpoint": "endpoint", "Port": "port", "User": "username", "Password": "password",
 		"Kubeconfig": "kubeconfig", "Token": "token",
@@ -68,7 +68,7 @@ func constant(v value) symbolic.Builtin { return succeeding(func([]value) value 
 
 var indexes = strings.NewReplacer("[", ".", "]", "")
 
-func teachExtractors(m *symbolic.Module) {
+func defineExtractors(m *symbolic.Module) {
 	part := func(of, path value) value {
 		text, ok := symbolic.Literal(path)
 		if !ok {
@@ -101,7 +101,7 @@ func teachExtractors(m *symbolic.Module) {
 	})
 }
 
-func teachExternalNames(m *symbolic.Module) {
+func defineExternalNames(m *symbolic.Module) {
 	nameAsID := succeeding(func(args []value) value { return symbolic.At(args, 1) })
 	attribute := func(name value) symbolic.Builtin {
 		return succeeding(func(args []value) value {

@@ -13,8 +13,8 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
-// today is the cluster as it is. It reads each thing once, so all objects of a plan see the same.
-type today struct {
+// liveSource is the cluster as it is. It reads each thing once, so all objects of a plan see the same.
+type liveSource struct {
 	live       inputs.Source
 	secrets    memo[*corev1.Secret]
 	configMaps memo[*corev1.ConfigMap]
@@ -33,38 +33,38 @@ func (m *memo[T]) get(key record.Ref, ask func() (T, error)) (T, error) {
 	return answer.(func() (T, error))()
 }
 
-func (t *today) Secret(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error) {
+func (t *liveSource) Secret(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error) {
 	return t.secrets.get(inputs.SecretRef(key), func() (*corev1.Secret, error) { return t.live.Secret(ctx, key) })
 }
 
-func (t *today) ConfigMap(ctx context.Context, key types.NamespacedName) (*corev1.ConfigMap, error) {
+func (t *liveSource) ConfigMap(ctx context.Context, key types.NamespacedName) (*corev1.ConfigMap, error) {
 	return t.configMaps.get(inputs.ConfigMapRef(key), func() (*corev1.ConfigMap, error) {
 		return t.live.ConfigMap(ctx, key)
 	})
 }
 
-func (t *today) Config(ctx context.Context, k *kind.ConfigKind, key types.NamespacedName) (*managed.Config, error) {
+func (t *liveSource) Config(ctx context.Context, k *kind.ConfigKind, key types.NamespacedName) (*managed.Config, error) {
 	return t.configs.get(inputs.ConfigRef(k, key), func() (*managed.Config, error) {
 		return t.live.Config(ctx, k, key)
 	})
 }
 
-func (t *today) Inherited(ctx context.Context, config record.Ref, track inputs.Track) ([]string, error) {
+func (t *liveSource) Inherited(ctx context.Context, config record.Ref, track inputs.Track) ([]string, error) {
 	return t.inherited.get(config, func() ([]string, error) { return t.live.Inherited(ctx, config, track) })
 }
 
-func (t *today) Objects(ctx context.Context, k *kind.Kind, namespace string) ([]*managed.Object, error) {
+func (t *liveSource) Objects(ctx context.Context, k *kind.Kind, namespace string) ([]*managed.Object, error) {
 	all := inputs.ObjectRef(k, types.NamespacedName{Namespace: namespace})
 	return t.objects.get(all, func() ([]*managed.Object, error) { return t.live.Objects(ctx, k, namespace) })
 }
 
-func (t *today) Referent(ctx context.Context, k *kind.Kind, key types.NamespacedName) (*inputs.Referent, error) {
+func (t *liveSource) Referent(ctx context.Context, k *kind.Kind, key types.NamespacedName) (*inputs.Referent, error) {
 	return t.referents.get(inputs.ObjectRef(k, key), func() (*inputs.Referent, error) {
 		return t.live.Referent(ctx, k, key)
 	})
 }
 
-func (t *today) Recorded(
+func (t *liveSource) Recorded(
 	ctx context.Context, terraformName string, key types.NamespacedName,
 ) ([]inputs.Referent, error) {
 	return t.recorded.get(inputs.TypeRef(terraformName, key), func() ([]inputs.Referent, error) {

@@ -7,46 +7,46 @@ import (
 	"github.com/graft-k8s/graft/internal/api/mirror"
 )
 
-// held is an object as a client's mirror keeps it: an *Of, or an *outline.
-type held interface {
+// cachedObject is an object as a client's mirror keeps it: an *Of, or a *partialObject.
+type cachedObject interface {
 	GetNamespace() string
 	GetName() string
 	GetResourceVersion() string
 }
 
 // objectOf returns nil for nil.
-func objectOf[S any](h held) *Of[S] {
-	l, outlined := h.(*outline)
+func objectOf[S any](h cachedObject) *Of[S] {
+	l, outlined := h.(*partialObject)
 	if !outlined {
 		whole, _ := h.(*Of[S])
 		return whole
 	}
 	o := &Of[S]{}
-	_ = o.ObjectMeta.Unmarshal(l.metadata) // outlineOf has written it
+	_ = o.ObjectMeta.Unmarshal(l.metadata) // partialOf has written it
 	o.Namespace, o.Name, o.ResourceVersion = l.Namespace, l.Name, l.ResourceVersion
 	return o
 }
 
-// outline is what references and selectors need to know of an object that another shard reconciles.
-type outline struct {
+// partialObject is what references and selectors need to know of an object that another shard reconciles.
+type partialObject struct {
 	mirror.Stub
 	// metadata is the protobuf form of the rest of that, which is a tenth of the size of the Go form.
 	metadata []byte
 }
 
-// outlinedAnnotations say whose an object is, and whether it has had a resource.
-var outlinedAnnotations = []string{AnnotationShard, AnnotationToken, AnnotationCreated, meta.AnnotationKeyExternalName}
+// partialAnnotations say whose an object is, and whether it has had a resource.
+var partialAnnotations = []string{AnnotationShard, AnnotationToken, AnnotationCreated, meta.AnnotationKeyExternalName}
 
-func outlineOf(o *metav1.ObjectMeta) *outline {
+func partialOf(o *metav1.ObjectMeta) *partialObject {
 	kept := metav1.ObjectMeta{
 		UID: o.UID, DeletionTimestamp: o.DeletionTimestamp, Labels: o.Labels, OwnerReferences: o.OwnerReferences,
 		Annotations: map[string]string{},
 	}
-	for _, name := range outlinedAnnotations {
+	for _, name := range partialAnnotations {
 		if value, has := o.Annotations[name]; has {
 			kept.Annotations[name] = value
 		}
 	}
 	metadata, _ := kept.Marshal() // it fails only for field sets, and kept has none
-	return &outline{mirror.Stub{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}, metadata}
+	return &partialObject{mirror.Stub{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}, metadata}
 }

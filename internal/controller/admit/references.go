@@ -18,18 +18,18 @@ import (
 	"github.com/graft-k8s/graft/internal/diag"
 )
 
-// sameWiring says whether an edit leaves the expressions and dependsOn as they were.
-func sameWiring(object, old *managed.Object) bool {
+// sameReferences says whether an edit leaves the expressions and dependsOn as they were.
+func sameReferences(object, old *managed.Object) bool {
 	return old != nil && slices.Equal(object.Spec.ValuesFrom, old.Spec.ValuesFrom) &&
 		slices.Equal(object.Spec.DependsOn, old.Spec.DependsOn) &&
 		reflect.DeepEqual(object.Spec.ConnectionSecret, old.Spec.ConnectionSecret)
 }
 
-// checkWiring returns what can be known of the values of spec.valuesFrom.
+// checkReferences returns what can be known of the values of spec.valuesFrom.
 // Faults that were there before do not hold up another edit.
-func (v *Validator) checkWiring(ctx context.Context, c *check, old *managed.Object) []codec.Value {
+func (v *Validator) checkReferences(ctx context.Context, c *check, old *managed.Object) []codec.Value {
 	checked := v.resolver.Check(ctx, c.kind, c.object)
-	if !sameWiring(c.object, old) {
+	if !sameReferences(c.object, old) {
 		v.noteChecked(ctx, c, checked)
 		c.faults = append(c.faults, c.object.Spec.ConnectionSecret.Check()...)
 	}
@@ -41,7 +41,7 @@ func (v *Validator) validateConfig(ctx context.Context, gvk schema.GroupVersionK
 	i := slices.IndexFunc(v.resolver.API.Configs, func(k *kind.ConfigKind) bool {
 		return gvk == schema.GroupVersionKind{Group: k.Group, Version: k.Version, Kind: k.Kind}
 	})
-	if i < 0 || sameWiring(config, old) {
+	if i < 0 || sameReferences(config, old) {
 		return nil
 	}
 	k := v.resolver.API.Configs[i]
