@@ -38,7 +38,7 @@ func (p *Provider) checkNamespace(ctx context.Context, cluster *rest.Config, sco
 // findRecords is record.Elsewhere for the kinds in scope.
 func (p *Provider) findRecords(
 	ctx context.Context, cluster *rest.Config, scope Scope,
-) (others record.Homes, atHome bool, err error) {
+) (others record.NamespaceCounts, atHome bool, err error) {
 	kinds, err := p.kinds(scope)
 	if err != nil {
 		return nil, false, err
@@ -57,7 +57,7 @@ func (p *Provider) findRecords(
 	return others, atHome, nil
 }
 
-func (p *Provider) wrongNamespace(homes record.Homes) error {
+func (p *Provider) wrongNamespace(homes record.NamespaceCounts) error {
 	others := strings.Join(slices.Sorted(maps.Keys(homes)), " and ")
 	return fmt.Errorf("the records of %s are in namespace %s, and none is in %s; run with --namespace %s",
 		p.project.API.Group(), others, p.options.Namespace, homes.Fullest())

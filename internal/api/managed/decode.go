@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,7 +49,8 @@ func decodePart[T any](name string, data json.RawMessage) (T, error) {
 		return part, nil
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		name += "." + mismatch.Field
+		// The JSON package also names the struct that Spec embeds.
+		name += "." + strings.TrimPrefix(mismatch.Field, "Policies.")
 	}
 	return zero, fmt.Errorf("%s does not have the type that the CRD gives it; "+
 		"apply the object again with a valid value", name)

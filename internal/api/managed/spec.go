@@ -15,15 +15,20 @@ type Spec struct {
 	// DependsOn names objects as TYPE.NAME.
 	DependsOn []string `json:"dependsOn,omitempty"`
 
+	Policies
+
+	ProviderConfigRef          xpv2.ProviderConfigReference `json:"providerConfigRef,omitzero"`
+	WriteConnectionSecretToRef xpv2.SecretReference         `json:"writeConnectionSecretToRef,omitzero"`
+	ConnectionSecret           *ConnectionSecret            `json:"connectionSecret,omitempty"`
+}
+
+// Policies say what graft may do to a resource.
+type Policies struct {
 	// ManagementPolicies is nil for the default, which allows everything, and empty to pause.
 	ManagementPolicies xpv2.ManagementPolicies `json:"managementPolicies,omitzero"`
 	DeletionPolicy     xpv2.DeletionPolicy     `json:"deletionPolicy,omitempty"`
 	ReplacementPolicy  ReplacementPolicy       `json:"replacementPolicy,omitempty"`
 	ApprovalPolicy     ApprovalPolicy          `json:"approvalPolicy,omitempty"`
-
-	ProviderConfigRef          xpv2.ProviderConfigReference `json:"providerConfigRef,omitzero"`
-	WriteConnectionSecretToRef xpv2.SecretReference         `json:"writeConnectionSecretToRef,omitzero"`
-	ConnectionSecret           *ConnectionSecret            `json:"connectionSecret,omitempty"`
 }
 
 // ReplacementPolicy says whether graft may destroy a resource to change it, and in which order.
@@ -36,7 +41,7 @@ const (
 )
 
 // Allows says whether the policies permit the action. Where two disagree on deleting, the resource stays.
-func (s *Spec) Allows(action xpv2.ManagementAction) bool {
+func (s *Policies) Allows(action xpv2.ManagementAction) bool {
 	if action == xpv2.ManagementActionDelete && s.DeletionPolicy == xpv2.DeletionOrphan {
 		return false
 	}
@@ -45,25 +50,27 @@ func (s *Spec) Allows(action xpv2.ManagementAction) bool {
 }
 
 // Configures says whether the spec may be applied, and so must be complete.
-func (s *Spec) Configures() bool {
+func (s *Policies) Configures() bool {
 	return s.Allows(xpv2.ManagementActionCreate) || s.Allows(xpv2.ManagementActionUpdate)
 }
 
 // MayReplace says whether the policies permit both halves of a replacement.
-func (s *Spec) MayReplace() bool {
+func (s *Policies) MayReplace() bool {
 	return s.Allows(xpv2.ManagementActionCreate) && s.Allows(xpv2.ManagementActionDelete)
 }
 
 // ReplacesUnasked says whether a replacement needs no one's word.
-func (s *Spec) ReplacesUnasked() bool {
+func (s *Policies) ReplacesUnasked() bool {
 	return s.ReplacementPolicy == DestroyFirst || s.ReplacementPolicy == CreateFirst
 }
 
 // Writes says whether the policies permit any change to the resource.
-func (s *Spec) Writes() bool { return s.Configures() || s.Allows(xpv2.ManagementActionDelete) }
+func (s *Policies) Writes() bool { return s.Configures() || s.Allows(xpv2.ManagementActionDelete) }
 
 // Pauses says whether the policies permit nothing at all.
-func (s *Spec) Pauses() bool { return s.ManagementPolicies != nil && len(s.ManagementPolicies) == 0 }
+func (s *Policies) Pauses() bool {
+	return s.ManagementPolicies != nil && len(s.ManagementPolicies) == 0
+}
 
 // ConfigSpec is the spec of a provider configuration.
 type ConfigSpec struct {

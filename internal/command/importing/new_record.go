@@ -20,9 +20,9 @@ func (im *importer) recordOf(ctx context.Context, it *item, m *manifest) (record
 	if err != nil {
 		return record.Record{}, err
 	}
-	a := record.Arrival{
-		Subject: record.Subject{Ref: im.ref(it), TerraformName: it.Kind.TerraformName},
-		Config:  it.Config, Provider: it.Provider.Release, Account: trust.Account(config.Plugin),
+	a := record.External{
+		Subject: record.Subject{Object: im.ref(it), TerraformName: it.Kind.TerraformName},
+		Config:  it.Config, Provider: it.Provider.Release, ConfigHash: trust.ConfigHash(config.Plugin),
 		ExternalName: m.externalName, Hidden: it.Screen.Hidden, DependsOn: m.dependsOn,
 	}
 	if it.Kind.Namespaced {
@@ -44,9 +44,9 @@ func (im *importer) recordOf(ctx context.Context, it *item, m *manifest) (record
 	}
 	a.State, a.Deposed = states[0], states[1:]
 	a.Shape, err = observe.ShapeOf(it.Kind, it.state)
-	r := record.Arrive(a, time.Now())
+	r := record.FromExternal(a, time.Now())
 	if im.observeOnly {
-		r = record.Yield(r, false)
+		r = record.GiveUpClaim(r, false)
 	}
 	return r, err
 }

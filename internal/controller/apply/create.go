@@ -9,7 +9,6 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
-	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -17,36 +16,27 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
-// Create makes a resource where there is none.
-func (r Run) Create(ctx context.Context, o observe.Observation) (observe.Observation, error) {
-	err := r.create(ctx, &o, o.Plan, o.Record, xpv2.Creating())
-	return o, err
-}
-
 // create is the intent, the apply and the outcome. base is the record to start from.
-func (r Run) create(
-	ctx context.Context, o *observe.Observation, p *observe.Plan, base record.Record, progress xpv2.Condition,
-) error {
-	if err := checkSize(o, p, base); err != nil {
+func (r *Run) create(ctx context.Context, p *observe.Plan, base record.Record, progress xpv2.Condition) error {
+	if err := r.checkSize(p, base); err != nil {
 		return err
 	}
-	before := o.Record
-	if err := r.write.announce(ctx, o, record.BeginCreate(base, o.Account, p.Initial, time.Now())); err != nil {
+	before := r.Record
+	if err := r.announce(ctx, record.BeginCreate(base, r.ConfigHash, p.Inherited.InitialPaths, time.Now())); err != nil {
 		return err
 	}
-	made, failure := r.await(ctx, o, planned(o, p, progress, o.Kind.Settings.Timeouts.Create))
+	made, failure := r.applyPlan(ctx, p, progress, r.Kind.Settings.Timeouts.Create)
 	switch {
 	case made.Exists():
-		return r.concludeCreate(ctx, o, made, failure)
+		return r.concludeCreate(ctx, made, failure)
 	case !r.madeNothing(failure):
-		r.Log.Error(errors.New(o.Explain(failure)), "a create ended without an outcome", "object", o.Ref.String())
-		return fmt.Errorf("%w: %w", decide.ErrOutcomeUnknown, failure)
+		r.Log.Error(errors.New(r.Explain(failure)), "a create ended without an outcome", "object", r.Object.String())
+		return fmt.Errorf("%w: %w", problem.ErrOutcomeUnknown, failure)
 	}
-	r.write.createRefused = true
-	if err := r.write.conclude(ctx, o, record.CreateRefused(before, o.Record)); err != nil {
+	if err := r.conclude(ctx, record.CreateRefused(before, r.Record)); err != nil {
 		return err
 	}
-	return fmt.Errorf("creating the resource: %w", failure)
+	return fmt.Errorf("%w: %w", problem.ErrCreateRefused, failure)
 }
 
 // madeNothing says whether a create that returned no state is known to have made nothing:
@@ -56,20 +46,20 @@ func (a *Applier) madeNothing(err error) bool {
 	return !errors.Is(err, plugin.ErrNoAnswer) && !panicked && (!problem.Refused(err) || !a.Stopped.Load())
 }
 
-func (r Run) concludeCreate(ctx context.Context, o *observe.Observation, made lifecycle.State, failure error) (err error) {
-	again := o.Record.State != nil
-	if *o, err = observe.WithState(*o, made); err != nil {
+// concludeCreate keeps the failure of a create that got only halfway in the record, and does not return it.
+func (r *Run) concludeCreate(ctx context.Context, made lifecycle.State, failure error) error {
+	again := r.Record.State != nil
+	if err := r.SetState(made); err != nil {
 		return err
 	}
 	taint := ""
 	if failure != nil {
-		taint = o.Explain(failure)
+		taint = r.Explain(failure)
 	}
-	o.Plan = applied()
-	if err := r.write.conclude(ctx, o, record.Created(o.Record, time.Now(), taint, again)); err != nil || failure != nil {
+	r.markApplied()
+	if err := r.conclude(ctx, record.Created(r.Record, time.Now(), taint, again)); err != nil || failure != nil {
 		return err
 	}
-	o.Memory.LastMatch = time.Now()
-	r.Reporter.Inform(o, "CreatedExternalResource", strings.TrimSpace("Created the resource "+o.Record.StateID()))
+	r.source.Inform("CreatedExternalResource", strings.TrimSpace("Created the resource "+r.Record.StateID()))
 	return nil
 }

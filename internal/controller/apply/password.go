@@ -11,23 +11,22 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
-	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
-// SavePasswords writes the generated passwords of the object's inputs to their Secrets. It overwrites no value.
-func (r Run) SavePasswords(ctx context.Context, o observe.Observation) (observe.Observation, error) {
-	for _, p := range o.Inputs.Passwords {
-		if err := r.savePassword(ctx, &o, p); err != nil {
-			return o, err
+// SavePasswords writes the generated passwords of the instance's inputs to their Secrets. It overwrites no value.
+func (r *Run) SavePasswords(ctx context.Context) error {
+	for _, p := range r.Inputs.Passwords {
+		if err := r.savePassword(ctx, p); err != nil {
+			return err
 		}
-		r.Reporter.Inform(&o, "GeneratedPassword", "Generated the key "+p.Key+" of Secret "+p.Secret.String())
+		r.source.Inform("GeneratedPassword", "Generated the key "+p.Key+" of Secret "+p.Secret.String())
 	}
-	return o, nil
+	return nil
 }
 
-func (a *Applier) savePassword(ctx context.Context, o *observe.Observation, p inputs.Password) error {
+func (r *Run) savePassword(ctx context.Context, p inputs.Password) error {
 	if strings.HasPrefix(p.Secret.Name, record.NamePrefix) {
 		return problem.New(managed.ReasonInvalidSpec,
 			"No password is generated in Secret %s: names that begin with %s are graft's own.",
@@ -35,15 +34,15 @@ func (a *Applier) savePassword(ctx context.Context, o *observe.Observation, p in
 	}
 	ctx, cancel := context.WithTimeout(ctx, managed.RequestTimeout)
 	defer cancel()
-	secrets := a.Cluster.Core.Secrets(p.Secret.Namespace)
-	secret, err := a.Cluster.Secrets.Get(ctx, p.Secret)
+	secrets := r.Observer.Cluster.Core.Secrets(p.Secret.Namespace)
+	secret, err := r.Observer.Cluster.Secrets.Get(ctx, p.Secret)
 	switch {
 	case err != nil:
 		return err
 	case !inputs.TakesPassword(secret, p.Key):
 		return fmt.Errorf("the key %s of Secret %s was written just now", p.Key, p.Secret)
 	case secret == nil:
-		secret = withPassword(ownedBy(o), p)
+		secret = withPassword(r.newSecret(), p)
 		secret, err = secrets.Create(ctx, secret, metav1.CreateOptions{FieldManager: managed.FieldManager})
 	default:
 		secret = withPassword(secret.DeepCopy(), p)
@@ -52,18 +51,15 @@ func (a *Applier) savePassword(ctx context.Context, o *observe.Observation, p in
 	if err != nil {
 		return fmt.Errorf("saving a generated password in Secret %s: %w", p.Secret, err)
 	}
-	a.Cluster.Secrets.Put(secret)
+	r.Observer.Cluster.Secrets.Put(secret)
 	return nil
 }
 
-// ownedBy returns a Secret that goes with the object, unless the resource is to outlive that.
-func ownedBy(o *observe.Observation) *corev1.Secret {
+// newSecret returns a Secret that goes with the instance's source, unless the resource is to outlive that.
+func (r *Run) newSecret() *corev1.Secret {
 	secret := &corev1.Secret{}
-	if o.Object.Spec.Allows(xpv2.ManagementActionDelete) {
-		secret.OwnerReferences = []metav1.OwnerReference{{
-			APIVersion: o.Kind.Group + "/" + o.Kind.Reconcile.Name, Kind: o.Kind.Kind,
-			Name: o.Object.Name, UID: o.Object.UID,
-		}}
+	if r.Allows(xpv2.ManagementActionDelete) {
+		secret.OwnerReferences = []metav1.OwnerReference{r.source.OwnerReference()}
 	}
 	return secret
 }

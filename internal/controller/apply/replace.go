@@ -14,56 +14,47 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
-// DestroyThenCreate replaces the resource, the old one first.
-func (r Run) DestroyThenCreate(ctx context.Context, o observe.Observation) (observe.Observation, error) {
-	if err := checkSize(&o, o.Successor, o.Record); err != nil {
-		return o, err
+func (r *Run) destroyThenCreate(ctx context.Context) error {
+	if err := r.checkSize(r.Successor, r.Record); err != nil {
+		return err
 	}
-	if o.Config.Deleting() {
-		return o, problem.New(managed.ReasonConfigUnavailable, "%s is being deleted.", o.Config.Ref)
+	if r.Config.Deleting() {
+		return problem.New(managed.ReasonConfigUnavailable, "%s is being deleted.", r.Config.Ref)
 	}
-	if err := r.write.announce(ctx, &o, record.Begin(o.Record, record.Replacing)); err != nil {
-		return o, err
+	if err := r.announce(ctx, record.BeginChange(r.Record, record.Replacing)); err != nil {
+		return err
 	}
-	if err := r.destroy(ctx, &o, o.Current, xpv2.Unavailable().WithMessage("The resource is being replaced.")); err != nil {
-
-		return o, err
+	replacing := xpv2.Unavailable().WithMessage("The resource is being replaced.")
+	if err := r.destroyState(ctx, r.Current, replacing); err != nil {
+		return err
 	}
-	o.Current, o.Reading = lifecycle.State{}, observe.Absent
-	if err := r.write.conclude(ctx, &o, record.Destroyed(o.Record)); err != nil {
-		return o, err
+	r.Current, r.Reading = lifecycle.State{}, observe.Absent
+	if err := r.conclude(ctx, record.Destroyed(r.Record)); err != nil {
+		return err
 	}
-	return r.createSuccessor(ctx, o, o.Record, xpv2.Creating())
+	return r.createSuccessor(ctx, r.Record, xpv2.Creating())
 }
 
-// CreateBeside begins a replacement with the new resource. The old one is deposed until DestroyDeposed.
-func (r Run) CreateBeside(ctx context.Context, o observe.Observation) (observe.Observation, error) {
-	return r.createSuccessor(ctx, o, record.Depose(o.Record), xpv2.UpdateRequested())
-}
-
-func (r Run) createSuccessor(
-	ctx context.Context, o observe.Observation, base record.Record, progress xpv2.Condition,
-) (observe.Observation, error) {
-	changes := observe.Describe(o.Plan.Changes)
-	err := r.create(ctx, &o, o.Successor, base, progress)
-	if err == nil && o.Record.Tainted == "" {
-		r.Reporter.Inform(&o, "ReplacedExternalResource", "Replaced the resource "+decide.Cause(changes))
+func (r *Run) createSuccessor(ctx context.Context, base record.Record, progress xpv2.Condition) error {
+	changes := observe.Describe(r.Plan.Changes)
+	err := r.create(ctx, r.Successor, base, progress)
+	if err == nil && r.Record.Tainted == "" {
+		r.source.Inform("ReplacedExternalResource", "Replaced the resource "+decide.Cause(changes))
 	}
-	return o, err
+	return err
 }
 
-// DestroyDeposed ends a create-first replacement.
-func (r Run) DestroyDeposed(ctx context.Context, o observe.Observation) (observe.Observation, error) {
-	if err := r.write.announce(ctx, &o, record.Begin(o.Record, record.Settled)); err != nil {
-		return o, err
+// destroyDeposed ends a create-first replacement.
+func (r *Run) destroyDeposed(ctx context.Context) error {
+	if err := r.announce(ctx, record.BeginDestroyDeposed(r.Record)); err != nil {
+		return err
 	}
 	progress := xpv2.UpdateRequested()
-	if o.Deleted() {
+	if r.Deleted {
 		progress = xpv2.Deleting()
 	}
-	if err := r.destroy(ctx, &o, o.Deposed.State, progress); err != nil {
-		return o, fmt.Errorf("the old resource of a replacement remains: %w", err)
+	if err := r.destroyState(ctx, r.Deposed.State, progress); err != nil {
+		return fmt.Errorf("the old resource of a replacement remains: %w", err)
 	}
-	err := r.write.conclude(ctx, &o, record.DropDeposed(o.Record))
-	return o, err
+	return r.conclude(ctx, record.DropDeposed(r.Record))
 }

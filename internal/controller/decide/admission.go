@@ -3,7 +3,6 @@ package decide
 import (
 	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
@@ -11,49 +10,31 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
-// PausedBy says what pauses an object, or returns "".
-func PausedBy(obj *managed.Object) string {
+// CheckPaused stops an instance that is paused, or that was stored under another schema and cannot be read.
+func (s *Situation) CheckPaused() error {
 	switch {
-	case meta.IsPaused(obj):
-		return "the " + meta.AnnotationKeyReconciliationPaused + " annotation"
-	case obj.Spec.Pauses():
-		return "an empty spec.managementPolicies"
+	case s.Unreadable != nil:
+		return stop(problem.New(managed.ReasonInvalidSpec, "%s", s.Unreadable))
+	case s.PausedBy != "":
+		return stop(problem.New(xpv2.ReasonReconcilePaused, "Reconciling, and deleting too, is paused by %s.", s.PausedBy))
 	}
-	return ""
+	return nil
 }
 
-// checkDecoded stops an object that was stored under another schema, and whose spec cannot be read.
-func checkDecoded(s *Situation, _ time.Time) Decision {
-	if s.Object.Misfit == nil {
-		return pass
-	}
-	return stop(problem.New(managed.ReasonInvalidSpec, "%s", s.Object.Misfit))
+// IntentUnsent says whether the record has an intent whose write seemed to fail but went through.
+// No apply has followed it.
+func (s *Situation) IntentUnsent() bool {
+	phase := s.Record.Phase
+	return s.Memory.Unsent && s.Memory.Attempt == s.Record.Attempt && s.Recorded() &&
+		phase != record.Settled && phase != record.Finished
 }
 
-func pause(s *Situation, _ time.Time) Decision {
-	if by := PausedBy(s.Object); by != "" {
-		return stop(problem.New(xpv2.ReasonReconcilePaused, "Reconciling, and deleting too, is paused by %s.", by))
-	}
-	return pass
-}
-
-// withdrawUnsent takes back an intent whose write seemed to fail but went through. No apply followed it.
-func withdrawUnsent(s *Situation, _ time.Time) Decision {
-	if !s.Memory.Unsent || s.Memory.Attempt != s.Record.Attempt || !s.Recorded() {
-		return pass
-	}
-	if s.Record.Phase == record.Settled || s.Record.Phase == record.Finished {
-		return pass
-	}
-	return Decision{Action: Save, Record: new(record.Withdraw(s.Record))}
-}
-
-// awaitPredecessor leaves an object alone while the previous leader may still be in the middle of it.
+// CheckPredecessor leaves an instance alone while the previous leader may still be in the middle of it.
 // Its late destroy could otherwise hit a new resource of the same name.
-func awaitPredecessor(s *Situation, now time.Time) Decision {
+func (s *Situation) CheckPredecessor(now time.Time) error {
 	left := s.PredecessorEnds.Sub(now)
 	if left <= 0 || s.Record.Attempt == s.Memory.Attempt {
-		return pass
+		return nil
 	}
 	switch phase := s.Record.Phase; {
 	case phase == record.Updating, phase == record.Replacing, phase == record.Deleting,
@@ -62,5 +43,5 @@ func awaitPredecessor(s *Situation, now time.Time) Decision {
 			"The previous leader may still be %s the resource. graft waits up to %s for the outcome.",
 			phase, s.ShutdownGrace).Within(left))
 	}
-	return pass
+	return nil
 }

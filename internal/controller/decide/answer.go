@@ -6,57 +6,67 @@ import (
 	"slices"
 	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
-// answer acts on what a user has answered to a stop.
-func answer(s *Situation, now time.Time) Decision {
-	given := managed.Resolution(s.Object.Annotations[managed.AnnotationResolve])
-	switch {
-	case given == "":
-		return pass
-	case given == managed.Forget && s.Deleted():
-		return leave(s, now)
-	case s.ConfigErr != nil:
-		return checkRecord(s, now)
-	case !answerFits(s, given) && !replacesOnDemand(s, given):
-		return Decision{Action: IgnoreAnswer, Why: "The object is not stopped in a way that " + string(given) + " resolves"}
-	case given == managed.Replace && !s.Object.Spec.MayReplace():
-		return decline(given, "the policies do not allow both Create and Delete")
-	case given == managed.Replace && protected(s):
-		return decline(given, "the annotation "+managed.AnnotationPreventDestroy+" forbids destroying the resource")
-	case stoppedFor(s) == managed.ReasonAccountUnconfirmed:
-		return Decision{Action: AcceptValues}
-	}
-	d := takeAnswer(s, given, now)
-
-	// The provider must find the resource that an answer says is there, while the record is still whole.
-	// A mistaken answer would otherwise make a twin, or drop the only copy of a generated key.
-	movesState := given == managed.Accept && s.ConfigRef != s.Record.Config && s.Record.State != nil
-	switch {
-	case given != managed.Adopt && !movesState:
-	case !s.Done.Has(CheckAnswer):
-		return Decision{Action: CheckAnswer, Candidate: new(record.UseConfig(*d.Candidate, s.ConfigRef))}
-	case s.AnswerErr != nil:
-		return decline(given, s.Explain(s.AnswerErr))
-	case movesState:
-		d.Candidate = new(record.Rehome(*d.Candidate, s.AnswerAccount))
-	}
-	return d
+// Resolution is what to do with a person's answer to a stop.
+type Resolution struct {
+	Action AnswerAction
+	// Why says why the answer is ignored or declined.
+	Why string
+	// Record is the one that the answer leads to, and Ends the signs of a resource that it makes untrue.
+	Record record.Record
+	Ends   instance.Signs
+	// MustExist says that the provider has to find the resource of Record first. A mistaken answer would otherwise
+	// make a twin, or drop the only copy of a generated key.
+	MustExist bool
 }
 
-func decline(given managed.Resolution, why string) Decision {
-	return Decision{Action: DeclineAnswer, Why: fmt.Sprintf("The answer --%s was not carried out: %s", given, why)}
+// AnswerAction is the sort of a Resolution.
+type AnswerAction uint8
+
+const (
+	// IgnoreAnswer is for an answer that does not fit the stop.
+	IgnoreAnswer AnswerAction = iota
+	// DeclineAnswer is for one that fits, but that cannot be carried out.
+	DeclineAnswer
+	// TakeAnswer saves the Resolution's record.
+	TakeAnswer
+	// AcceptConfig takes the provider configuration's present values for all of its instances.
+	AcceptConfig
+)
+
+// Forgotten says whether a person has asked for a deleted instance to go, and for its resource to stay.
+func (s *Situation) Forgotten() bool { return s.Review.Answer == managed.Forget && s.Deleted }
+
+// Resolve decides on the instance's answer.
+func (s *Situation) Resolve(now time.Time) Resolution {
+	switch given := s.Review.Answer; {
+	case !answerFits(s, given) && !replacesOnDemand(s):
+		return Resolution{Why: "The object is not stopped in a way that " + string(given) + " resolves"}
+	case given == managed.Replace && !s.MayReplace():
+		return Decline(given, "the policies do not allow both Create and Delete")
+	case given == managed.Replace && s.PreventDestroy:
+		return Decline(given, "the annotation "+managed.AnnotationPreventDestroy+" forbids destroying the resource")
+	case stoppedFor(s) == managed.ReasonAccountUnconfirmed:
+		return Resolution{Action: AcceptConfig}
+	}
+	return takeAnswer(s, now)
+}
+
+// Decline refuses an answer for a reason.
+func Decline(given managed.Resolution, why string) Resolution {
+	return Resolution{Action: DeclineAnswer, Why: fmt.Sprintf("The answer --%s was not carried out: %s", given, why)}
 }
 
 // answerFits says whether the answer suits the stop that the record shows now. The outcome of a create
 // may have arrived since the user looked, and creating again would then make a twin.
 func answerFits(s *Situation, given managed.Resolution) bool {
-	if given == managed.Adopt && s.GivenName() == "" && s.GivenIdentity() == "" {
+	if given == managed.Adopt && s.GivenName() == "" && s.Identity == "" {
 		return false
 	}
 	reason := stoppedFor(s)
@@ -72,7 +82,7 @@ func answerFits(s *Situation, given managed.Resolution) bool {
 		managed.ReasonRecordMissing, managed.ReasonResourceExists:
 		return !hasResource
 	case managed.ReasonDependantsRemain:
-		return s.Deleted()
+		return s.Deleted
 	case managed.ReasonExternalNameChanged, managed.ReasonConfigChanged:
 		return editProblem(s) != nil
 	}
@@ -84,35 +94,29 @@ func stoppedFor(s *Situation) xpv2.ConditionReason {
 	if p := cmp.Or(recordProblem(s), editProblem(s)); p != nil {
 		return p.Reason
 	}
-	return s.Object.Status.Condition(xpv2.TypeSynced).Reason
+	return s.History.Reason
 }
 
-func takeAnswer(s *Situation, given managed.Resolution, now time.Time) Decision {
-	next, shownName := s.Record, meta.GetExternalName(s.Object)
-	var removed []string
+func takeAnswer(s *Situation, now time.Time) Resolution {
+	given, r := s.Review.Answer, s.Record
+	movesState := given == managed.Accept && s.ConfigRef != r.Config && r.State != nil
+	d := Resolution{Action: TakeAnswer, MustExist: given == managed.Adopt || movesState}
 	switch {
 	case stoppedFor(s) == managed.ReasonResourceMismatch:
-		next = record.AcceptMisfit(next, record.Name{External: s.GivenName(), Identity: s.GivenIdentity()})
+		d.Record = record.AcceptMismatch(r, record.Name{External: s.GivenName(), Identity: s.Identity})
 	case given == managed.Destroy:
-		next = record.Unorder(next)
+		d.Record = record.SkipDeletionOrder(r)
 	case given == managed.Accept:
-		next = record.Accept(next, record.Name{External: shownName, Identity: s.GivenIdentity()}, s.ConfigRef, now)
+		d.Record = record.Accept(r, record.Name{External: s.ExternalName, Identity: s.Identity}, s.ConfigRef, now)
 	case given == managed.Replace:
-		next = record.RequestReplacement(next, seenByPerson(s.Object))
-	case given == managed.Create && next.State == nil && next.Deposed != nil:
-		next = record.Withdraw(next)
+		// Without the digest of what the person saw, the answer is for the status as it is.
+		d.Record = record.RequestReplacement(r, cmp.Or(s.Review.AnswerFor, s.History.PendingDigest))
+	case given == managed.Create && r.State == nil && r.Deposed != nil:
+		d.Record = record.Withdraw(r)
 	case given == managed.Create && !s.Kind.NamedByUser():
-		next = record.Reset(next, shownName, now)
-		removed = append(createAnnotations(), meta.AnnotationKeyExternalName, managed.AnnotationIdentity)
+		d.Record, d.Ends = record.Reset(r, s.ExternalName, now), instance.Signs{Created: true, Name: true}
 	default:
-		next, removed = record.Reset(next, "", now), createAnnotations()
+		d.Record, d.Ends = record.Reset(r, "", now), instance.Signs{Created: true}
 	}
-	return Decision{Action: TakeAnswer, Candidate: &next, Remove: removed}
-}
-
-// createAnnotations are those that say that a create has been made or begun.
-func createAnnotations() []string {
-	return []string{
-		managed.AnnotationCreated, meta.AnnotationKeyExternalCreatePending, meta.AnnotationKeyExternalCreateSucceeded,
-	}
+	return d
 }

@@ -1,120 +1,86 @@
 package decide
 
 import (
+	"errors"
 	"fmt"
-
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/graft-k8s/graft/config"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
-	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
 // needsApproval goes by the stricter of the kind's policy and the object's.
 func needsApproval(s *Situation) bool {
-	return s.Kind.Settings.ApprovalPolicy == config.ApprovalManual || s.Object.Spec.ApprovalPolicy == managed.Manual
+	return s.Kind.Settings.ApprovalPolicy == config.ApprovalManual || s.ApprovalPolicy == managed.Manual
 }
 
-// gate has the last word on what the rules have decided, so that no rule can lead to an apply past it.
-func gate(s *Situation, d Decision) Decision {
-	switch proposed := s.Record.Proposal != (record.Proposal{}); {
-	case d.Action.Has(Applies) && needsApproval(s):
-		return awaitApproval(s, resumeEdit(s, d))
-	case d.Action.Has(Applies) && proposed:
-		return withoutProposal(s, d)
-	case d.Action.Has(Ends) && proposed && proposalIsIdle(s):
-		return note(record.EndProposal(s.Record))
+// CheckApproval comes before every apply, and lets it through only if it needs no approval, or is exactly the one
+// that a person has approved. It returns the record to go on with, which may have a new proposal to save.
+func (s *Situation) CheckApproval(a Action) (record.Record, error) {
+	r := s.Record
+	if !needsApproval(s) {
+		// A proposal that was left over must not cover the second apply of this change.
+		return record.EndProposal(r), nil
 	}
-	return d
+	switch wanted := proposalFor(s, a); {
+	case isSecondApply(s, a, wanted.Fingerprint):
+		return record.EndProposal(r), nil
+	case wanted.Fingerprint != r.Proposal.Fingerprint:
+		r = record.Propose(r, wanted)
+	case s.Review.Approval == r.Proposal.Digest:
+		return r, nil
+	}
+	return r, &Stop{Problem: approvalRequired(s, r.Proposal), Held: NeedsApproval}
 }
 
-// withoutProposal keeps an apply that needs no approval from earning the sequel of a proposal that was left over.
-func withoutProposal(s *Situation, d Decision) Decision {
-	next := s.Record
-	if d.Record != nil {
-		next = *d.Record
-	}
-	d.Record = new(record.EndProposal(next))
-	return d
+// ProposalOutdated says whether a reconcile that has planned, and then ended with that error, shows the proposal not
+// to be the plan. A failure of the apply's own preparation leaves it standing.
+func ProposalOutdated(end error) bool {
+	stopped, decided := errors.AsType[*Stop](end)
+	return end == nil || errors.Is(end, problem.ErrAgain) || decided && stopped.Held != NeedsApproval
 }
 
-// proposalIsIdle is for a reconcile that ends without coming to an apply. If it has got as far as planning,
-// the proposal is not the plan. A failure before that, or of the apply's own preparation, leaves it standing.
-func proposalIsIdle(s *Situation) bool {
-	if len(s.Failures) > 0 {
-		return s.Failures[len(s.Failures)-1].Action == PlanEdit
-	}
-	return s.Done.Has(PlanUpdate|Compare) && s.Record.State != nil
+// UpdateProposed says whether the update that lets a deletion go on has been put up for approval. It is then planned
+// without another refused destroy, which would need an approval of its own.
+func (s *Situation) UpdateProposed() bool {
+	return needsApproval(s) && s.Record.Proposal.Action == managed.PlanUpdateThenDestroy
 }
 
-// resumeEdit goes on where retryRefusedDestroy has proposed an update. That rule would need another refusal,
-// and so another approval, to get there again.
-func resumeEdit(s *Situation, d Decision) Decision {
-	switch {
-	case d.Action != Destroy || s.Record.Proposal.Action != managed.PlanUpdateThenDestroy:
-		return d
-	case !s.Done.Has(PlanEdit):
-		return Decision{Action: PlanEdit}
-	case s.Plan.Action == lifecycle.Update && s.Object.Spec.Allows(xpv2.ManagementActionUpdate):
-		return Decision{Action: Update}
-	}
-	return d
-}
-
-// awaitApproval lets an apply through only if it is exactly the one that a person has approved.
-func awaitApproval(s *Situation, d Decision) Decision {
-	if !d.Action.Has(Applies) {
-		return d
-	}
-	wanted, standing := proposalFor(s, d.Action), s.Record.Proposal
-	switch {
-	case isSequel(s, d.Action, wanted.Fingerprint):
-		return withoutProposal(s, d)
-	case wanted.Fingerprint != standing.Fingerprint:
-		next := record.Propose(s.Record, wanted)
-		return Decision{Action: Propose, Record: &next, Why: NeedsApproval}
-	case s.Object.Status.Approval() == standing.Digest:
-		return d
-	}
-	return Decision{Action: Hold, Problem: approvalRequired(s), Why: NeedsApproval}
-}
-
-// NeedsApproval is the Why of a change that nothing else holds back.
-const NeedsApproval = "It needs approval, as approvalPolicy is Manual."
-
-// isSequel says whether an apply is the second half of an approved plan, whose first half has been made.
-func isSequel(s *Situation, a Action, fingerprint string) bool {
+// isSecondApply says whether an apply is the second half of an approved plan, whose first half has been made.
+func isSecondApply(s *Situation, a Action, fingerprint string) bool {
 	r := &s.Record
 	switch {
 	case a == DestroyDeposed:
-		return r.Sequel == destroyingDeposed(s)
+		return r.SecondApplyDigest == destroyingDeposed(s)
 	case a == Create && r.State != nil && r.Phase != record.Replacing:
 		// The destroy was not made, so this create is for a resource that has vanished since.
 		return false
 	}
-	return r.Sequel == fingerprint
+	return r.SecondApplyDigest == fingerprint
 }
 
+// NeedsApproval is the Held of a change that nothing else holds back.
+const NeedsApproval = "It needs approval, as approvalPolicy is Manual."
+
 func proposalFor(s *Situation, a Action) record.Proposal {
-	propose := func(action managed.PlanAction, first, sequel string) record.Proposal {
-		if sequel != "" {
-			first = record.Hash(string(action), first, sequel)
+	propose := func(action managed.PlanAction, first, second string) record.Proposal {
+		if second != "" {
+			first = record.Hash(string(action), first, second)
 		}
-		return record.Proposal{Action: action, Fingerprint: first, Sequel: sequel}
+		return record.Proposal{Action: action, Fingerprint: first, SecondApplyDigest: second}
 	}
 	switch {
 	case a == Create:
 		return propose(managed.PlanCreate, applying(s, s.Plan), "")
-	case a == Update && s.Deleted():
+	case a == Update && s.Deleted:
 		return propose(managed.PlanUpdateThenDestroy, applying(s, s.Plan), destroying(s))
 	case a == Update:
 		return propose(managed.PlanUpdate, applying(s, s.Plan), "")
 	case a == DestroyThenCreate:
 		return propose(managed.PlanDestroyThenCreate, applying(s, s.Plan), applying(s, s.Successor))
-	case a == CreateBeside:
+	case a == CreateThenDestroy:
 		both := applying(s, s.Plan) + applying(s, s.Successor)
 		return propose(managed.PlanCreateThenDestroy, both, destroyingDeposed(s))
 	case a == DestroyDeposed:
@@ -126,17 +92,17 @@ func proposalFor(s *Situation, a Action) record.Proposal {
 // The fingerprints of single applies. Each covers the resource, and the account in which it would be applied.
 
 func applying(s *Situation, p *observe.Plan) string {
-	return fingerprint(s, "apply", s.Record.Instance, p.Raw.Fingerprint(), s.Inputs.Recipe)
+	return fingerprint(s, "apply", s.Record.ResourceUID, p.Raw.Fingerprint(), s.Inputs.Recipe)
 }
 
-func destroying(s *Situation) string { return fingerprint(s, "destroy", s.Record.Instance) }
+func destroying(s *Situation) string { return fingerprint(s, "destroy", s.Record.ResourceUID) }
 
-// destroyingDeposed is for a sequel only. That needs no word of the resource, as only the same intent can have
+// destroyingDeposed is for a second apply only. That needs no word of the resource, as only the same intent can have
 // deposed it, and must have none of its state, which may be another at each read.
 func destroyingDeposed(s *Situation) string { return fingerprint(s, "destroy deposed") }
 
 func fingerprint(s *Situation, parts ...string) string {
-	return record.Hash(append(parts, s.ConfigRef.Group, s.ConfigRef.String(), s.Account)...)
+	return record.Hash(append(parts, s.ConfigRef.Group, s.ConfigRef.String(), s.ConfigHash)...)
 }
 
 var planPhrases = map[managed.PlanAction]string{
@@ -149,10 +115,9 @@ var planPhrases = map[managed.PlanAction]string{
 	managed.PlanDestroyOld:        "destroy the old resource of a replacement",
 }
 
-func approvalRequired(s *Situation) *problem.Problem {
-	proposal := s.Record.Proposal
+func approvalRequired(s *Situation, proposal record.Proposal) *problem.Problem {
 	message := fmt.Sprintf("graft needs approval to %s. Review status.plan, and run %s.",
-		planPhrases[proposal.Action], s.Command("approve", "--digest "+proposal.Digest))
+		planPhrases[proposal.Action], s.Source.Command("approve", "--digest "+proposal.Digest))
 	if s.Memory.ApplyError != "" {
 		message += "\nThe last apply failed: " + s.Memory.ApplyError
 	}

@@ -3,103 +3,116 @@ package decide
 import (
 	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
-// findOwner asks who else owns the resource: after the read, and again after a create has made another.
-func findOwner(s *Situation, _ time.Time) Decision {
-	switch {
-	case s.Reading != observe.Found:
-		return pass
-	case s.Record.Claim == "":
-		return pass
-	case s.Done.Has(Creates):
-		return once(s, FindOwnerAgain)
-	}
-	return once(s, FindOwner)
+// claimSettles is how long after a claim an earlier one, under another configuration, may still be on its way.
+const claimSettles = time.Minute
+
+// OwnerSearch says whom an instance has to give way to.
+type OwnerSearch struct {
+	// OnlyEarlier is set for an established owner, which gives way only to one that claimed the resource before it.
+	OnlyEarlier bool
+	// Elsewhere is set if owners under other provider configurations count. ByAccount extends that from those with
+	// equal values to those that lead to the same account.
+	Elsewhere, ByAccount bool
+	// Settled says that no owner elsewhere can turn up later, if there is none now.
+	Settled bool
 }
 
-func ownedByAnother(s *Situation) bool { return s.Owner != record.Ref{} }
+// OwnerSearch returns the search to make. An instance that has claimed the resource just now gives way to any owner.
+func (s *Situation) OwnerSearch(justClaimed bool, now time.Time) OwnerSearch {
+	r := &s.Record
+	search := OwnerSearch{OnlyEarlier: r.Owner && s.Recorded() && !justClaimed}
+	search.Settled = search.OnlyEarlier && !s.Deleted && now.Sub(r.Claimed) > claimSettles
+	search.Elsewhere = s.Writes() && (!search.Settled || !s.Memory.Unshared)
+	// Two accounts may hold identical resources. If graft cannot tell, the object that created the resource keeps it.
+	search.ByAccount = r.Created.IsZero()
+	return search
+}
 
-// checkFit lets an object change only a resource that graft has made, or that fitted the spec at its adoption.
-func checkFit(s *Situation, _ time.Time) Decision {
-	if d := judgeFit(s); d.Action != 0 || !misfits(s) {
-		return d
-	}
+// Outranks says whether a rival would be the owner, if its resource is the instance's.
+func (s *Situation) Outranks(rival *record.Record, search OwnerSearch) bool {
+	return !search.OnlyEarlier || record.CompareClaims(rival, &s.Record) <= 0
+}
+
+// SharesResource says whether a rival's resource counts as the instance's. If reads cannot tell, the object that
+// created the resource keeps it, and an adopter stays out.
+func (s *Situation) SharesResource(likeness lifecycle.Likeness) bool {
+	created := !s.Record.Created.IsZero() && s.Recorded()
+	return likeness == lifecycle.Same || likeness == lifecycle.Undecided && !created
+}
+
+// MustFit says whether a resource with no other owner has yet to be compared with the spec. An instance changes
+// only one that graft has created, or that fitted the spec at its adoption.
+func (s *Situation) MustFit() bool { return !s.Record.Fitted && s.Writes() }
+
+// CheckMismatch is for a resource that does not fit. It passes only if graft has guessed the name, and has found
+// something in another place under it, which a create cannot overwrite.
+func (s *Situation) CheckMismatch(fit lifecycle.Fit) error {
 	difference := observe.Describe(observe.Forcing(s.Plan.Changes))
-	guessed := s.Kind.NamedByUser() && meta.GetExternalName(s.Object) == "" && s.GivenIdentity() == "" && !s.Inherits()
+	guessed := s.Kind.NamedByUser() && s.ExternalName == "" && s.Identity == "" && !s.Inherits()
 	switch {
 	case takingBack(s):
-		return doubt(recordConflict(s, "its resource differs from the spec in what cannot be changed ("+difference+")"))
-	case guessed && s.Fit.Elsewhere && !s.Record.Owner && s.Object.Spec.Allows(xpv2.ManagementActionCreate):
-		// A create cannot overwrite what is in another place.
-		return Decision{Action: Disregard}
+		return stop(recordConflict(s, "its resource differs from the spec in what cannot be changed ("+difference+")"))
+	case guessed && fit.Elsewhere && !s.Record.Owner && s.Allows(xpv2.ManagementActionCreate):
+		return nil
 	}
-	return doubt(problem.New(managed.ReasonResourceMismatch, "The resource that was found differs from the spec in what "+
+	return stop(problem.New(managed.ReasonResourceMismatch, "The resource that was found differs from the spec in what "+
 		"cannot be changed (%s), so it may be somebody else's. Correct the spec or the external name; or run %s if it is "+
 		"this object's all the same.", difference, s.ResolveCommand("--accept")))
 }
 
-// judgeFit passes once the record is Fitted, or has no need to be, or the resource is known not to fit.
-func judgeFit(s *Situation) Decision {
+// Claim returns the record for a resource that has no other owner. An instance that may write becomes the owner.
+func (s *Situation) Claim(now time.Time) record.Record {
 	switch {
-	case s.Reading != observe.Found || s.Record.Fitted || !s.Object.Spec.Writes() || ownedByAnother(s):
-		return pass
-	case !s.Done.Has(Judge):
-		return Decision{Action: Judge}
-	case misfits(s):
-		return pass
+	case s.Record.Owner:
+		return s.Record
+	case s.Writes():
+		return record.Claim(s.Record, now)
 	}
-	return note(record.Fit(s.Record))
+	return record.GiveUpClaim(s.Record, false)
 }
 
-func misfits(s *Situation) bool { return len(s.Fit.Conflicts) > 0 }
+// GiveWay returns the record for a resource that another object owns, and whether that ends a stored claim.
+func (s *Situation) GiveWay() (_ record.Record, wasOwner bool, _ error) {
+	if takingBack(s) {
+		return s.Record, false, stop(recordConflict(s, "another object owns its resource now"))
+	}
+	return record.GiveUpClaim(s.Record, s.Writes()), s.Record.Owner && s.Recorded(), nil
+}
 
-// claim makes the object the owner of a resource that has none, if it may write, and has it give way to another.
-func claim(s *Situation, now time.Time) Decision {
-	r, writes := &s.Record, s.Object.Spec.Writes()
+// ClaimUnsaved says whether the instance has become the owner in this reconcile.
+func (s *Situation) ClaimUnsaved() bool {
+	return s.Reading == observe.Found && s.Record.OwnedClaim() != "" && (!s.Recorded() || !s.Stored.Record.Owner)
+}
+
+// MayObserve says whether the instance may learn anything of another object or its resource.
+func (s *Situation) MayObserve(other record.Ref) bool {
+	return s.Object.Namespace == "" || s.Object.Namespace == other.Namespace
+}
+
+// CheckOwner stops an instance that would change, or may not even see, the resource of that owner.
+func (s *Situation) CheckOwner(owner record.Ref) error {
 	switch {
-	case s.Reading != observe.Found:
-		return pass
-	case !ownedByAnother(s) && (r.Owner || !writes && !r.Denied):
-		return pass
-	case !ownedByAnother(s) && writes:
-		return note(record.Claim(*r, now))
-	case !ownedByAnother(s):
-		return note(record.Yield(*r, false))
-	case takingBack(s):
-		return doubt(recordConflict(s, "another object owns its resource now"))
-	case r.Owner && s.Recorded():
-		return Decision{Action: Save, Record: new(record.Yield(*r, writes))}
-	case !mayObserve(s, s.Owner):
-		return Decision{Action: Stop, Problem: claimedBy(s, s.Owner), Belief: Foreign}
-	case r.Owner || r.Denied != writes:
-		return note(record.Yield(*r, writes))
+	case owner == record.Ref{}:
+		return nil
+	case !s.MayObserve(owner):
+		return stop(claimedBy(s, owner))
+	case s.Record.Denied:
+		return hold(claimedBy(s, owner))
 	}
-	return pass
-}
-
-// secureClaim saves a new claim and looks for a rival once more, as another shard may have made one at the same time.
-func secureClaim(s *Situation, _ time.Time) Decision {
-	stored := s.Recorded() && s.Stored.Record.Owner
-	if s.Reading != observe.Found || s.Record.OwnedClaim() == "" || stored {
-		return pass
-	}
-	return once(s, Claim)
-}
-
-func mayObserve(s *Situation, owner record.Ref) bool {
-	return s.Object.Namespace == "" || s.Object.Namespace == owner.Namespace
+	return nil
 }
 
 func claimedBy(s *Situation, owner record.Ref) *problem.Problem {
-	if !mayObserve(s, owner) {
+	if !s.MayObserve(owner) {
 		return problem.New(managed.ReasonResourceClaimed, "An object outside this namespace owns the resource. "+
 			"Name another resource, or delete this object; the resource stays. "+
 			"If that object is gone, `graft records list --orphans --namespace %s` shows the record that it left.", s.Namespace)

@@ -1,11 +1,11 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
@@ -13,31 +13,18 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
-// checkRecord stops an object whose record does not say for certain which resource, if any, it stands for.
-func checkRecord(s *Situation, _ time.Time) Decision {
+// CheckConfigRef stops an instance that names no provider configuration that could exist.
+func (s *Situation) CheckConfigRef() error {
 	if s.ConfigErr != nil {
 		return stop(problem.New(managed.ReasonConfigUnavailable, "%s", s.ConfigErr))
 	}
-	return stop(recordProblem(s))
+	return nil
 }
 
-// checkEdits stops an object after an edit that would have a read look in the wrong place.
-func checkEdits(s *Situation, now time.Time) Decision {
-	// Once a read has run, the record has the names that the object had then.
-	if s.Done.Has(Read) {
-		return pass
-	}
-	if p := editProblem(s); p != nil {
-		return stop(p)
-	}
-	return useConfig(s, now)
-}
-
-func useConfig(s *Situation, _ time.Time) Decision {
-	if s.Record.Config == s.ConfigRef {
-		return pass
-	}
-	return note(record.UseConfig(s.Record, s.ConfigRef))
+// CheckRecord stops an instance whose record does not say for certain which resource, if any, it stands for,
+// or that has been edited so that a read would look in the wrong place.
+func (s *Situation) CheckRecord() error {
+	return cmp.Or(s.CheckConfigRef(), stop(cmp.Or(recordProblem(s), editProblem(s))))
 }
 
 // foreignRecord says whether the record's name is taken by something that is not this object's to overwrite.
@@ -45,39 +32,39 @@ func foreignRecord(s *Situation) bool {
 	if s.Released() {
 		return !takingBack(s)
 	}
-	return s.Stored != nil && !s.Stored.Record.BelongsTo(s.Object) && (s.Stored.Err != nil || s.Stored.Record.Holds())
+	return s.Stored != nil && !s.Stored.Record.IsFor(s.Subject) && (s.Stored.Err != nil || s.Stored.Record.Holds())
 }
 
 // takingBack says whether the working record is a released one that is not saved as the object's yet.
 func takingBack(s *Situation) bool { return s.Released() && s.Record.Holds() }
 
-// takeBack gives a released record to an object of its name, as far as that can be judged without the provider.
+// TakeBack returns the record to go on with: a released one of the instance's name, if that may be the instance's.
 // Those who could use the name before can use it now, unless the namespace is a new one.
-func takeBack(s *Situation, now time.Time) Decision {
-	if !s.Released() || takingBack(s) || s.Deleted() || s.ConfigErr != nil || obstacleToTakingBack(s) != "" {
-		return pass
+func (s *Situation) TakeBack(now time.Time) record.Record {
+	if !s.Released() || s.Deleted || s.ConfigErr != nil || obstacleToTakingBack(s) != "" {
+		return s.Record
 	}
 	released := s.Stored.Record
-	given := released.BelongsTo(s.Object)
+	given := released.IsFor(s.Subject)
 	taken := record.TakeBack(released, s.Record, given)
 	if !released.Owner && !given {
 		// A discovery left it for an observer. The object claims the resource as any other does, if it may write.
-		return note(taken)
+		return taken
 	}
-	return note(record.Claim(taken, now))
+	return record.Claim(taken, now)
 }
 
 func obstacleToTakingBack(s *Situation) string {
-	released, name := &s.Stored.Record, meta.GetExternalName(s.Object)
+	released, name := &s.Stored.Record, s.ExternalName
 	switch {
-	case released.BelongsTo(s.Object):
+	case released.IsFor(s.Subject):
 		// A person has given the object the record's token, or has restored the object from a backup.
 		return ""
 	case released.Config != s.ConfigRef:
 		return fmt.Sprintf("it belongs to %s", released.Config)
-	case name != "" && name != released.ExternalName && name != released.FormerName:
+	case name != "" && !released.HasName(name):
 		return "the object's external name is another"
-	case s.Ref.Namespace == "":
+	case s.Object.Namespace == "":
 		return ""
 	case released.NamespaceUID == "" || s.NamespaceUID == "":
 		return "graft may not read the namespace, and so cannot tell whether that is a new one"
@@ -108,9 +95,6 @@ func recordProblem(s *Situation) *problem.Problem {
 		return recordConflict(s, obstacleToTakingBack(s))
 	case foreignRecord(s):
 		return recordConflict(s, "")
-	case s.Done.Has(Read):
-		// A read has changed the working record, on which the rest was judged.
-		return nil
 	case recordLost(s):
 		return unknownFate(s, managed.ReasonRecordMissing,
 			"graft created a resource for this object, or for one that it was copied from, but has no record of it. "+
@@ -124,20 +108,16 @@ func recordProblem(s *Situation) *problem.Problem {
 // recordLost also asks the status, as `kubectl replace` takes the annotations away. And it asks the token, which
 // begins with the UID that it was made for, as a backup can be from the middle of a create.
 func recordLost(s *Situation) bool {
-	if s.Recorded() || s.Released() || !s.Mode.Manages() {
+	if s.Recorded() || s.Released() || !s.Manages() {
 		return false
 	}
-	restored := !strings.HasPrefix(s.Record.Token, string(s.Object.UID))
-	return s.Object.Annotations[managed.AnnotationCreated] != "" || !s.NamesResource() && (restored || s.Inherits())
+	restored := !strings.HasPrefix(s.Record.Token, string(s.UID))
+	return s.History.CreatedByGraft || !s.NamesResource() && (restored || s.Inherits())
 }
 
 // otherControllerCreating says whether another controller began a create and never named its result.
 func otherControllerCreating(s *Situation) bool {
-	if s.Recorded() || s.Released() || s.GivenName() != "" || s.GivenIdentity() != "" {
-		return false
-	}
-	succeeded := meta.GetExternalCreateSucceeded(s.Object).After(meta.GetExternalCreateFailed(s.Object))
-	return succeeded || meta.ExternalCreateIncomplete(s.Object)
+	return s.History.CreateBegun && !s.Recorded() && !s.Released() && s.GivenName() == "" && s.Identity == ""
 }
 
 func createUnconfirmed(s *Situation) *problem.Problem {
@@ -148,7 +128,7 @@ func createUnconfirmed(s *Situation) *problem.Problem {
 // unknownFate stops an object for which a resource may or may not exist.
 func unknownFate(s *Situation, reason xpv2.ConditionReason, what string) *problem.Problem {
 	ifNot := "--create"
-	if s.Deleted() {
+	if s.Deleted {
 		ifNot = "--forget"
 	}
 	return problem.New(reason, "%s Look for the resource. If it exists, run %s; if not, run %s.",
@@ -158,13 +138,12 @@ func unknownFate(s *Situation, reason xpv2.ConditionReason, what string) *proble
 // editProblem finds edits after which a read would look in the wrong place, find nothing and make a twin.
 func editProblem(s *Situation) *problem.Problem {
 	r := &s.Record
-	name, identity := meta.GetExternalName(s.Object), s.GivenIdentity()
 	choices := func() string {
 		return fmt.Sprintf("Undo the edit; or run %s if it is still the same resource; "+
 			"or run %s to leave that one and adopt the one named now.", s.ResolveCommand("--accept"), s.ResolveCommand("--adopt"))
 	}
 	switch {
-	case !r.Holds() || !s.Mode.Manages():
+	case !r.Holds() || !s.Manages():
 		return nil
 	case s.ConfigRef != r.Config:
 		return problem.New(managed.ReasonConfigChanged,
@@ -172,7 +151,7 @@ func editProblem(s *Situation) *problem.Problem {
 	case r.State == nil && r.Phase != record.Creating:
 		// Only the old resource of a replacement is left, which no name stands for any more.
 		return nil
-	case name != "" && name != r.ExternalName && name != r.FormerName, identity != "" && identity != r.Identity:
+	case s.Renamed():
 		// The name is left out, as an import ID can be a password.
 		return problem.New(managed.ReasonExternalNameChanged,
 			"The external name or identity was edited; status.atProvider shows the resource that it named. %s", choices())

@@ -14,40 +14,38 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
-// replace destroys and creates, in the order that the object asks for.
-// Whatever can be known to fail is found out before anything is destroyed.
-func replace(s *Situation, now time.Time) Decision {
-	r := &s.Record
+// checkReplacement holds a replacement that the user has not asked for.
+func checkReplacement(s *Situation) error {
 	if p := replacementProblem(s); p != nil {
 		// The failure of a create is the likelier cause, and its answers include this one's.
 		return hold(cmp.Or(taintProblem(s), p))
 	}
-	switch {
-	case r.Deposed != nil && r.Usable():
-		// A record has room for one old resource.
-		return retireDeposed(s, now)
-	case !s.Done.Has(PlanSuccessor):
-		return Decision{Action: PlanSuccessor}
-	case s.Successor.Owner != (record.Ref{}):
-		return hold(claimedBy(s, s.Successor.Owner))
-	case s.Successor.Taken != "":
-		return hold(wouldOverwrite(s.Successor, "Give the replacement another name, or remove that resource"))
-	case s.Object.Spec.ReplacementPolicy == managed.CreateFirst && r.Deposed == nil:
-		return Decision{Action: CreateBeside}
-	}
-	return Decision{Action: DestroyThenCreate}
+	return nil
 }
 
-// replacementProblem refuses a replacement that the user has not asked for.
+// ReplacementOrder chooses how to replace the resource, once its successor has been planned.
+// Whatever can be known to fail is found out before anything is destroyed.
+func (s *Situation) ReplacementOrder() (Action, error) {
+	switch {
+	case s.Successor.Owner != (record.Ref{}):
+		return None, hold(claimedBy(s, s.Successor.Owner))
+	case s.Successor.Taken != "":
+		return None, hold(wouldOverwrite(s.Successor, "Give the replacement another name, or remove that resource"))
+	case s.ReplacementPolicy == managed.CreateFirst && s.Record.Deposed == nil:
+		return CreateThenDestroy, nil
+	}
+	return DestroyThenCreate, nil
+}
+
 func replacementProblem(s *Situation) *problem.Problem {
-	spec, fields := &s.Object.Spec, observe.Fields(observe.Forcing(s.Plan.Changes))
+	fields := observe.Fields(observe.Forcing(s.Plan.Changes))
 	pinned := func(attribute string) bool { return slices.Contains(s.Record.AdoptedDiffs, attribute) }
 	switch {
-	case !spec.MayReplace():
+	case !s.MayReplace():
 		return problem.New(managed.ReasonReplacementRequired,
 			"The resource must be replaced %s, which the policies forbid, as they do not allow both Create and Delete.",
 			Cause(fields))
-	case protected(s):
+	case s.PreventDestroy:
 		return destroyPrevented("The resource must be replaced " + Cause(fields))
 	case s.Record.Replace:
 		return nil
@@ -55,11 +53,11 @@ func replacementProblem(s *Situation) *problem.Problem {
 		return problem.New(managed.ReasonReplacementRequired,
 			"%s has differed from the resource since its adoption or creation, and changing it would destroy the resource. "+
 				"Make the spec match status.atProvider, or run %s.", fields, s.ResolveCommand("--replace"))
-	case !spec.ReplacesUnasked() && s.Plan.AskedByProvider:
+	case !s.ReplacesUnasked() && s.Plan.AskedByProvider:
 		return problem.New(managed.ReasonReplacementRequired, "The provider asks for the resource to be replaced, as for "+
 			"a renewal, although the spec has not changed. To allow that each time, set spec.replacementPolicy to "+
 			"CreateFirst or DestroyFirst; to allow it once, run %s.", s.ResolveCommand("--replace"))
-	case !spec.ReplacesUnasked():
+	case !s.ReplacesUnasked():
 		return problem.New(managed.ReasonReplacementRequired, "Changing %s would destroy the resource and create another. "+
 			"Undo the change, or set spec.replacementPolicy to DestroyFirst or CreateFirst, or run %s.",
 			fields, s.ResolveCommand("--replace"))
@@ -75,42 +73,31 @@ func Cause(changes string) string {
 	return "for " + changes
 }
 
-// endReplacement ends a create-first replacement, once the new resource is whole.
-func endReplacement(s *Situation, now time.Time) Decision {
+// EndsReplacement says whether a create-first replacement has a whole new resource, so that the old one can go.
+func (s *Situation) EndsReplacement() bool {
 	whole := s.Record.Usable() && s.Reading == observe.Found
-	switch {
-	case s.Record.Deposed != nil && whole && s.Object.Spec.Allows(xpv2.ManagementActionDelete):
-		return retireDeposed(s, now)
-	case !s.Done.Has(DestroyDeposed):
-		return pass
-	case s.Memory.Repairing:
-		// The repair has ended in the same way, so what differs now would do so for ever.
-		return once(s, VerifyAgain)
-	}
-	// Destroying the old resource can take a part of the new one along, as where two grants overlap.
-	return Decision{Action: Again}
+	return s.Record.Deposed != nil && whole && s.Allows(xpv2.ManagementActionDelete)
 }
 
-// retireDeposed destroys the old resource only if a read has just found it, and shown that it is not the new one.
-func retireDeposed(s *Situation, now time.Time) Decision {
-	old := &s.Deposed
-	if old.Of != s.Record.Deposed {
-		return Decision{Action: ReadDeposed}
+// DestroysDeposed says whether to destroy the old resource of a replacement. That takes a read that has just found it,
+// and shown that it is not the new one.
+func (s *Situation) DestroysDeposed(old observe.Deposed) (bool, error) {
+	destroys := old.State.Exists() && old.Likeness == lifecycle.Distinct
+	if destroys && s.PreventDestroy {
+		return false, stop(destroyPrevented("The old resource of a replacement is still there"))
 	}
-	left := s.CreationGrace - now.Sub(s.Record.Created)
-	switch {
-	case old.State.Exists() && old.Likeness == lifecycle.Same:
-		return Decision{Action: Save, Record: new(record.DropDeposed(s.Record))}
-	case old.State.Exists() && old.Likeness == lifecycle.Distinct && protected(s):
-		return stop(destroyPrevented("The old resource of a replacement is still there"))
-	case old.State.Exists() && old.Likeness == lifecycle.Distinct:
-		return Decision{Action: DestroyDeposed}
-	case left > 0 && !s.StateOnly:
-		return stop(problem.New(managed.ReasonAwaitingResource, "The new resource is in place, but reads do not find the "+
-			"old one, or cannot tell it from the new. graft tries for %s, and then sets its state aside.",
+	return destroys, nil
+}
+
+// WithoutDeposed returns the record without an old resource that is not to be destroyed.
+func (s *Situation) WithoutDeposed(old observe.Deposed, now time.Time) (record.Record, error) {
+	if s.StateOnly || old.State.Exists() && old.Likeness == lifecycle.Same {
+		return record.DropDeposed(s.Record), nil
+	}
+	if left := s.CreationGrace - now.Sub(s.Record.Created); left > 0 {
+		return s.Record, stop(problem.New(managed.ReasonAwaitingResource, "The new resource is in place, but reads do "+
+			"not find the old one, or cannot tell it from the new. graft tries for %s, and then sets its state aside.",
 			s.CreationGrace).Within(left))
-	case s.StateOnly:
-		return Decision{Action: Save, Record: new(record.DropDeposed(s.Record))}
 	}
-	return Decision{Action: Save, Record: new(record.SetDeposedAside(s.Record, now))}
+	return record.SetDeposedAside(s.Record, now), nil
 }

@@ -20,25 +20,25 @@ var (
 	wholeAttributes = []string{"exclusive", "exhaustive"}
 )
 
-// spot is a resource's type, ID and scope. The zero spot is that of one for which no other object can stand.
-type spot struct{ terraformName, scopedID string }
+// resourceKey is a resource's type, ID and scope. The zero resourceKey is that of one for which no other object can stand.
+type resourceKey struct{ terraformName, scopedID string }
 
 // claim returns the key under which all objects of a configuration that may stand for the resource meet, or "".
 // An equal claim is only a reason to ask the provider.
-func (s spot) claim(config record.Ref) string {
-	if s == (spot{}) {
+func (s resourceKey) claim(config record.Ref) string {
+	if s == (resourceKey{}) {
 		return ""
 	}
 	return record.Hash(s.terraformName, config.Group, config.Kind, config.Namespace, config.Name, s.scopedID)
 }
 
-func spotOf(o *Observation, s lifecycle.State) spot {
+func keyOf(o *Observation, s lifecycle.State) resourceKey {
 	id := cmp.Or(stringAttribute(s.Value, "id"), stringAttribute(s.Value, "arn"),
 		string(s.Identity), o.Kind.ExternalName(s.Value))
 	if !identifies(id) {
 		id = requiredValues(o, s.Value)
 	}
-	return spotOfID(o, id, s.Value)
+	return keyOfID(o, id, s.Value)
 }
 
 // requiredValues stands in for the ID of a resource that has none. Whatever leads a read to it is among them.
@@ -52,28 +52,28 @@ func requiredValues(o *Observation, v cty.Value) string {
 	return strings.Join(values, "\x00")
 }
 
-func spotOfID(o *Observation, id string, v cty.Value) spot {
+func keyOfID(o *Observation, id string, v cty.Value) resourceKey {
 	isFalse := func(name string) bool { return v.Type().HasAttribute(name) && v.GetAttr(name).RawEquals(cty.False) }
 	if !identifies(id) || o.StateOnly || slices.ContainsFunc(wholeAttributes, isFalse) {
-		return spot{}
+		return resourceKey{}
 	}
 	parts := []string{id}
 	for _, name := range scopeAttributes {
 		parts = append(parts, stringAttribute(v, name))
 	}
-	return spot{o.Kind.TerraformName, strings.Join(parts, "\x00")}
+	return resourceKey{o.Kind.TerraformName, strings.Join(parts, "\x00")}
 }
 
-// plannedSpots returns those that a resource may have once it is created.
-func plannedSpots(o *Observation, planned cty.Value) []spot {
-	spots := []spot{spotOfID(o, o.Resource.OverwrittenID(planned), planned)}
+// plannedKeys returns those that a resource may have once it is created.
+func plannedKeys(o *Observation, planned cty.Value) []resourceKey {
+	keys := []resourceKey{keyOfID(o, o.Resource.OverwrittenID(planned), planned)}
 	for _, name := range namingAttributes {
-		spots = append(spots, spotOfID(o, stringAttribute(planned, name), planned))
+		keys = append(keys, keyOfID(o, stringAttribute(planned, name), planned))
 	}
 	if block := o.Kind.Schema.Block; block.Attribute("id") == nil && block.Attribute("arn") == nil {
-		spots = append(spots, spotOfID(o, requiredValues(o, planned), planned))
+		keys = append(keys, keyOfID(o, requiredValues(o, planned), planned))
 	}
-	return slices.Compact(slices.DeleteFunc(spots, func(s spot) bool { return s == spot{} }))
+	return slices.Compact(slices.DeleteFunc(keys, func(s resourceKey) bool { return s == resourceKey{} }))
 }
 
 // identifies is false of the placeholders that resources without an ID have.

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
@@ -27,8 +26,8 @@ type Session struct {
 	Inputs   inputs.Inputs
 	Resource lifecycle.Resource
 	Lease    *plugin.Lease
-	// Account is the digest of the configuration's values.
-	Account string
+	// ConfigHash is the digest of the configuration's values.
+	ConfigHash string
 	// StateOnly is set for a provider with no service behind it.
 	StateOnly bool
 	// InputsErr says why the inputs of an object that is being deleted are empty.
@@ -46,72 +45,74 @@ type Session struct {
 	knownEchoes func(digest string) bool
 }
 
-// Connect resolves the object's configuration and inputs, gets a provider, and decodes the recorded state.
-func (w *Observer) Connect(ctx context.Context, o Observation) (Observation, error) {
-	o, err := w.resolveConfig(ctx, o)
-	if err != nil {
-		return o, err
+// Connect resolves the instance's configuration and inputs, gets a provider, decodes the recorded state,
+// and has the provider validate the inputs.
+func (w *Observer) Connect(ctx context.Context, o *Observation) error {
+	if err := w.resolveConfig(ctx, o); err != nil {
+		return err
 	}
-	if o, err = w.resolveInputs(ctx, o, !o.Mode.Manages() || usesInitProvider(&o.Record)); err != nil {
-		return o, err
+	if err := o.ResolveInputs(ctx); err != nil {
+		return err
 	}
-	if o, err = w.startProvider(ctx, o); err != nil {
-		return o, err
+	if err := w.startProvider(ctx, o); err != nil {
+		return err
 	}
-	return validate(ctx, o)
+	return o.Validate(ctx)
 }
 
-// ConnectAsIs is Connect for finding or destroying a resource, which needs none of the object's inputs.
-// Those that are there still serve to find a resource by its name, and to judge whether it is the object's.
-func (w *Observer) ConnectAsIs(ctx context.Context, o Observation) (Observation, error) {
-	o, err := w.resolveConfig(ctx, o)
-	if err != nil {
-		return o, err
+// ConnectWithoutInputs is Connect for finding or destroying a resource, which needs none of the instance's inputs.
+// Those that are there still serve to find a resource by its name, and to tell whether it is the instance's.
+func (w *Observer) ConnectWithoutInputs(ctx context.Context, o *Observation) error {
+	if err := w.resolveConfig(ctx, o); err != nil {
+		return err
 	}
 	empty := o.Kind.Schema.Block.Empty()
 	o.Inputs = inputs.Inputs{Config: empty, Initial: empty}
 	if r := &o.Record; r.State == nil || r.Phase == record.Creating || !r.Fitted {
-		resolved, err := w.resolveInputs(ctx, o, usesInitProvider(r))
-		o, o.InputsErr = resolved, err
+		o.InputsErr = o.ResolveInputs(ctx)
 	}
 	return w.startProvider(ctx, o)
 }
 
-func (w *Observer) resolveConfig(ctx context.Context, o Observation) (Observation, error) {
-	config, err := w.Resolver.ConfigFor(ctx, o.Record.Config, o.Ref.Namespace, o.Turn.Track)
+func (w *Observer) resolveConfig(ctx context.Context, o *Observation) error {
+	config, err := w.Resolver.ConfigFor(ctx, o.Record.Config, o.Object.Namespace, o.Turn.Track)
 	if err != nil {
-		return o, o.Because(managed.ReasonConfigUnavailable, err)
+		return o.Because(managed.ReasonConfigUnavailable, err)
 	}
-	o.Config, o.Account = config, trust.Account(config.Plugin)
+	o.Config, o.ConfigHash = config, trust.ConfigHash(config.Plugin)
 	o.Screen.Secrets.Merge(&config.Secrets)
-	o.knownEchoes, err = w.Cluster.Records.KnownEchoes(ctx, config.Ref, o.Ref.Namespace)
-	return o, err
+	o.knownEchoes, err = w.Cluster.Records.KnownEchoes(ctx, config.Ref, o.Object.Namespace)
+	return err
 }
 
-func (w *Observer) resolveInputs(ctx context.Context, o Observation, withInit bool) (Observation, error) {
+// ResolveInputs sets Inputs, and notes in the record whom they were taken from.
+func (o *Observation) ResolveInputs(ctx context.Context) error {
+	resolved, err := o.inputs(ctx, !o.Manages() || !o.Record.KnowsInitialPaths())
+	if err == nil {
+		o.Inputs = resolved
+		o.Record = record.SetDependencies(o.Record, resolved.Selections, dependencies(o), o.Config.DependsOn)
+	}
+	return err
+}
+
+func (o *Observation) inputs(ctx context.Context, withInit bool) (inputs.Inputs, error) {
 	// An expression may call a provider.
 	defer time.AfterFunc(SlowCall, o.Turn.Yield).Stop()
-	resolved, err := w.Resolver.Inputs(ctx, inputs.Request{
-		Kind: o.Kind, Object: o.Object, ExternalName: o.GivenName(), Exists: o.Record.State != nil,
-		Selections: o.Record.Selections, Screen: o.Screen, Track: o.Turn.Track, SkipInit: !withInit,
-		Generate: o.mayGeneratePasswords(),
+	resolved, err := o.Source.Inputs(ctx, inputs.Request{
+		ExternalName: o.GivenName(), Exists: o.Record.State != nil, Selections: o.Record.Selections,
+		Screen: o.Screen, Track: o.Turn.Track, SkipInit: !withInit, Generate: o.mayGeneratePasswords(),
 	})
 	if missing, ok := errors.AsType[*inputs.Unavailable](err); ok {
 		o.Awaited = missing.Awaited
-		return o, problem.New(managed.ReasonInputUnavailable, "%s", missing)
+		return resolved, problem.New(managed.ReasonInputUnavailable, "%s", missing)
 	}
-	if err != nil {
-		return o, o.Because(managed.ReasonInvalidSpec, err)
-	}
-	o.Inputs = resolved
-	o.Record = record.Wire(o.Record, resolved.Selections, dependencies(&o), o.Config.DependsOn)
-	return o, nil
+	return resolved, o.Because(managed.ReasonInvalidSpec, err)
 }
 
 // dependencies are those of the object and of its configuration, in a stable order.
 func dependencies(o *Observation) []record.Ref {
 	all := slices.Concat(o.Inputs.DependsOn, o.Config.DependsOn)
-	all = slices.DeleteFunc(all, func(ref record.Ref) bool { return ref == o.Ref })
+	all = slices.DeleteFunc(all, func(ref record.Ref) bool { return ref == o.Object })
 	if len(all) == 0 {
 		return nil
 	}
@@ -119,63 +120,58 @@ func dependencies(o *Observation) []record.Ref {
 	return slices.Compact(all)
 }
 
-func (w *Observer) startProvider(ctx context.Context, o Observation) (Observation, error) {
-	o, err := w.acquire(ctx, o)
-	if err != nil {
-		return o, err
+func (w *Observer) startProvider(ctx context.Context, o *Observation) error {
+	if err := w.acquire(ctx, o); err != nil {
+		return err
 	}
-	return o.Mode.restore(ctx, w, o)
+	if !o.Manages() {
+		// What is only read is read afresh from the spec each time.
+		o.Record = record.Upgrade(o.Record, w.Provider, record.States{State: o.Record.State})
+		return nil
+	}
+	return o.decodeStates(ctx, w.Provider)
 }
 
-func resourceOf(k *kind.Kind, provider plugin.Provider) lifecycle.Resource {
+// ResourceOf returns a kind's type as a provider serves it.
+func ResourceOf(k *kind.Kind, provider plugin.Provider) lifecycle.Resource {
 	return lifecycle.Resource{Provider: provider, Type: k.TypeName(), Schema: k.Schema, Mode: k.Mode}
 }
 
-// userOf names the object to the pool. Its status tells of a crash that was before this process.
-func (w *Observer) userOf(o *Observation) plugin.User {
-	user, ref := inputs.UserOf(o.Ref), o.Ref
-	// A set-aside state has no object.
-	if o.Object != nil {
-		user.Crashed = plugin.TellsOfCrash(o.Object.Status.Condition(xpv2.TypeSynced).Message)
-	}
+func (w *Observer) acquire(ctx context.Context, o *Observation) error {
+	ref, config, r := o.Object, o.Config.Plugin, &o.Record
+	user := inputs.UserOf(ref)
+	user.Crashed, user.Secrets = o.History.Crashed, func() plugin.Mask { return o.Screen.Snapshot() }
 	if w.Waiting != nil {
 		user.Waiting = func(limit plugin.Limit) { w.Waiting(ref, limit) }
 	}
-	return user
-}
-
-func (w *Observer) acquire(ctx context.Context, o Observation) (Observation, error) {
-	lease, err := ask(ctx, &o, "", func(ctx context.Context) (*plugin.Lease, error) {
-		user := w.userOf(&o)
-		user.Secrets = func() plugin.Mask { return o.Screen.Snapshot() }
-		config, r := o.Config.Plugin, &o.Record
-		config.Valid = r.State != nil && r.Account != "" && r.Account == o.Account &&
-			r.Provider.Fingerprint == w.Provider.Fingerprint
+	config.Valid = r.State != nil && r.ConfigHash != "" && r.ConfigHash == o.ConfigHash &&
+		r.Provider.Fingerprint == w.Provider.Fingerprint
+	lease, err := ask(ctx, o, "", func(ctx context.Context) (*plugin.Lease, error) {
 		return w.Pool.AcquireFor(ctx, config, user)
 	})
 	if err != nil {
 		cause := problem.InFieldNames(err, "spec.config", o.Config.Kind.FieldPath)
 		err = fmt.Errorf("starting the provider with %s: %s", o.Config.Ref, cause)
-		return o, o.Because(managed.ReasonConfigUnavailable, err)
+		return o.Because(managed.ReasonConfigUnavailable, err)
 	}
 	o.Turn.Defer(lease.Release)
-	o.Lease, o.Resource = lease, resourceOf(o.Kind, lease.Provider)
+	o.Lease, o.Resource = lease, ResourceOf(o.Kind, lease.Provider)
 	o.binary, o.StateOnly = w.Provider.Fingerprint, o.Resource.StateOnly()
-	return o, nil
+	return nil
 }
 
-// validate asks once for each configuration: providers assume that it was done before a plan.
-// A spec that is never applied need not be complete.
-func validate(ctx context.Context, o Observation) (Observation, error) {
-	config, followed := o.Inputs.Initial, o.Record.InitialPlaces
+// Validate sets Invalid and Warnings. It asks once for each configuration: providers assume that it was done
+// before a plan. A spec that is never applied need not be complete.
+func (o *Observation) Validate(ctx context.Context) error {
+	config, followed := o.Inputs.Initial, o.Record.InitialPaths
 	if len(followed) > 0 && o.Current.Exists() {
 		config, followed = lifecycle.Follow(o.Kind.Schema, config, o.Current.Value, followed)
 	}
 	hash := o.Inputs.Initial.Hash()
-	if o.Mode.Manages() && !o.Object.Spec.Configures() || hash == o.Memory.Validated {
-		return o, nil
+	if o.Manages() && !o.Configures() || hash == o.Memory.Validated {
+		return nil
 	}
-	warnings, err := ask(ctx, &o, "", func(ctx context.Context) (plugin.Diagnostics, error) {
+	warnings, err := ask(ctx, o, "", func(ctx context.Context) (plugin.Diagnostics, error) {
 		return o.Resource.Validate(ctx, config)
 	})
 	o.Warnings, err = append(warnings, o.Inputs.Warnings...), withoutInitialFaults(err, followed)
@@ -183,9 +179,9 @@ func validate(ctx context.Context, o Observation) (Observation, error) {
 	case problem.Refused(err):
 		o.Invalid = o.Because(managed.ReasonInvalidSpec, err)
 	case err != nil:
-		return o, err
+		return err
 	default:
 		o.Memory.Validated = hash
 	}
-	return o, nil
+	return nil
 }

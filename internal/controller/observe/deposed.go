@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/controller/trust"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
@@ -12,8 +13,6 @@ import (
 
 // Deposed is the old resource of a create-first replacement, as the provider has just reported it.
 type Deposed struct {
-	// Of is the record's state that was read.
-	Of *lifecycle.Stored
 	// State is absent if the read has missed it.
 	State lifecycle.State
 	// Likeness says whether the create of its successor has overwritten it.
@@ -21,27 +20,24 @@ type Deposed struct {
 }
 
 // ReadDeposed reads the old resource, and compares it with the new one if there is one.
-func ReadDeposed(ctx context.Context, o Observation) (Observation, error) {
-	old, err := Decode(&o, o.Record.Deposed)
-	if err != nil {
-		return o, err
+func (o *Observation) ReadDeposed(ctx context.Context) (Deposed, error) {
+	deposed := Deposed{Likeness: lifecycle.Distinct}
+	old, err := o.Decode(o.Record.Deposed)
+	if err == nil {
+		deposed.State, err = o.ReadState(ctx, old)
 	}
-	o.Deposed = Deposed{Of: o.Record.Deposed, Likeness: lifecycle.Distinct}
-	if o.Deposed.State, err = ReadState(ctx, &o, old); err != nil || !o.Deposed.State.Exists() || !o.Current.Exists() {
-		return o, err
+	if err != nil || !deposed.State.Exists() || !o.Current.Exists() {
+		return deposed, err
 	}
-	o.Deposed.Likeness, err = compareStates(ctx, &o, old, o.Current)
-	return o, err
-}
-
-func compareStates(ctx context.Context, o *Observation, old, successor lifecycle.State) (lifecycle.Likeness, error) {
-	return ask(ctx, o, "comparing the old resource with the new", func(ctx context.Context) (lifecycle.Likeness, error) {
-		return o.Resource.Compare(ctx, old, successor)
+	const doing = "comparing the old resource with the new"
+	deposed.Likeness, err = ask(ctx, o, doing, func(ctx context.Context) (lifecycle.Likeness, error) {
+		return o.Resource.Compare(ctx, old, o.Current)
 	})
+	return deposed, err
 }
 
-// Sign is what a read of a set-aside state has shown.
-type Sign struct {
+// SetAsideRead is what a read of a set-aside state has shown.
+type SetAsideRead struct {
 	// Trusted is set where the configuration's values are known to lead to the state's account. Only then is it read.
 	Trusted bool
 	Found   bool
@@ -53,32 +49,33 @@ type Sign struct {
 // An error may hold secrets.
 func (w *Observer) ReadSetAside(
 	ctx context.Context, k *kind.Kind, aside, live *record.Record, turn Turn,
-) (sign Sign, err error) {
-	o := Observation{Kind: k, Ref: aside.Object, Record: *aside, Turn: turn, Screen: redact.NewScreen(k.SensitivePaths, nil)}
-	if o, err = w.resolveConfig(ctx, o); err != nil {
-		return sign, err
+) (read SetAsideRead, err error) {
+	o := &Observation{Instance: &instance.Instance{Kind: k, Subject: aside.Subject}, Record: *aside, Turn: turn}
+	o.Screen = redact.NewScreen(k.SensitivePaths, nil)
+	if err = w.resolveConfig(ctx, o); err != nil {
+		return read, err
 	}
-	level, err := w.Trust.Level(ctx, aside.Config, o.Account, aside.Account)
+	level, err := w.Trust.Level(ctx, aside.Config, o.ConfigHash, aside.ConfigHash)
 	if err != nil || level != trust.Proven {
-		return sign, err
+		return read, err
 	}
-	if o, err = w.acquire(ctx, o); err != nil {
-		return sign, err
+	if err = w.acquire(ctx, o); err != nil {
+		return read, err
 	}
-	return ask(ctx, &o, "", func(ctx context.Context) (Sign, error) {
+	return ask(ctx, o, "", func(ctx context.Context) (SetAsideRead, error) {
 		old, err := o.stateOf(ctx, o.Resource, aside)
 		if err != nil {
-			return sign, err
+			return read, err
 		}
 		found, err := o.Resource.Read(ctx, old)
-		sign = Sign{Trusted: true, Found: found.Exists(), Likeness: lifecycle.Distinct}
-		if err != nil || !sign.Found || live == nil || live.State == nil {
-			return sign, err
+		read = SetAsideRead{Trusted: true, Found: found.Exists(), Likeness: lifecycle.Distinct}
+		if err != nil || !read.Found || live == nil || live.State == nil {
+			return read, err
 		}
 		successor, err := o.stateOf(ctx, o.Resource, live)
 		if err == nil {
-			sign.Likeness, err = o.Resource.Compare(ctx, old, successor)
+			read.Likeness, err = o.Resource.Compare(ctx, old, successor)
 		}
-		return sign, err
+		return read, err
 	})
 }

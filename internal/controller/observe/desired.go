@@ -7,54 +7,51 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
-// usesInitProvider says whether spec.initProvider has to be resolved. Once the record says which places it gave,
-// only another create needs it.
-func usesInitProvider(r *record.Record) bool { return r.State == nil || r.Imported || r.Legacy }
-
-// initialPlaces returns those that spec.initProvider alone gives.
-func initialPlaces(o *Observation) lifecycle.Places {
+// InitialPaths returns those that spec.initProvider alone gives.
+func (o *Observation) InitialPaths() lifecycle.Places {
 	if o.Inputs.Initial.RawEquals(o.Inputs.Config) {
 		return nil
 	}
 	return lifecycle.InitialPlaces(o.Kind.Schema, o.Inputs.Config, o.Inputs.Initial)
 }
 
-// desired returns the configuration for a resource that exists: the spec, with the places of initProvider following
-// the resource, over what it had at adoption. It also returns what is still remembered after this spec.
-func desired(o *Observation, current lifecycle.State) (cty.Value, record.Remembered) {
-	config, kept := o.Inputs.Config, record.Remembered{Initial: o.Record.InitialPlaces, Ended: o.Record.BaselineEnded}
-	if usesInitProvider(&o.Record) {
-		kept.Initial = initialPlaces(o)
+// desired returns the configuration for a resource that exists: the spec, with the paths of initProvider following
+// the resource, over what it had at adoption. It also returns what still comes from the past under this spec.
+func desired(o *Observation, current lifecycle.State, baseline cty.Value) (cty.Value, record.Inherited) {
+	config, kept := o.Inputs.Config, o.Record.Inherited
+	if !o.Record.KnowsInitialPaths() {
+		kept.InitialPaths = o.InitialPaths()
 	}
-	if len(kept.Initial) > 0 {
-		config, kept.Initial = lifecycle.Follow(o.Kind.Schema, config, current.Value, kept.Initial)
+	if len(kept.InitialPaths) > 0 {
+		config, kept.InitialPaths = lifecycle.Follow(o.Kind.Schema, config, current.Value, kept.InitialPaths)
 	}
-	if o.baseline != cty.NilVal {
-		config, kept.Ended = lifecycle.Recall(o.Kind.Schema, config, o.baseline, kept.Ended)
+	if baseline != cty.NilVal {
+		config, kept.BaselineEnded = lifecycle.Recall(o.Kind.Schema, config, baseline, kept.BaselineEnded)
 	}
 	return config, kept
 }
 
 // desiredNew returns the configuration for a create, and the places in it that apply to the create only.
 // What an earlier spec.initProvider gave, and the present one does not, is taken from the last resource.
-func desiredNew(o *Observation) (cty.Value, lifecycle.Places, error) {
-	config := o.Inputs.Initial
-	if len(o.Record.InitialPlaces) > 0 && o.Record.State != nil {
-		last, err := Decode(o, o.Record.State)
+func desiredNew(o *Observation, in inputs.Inputs) (cty.Value, lifecycle.Places, error) {
+	config := in.Initial
+	if len(o.Record.InitialPaths) > 0 && o.Record.State != nil {
+		last, err := o.Decode(o.Record.State)
 		if err != nil {
 			return config, nil, err
 		}
-		config, _ = lifecycle.Follow(o.Kind.Schema, config, last.Value, o.Record.InitialPlaces)
+		config, _ = lifecycle.Follow(o.Kind.Schema, config, last.Value, o.Record.InitialPaths)
 	}
 	var places lifecycle.Places
-	if !config.RawEquals(o.Inputs.Config) {
-		places = lifecycle.InitialPlaces(o.Kind.Schema, o.Inputs.Config, config)
+	if !config.RawEquals(in.Config) {
+		places = lifecycle.InitialPlaces(o.Kind.Schema, in.Config, config)
 	}
 	if o.baseline != cty.NilVal {
 		config, _ = lifecycle.Recall(o.Kind.Schema, config, o.baseline, o.Record.BaselineEnded)

@@ -5,47 +5,17 @@ import (
 	"encoding/json"
 	"errors"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/problem"
-	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
-// findNamed looks for the resource that the object names, or that another controller has left in its status.
-func findNamed(ctx context.Context, c *cluster.Cluster, o Observation) (Observation, error) {
-	var found lifecycle.State
-	var err error
-	if o.Inherits() {
-		found, err = inherit(ctx, c, &o)
-	} else {
-		found, err = importByName(ctx, &o)
-	}
-	name := record.Name{External: o.GivenName(), Identity: o.GivenIdentity()}
-	namedByUpjet := o.Inherits() && !meta.GetExternalCreateSucceeded(o.Object).IsZero()
-	name.ByUser = o.Kind.NamedByUser() || name.External != "" && !namedByUpjet
-	switch {
-	case errors.Is(err, lifecycle.ErrImportUnsupported):
-		o.Reading, o.Record = Unfindable, record.UseName(o.Record, name)
-	case err != nil:
-		return o, err
-	case !found.Exists():
-		o.Reading, o.Record = Absent, record.UseName(o.Record, name)
-	default:
-		o.Record = record.Import(o.Record, name, o.Account)
-		return WithState(o, found)
-	}
-	o.Sought = true
-	return o, nil
-}
-
 func importByName(ctx context.Context, o *Observation) (lifecycle.State, error) {
-	if identity := o.GivenIdentity(); identity != "" {
+	if identity := o.Identity; identity != "" {
 		if !json.Valid([]byte(identity)) {
 			return lifecycle.State{}, problem.New(managed.ReasonInvalidSpec,
 				"The %s annotation is not a JSON object.", managed.AnnotationIdentity)

@@ -5,30 +5,32 @@ import (
 	"context"
 	"errors"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/controller/cluster"
-	"github.com/graft-k8s/graft/internal/controller/connection"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
+// Inherits says whether graft has never known a resource of the instance's, whose source shows one or for which
+// Upjet has created one.
+func (o *Observation) Inherits() bool {
+	return stringAttribute(o.Shown, "id") != "" || o.createdByUpjet()
+}
+
 // createdByUpjet says whether the annotations name a resource that was created before graft knew the object.
 func (o *Observation) createdByUpjet() bool {
-	unknown := !o.Recorded() && !o.Released() && o.Object.Annotations[managed.AnnotationToken] == ""
-	named := meta.GetExternalName(o.Object) != "" && o.GivenIdentity() == ""
-	return unknown && named && !meta.GetExternalCreateSucceeded(o.Object).IsZero()
+	unknown := !o.Recorded() && !o.Released() && o.Token == ""
+	named := o.ExternalName != "" && o.Identity == ""
+	return unknown && named && o.History.CreateSucceeded
 }
 
 // mayGeneratePasswords is false for the reconcile of a takeover, which would count a new password as applied.
 func (o *Observation) mayGeneratePasswords() bool {
-	return o.Mode.Manages() && o.Object.Spec.Configures() && !o.Deleted() && (o.Recorded() || !o.Inherits())
+	return o.Manages() && o.Configures() && !o.Deleted && (o.Recorded() || !o.Inherits())
 }
 
 // inherit takes a resource over from another controller, by the status or the external name that it left.
-func inherit(ctx context.Context, c *cluster.Cluster, o *Observation) (found lifecycle.State, err error) {
+func inherit(ctx context.Context, o *Observation) (found lifecycle.State, err error) {
 	ids, err := inheritedIDs(ctx, o)
 	if err == nil {
 		found, err = findInherited(ctx, o, ids)
@@ -36,7 +38,7 @@ func inherit(ctx context.Context, c *cluster.Cluster, o *Observation) (found lif
 	if err != nil || !found.Exists() {
 		return found, err
 	}
-	if found.Value, err = withPublishedSecrets(ctx, c, o, found.Value); err != nil {
+	if found.Value, err = withPublishedSecrets(ctx, o, found.Value); err != nil {
 		return found, err
 	}
 	shown := o.Shown
@@ -79,7 +81,7 @@ func findInherited(ctx context.Context, o *Observation, ids []string) (found lif
 	}
 	var firstErr error
 	for _, id := range ids {
-		if found, err = ReadState(ctx, o, presumedState(o, id)); err == nil && found.Exists() {
+		if found, err = o.ReadState(ctx, presumedState(o, id)); err == nil && found.Exists() {
 			return found, nil
 		}
 		firstErr = cmp.Or(firstErr, err)
@@ -110,18 +112,14 @@ func presumedState(o *Observation, id string) lifecycle.State {
 }
 
 // withPublishedSecrets restores the values that a provider returns only once or never, from the connection Secret.
-func withPublishedSecrets(ctx context.Context, c *cluster.Cluster, o *Observation, v cty.Value) (cty.Value, error) {
-	key, wanted := connection.Key(o.Object)
-	if !wanted {
-		return v, nil
-	}
-	secret, err := c.Secrets.Get(ctx, key)
-	if secret == nil || !connection.Owns(o.Object, o.RecordName, secret) {
+func withPublishedSecrets(ctx context.Context, o *Observation, v cty.Value) (cty.Value, error) {
+	details, err := o.Source.ConnectionDetails(ctx)
+	if details == nil {
 		return v, err
 	}
 	attributes := v.AsValueMap()
 	for _, a := range o.Kind.Schema.Block.Attributes {
-		data, published := secret.Data["attribute."+a.Name]
+		data, published := details["attribute."+a.Name]
 		if published && !a.WriteOnly && a.Type == cty.String && stringAttribute(v, a.Name) == "" {
 			attributes[a.Name] = cty.StringVal(string(data))
 		}

@@ -9,91 +9,96 @@ import (
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
+	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/graft-k8s/graft/internal/api/kind"
-	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/controller/trust"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
-// Observer looks at the objects of one provider. It is safe for concurrent use.
+// Observer looks at the instances of one provider. It is safe for concurrent use.
 type Observer struct {
 	Cluster  *cluster.Cluster
 	Resolver *inputs.Resolver
 	Pool     plugin.Leaser
-	Trust    *trust.Book
+	Trust    *trust.Store
 	// Provider identifies the binary that the pool runs.
 	Provider record.Provider
 	// Waiting, if set, is told of an object that one of the pool's limits holds up.
 	Waiting func(record.Ref, plugin.Limit)
 
-	creators creators
+	createLocks createLocks
 }
 
-// Load begins an observation with the object's record. It calls no provider.
+// Load begins an observation with the instance's record. It calls no provider.
 // With an error, the observation still serves to report that.
-func (w *Observer) Load(ctx context.Context, k *kind.Kind, obj *managed.Object, m Memory, turn Turn) (Observation, error) {
-	ref := inputs.ObjectRef(k, mirror.Key(obj))
-	subject := record.Subject{Ref: ref, UID: obj.UID, TerraformName: k.TerraformName}
-	token := obj.Annotations[managed.AnnotationToken]
-	o := Observation{Kind: k, Mode: ModeOf(k), Object: obj, Ref: ref, RecordName: ref.RecordName(), Memory: m, Turn: turn}
+func (w *Observer) Load(ctx context.Context, in *instance.Instance, m Memory, turn Turn) (*Observation, error) {
+	o := &Observation{Instance: in, RecordName: in.Object.RecordName(), Memory: m, Turn: turn}
 	o.missedBefore, o.Memory.MissedSince = m.MissedSince, time.Time{}
-	o.ConfigRef, o.ConfigErr = w.Resolver.ConfigOf(k, obj)
+	err := w.loadStored(ctx, o)
 
-	var err error
-	o.Stored, err = w.Cluster.Records.Get(ctx, o.RecordName)
-	if err == nil && o.Stored == nil && token != "" {
-		// Much follows from a record's absence, so the cache's word is not enough.
-		o.Stored, err = w.Cluster.Records.Fetch(ctx, o.RecordName)
-	}
-	if o.Stored != nil && o.Stored.Err != nil {
-		turn.Track(UnreadableRecord(o.RecordName))
-	}
-
-	if err == nil && o.Released() && ref.Namespace != "" && !o.Deleted() {
-		o.NamespaceUID, err = w.Cluster.NamespaceUID(ctx, ref.Namespace)
-		if errors.Is(err, cluster.ErrUnknowable) {
-			err = nil
-		}
-	}
-	for _, aside := range w.Cluster.Records.SetAsideFor(ref) {
-		if aside.Record.Returned {
-			o.Returned = append(o.Returned, aside.Name)
-		}
-	}
-	slices.Sort(o.Returned)
-
-	own := o.Stored != nil && !o.Released() && o.Stored.Record.BelongsTo(obj)
-	if own && (o.Stored.Record.Phase != record.Finished || o.Deleted()) {
-		o.Record = record.Bind(o.Stored.Record, subject)
+	own := o.Stored != nil && !o.Released() && o.Stored.Record.IsFor(in.Subject)
+	if own && (o.Stored.Record.Phase != record.Finished || o.Deleted) {
+		o.Record = record.Bind(o.Stored.Record, in.Subject)
 	} else {
-		o.Record = record.New(subject, token)
+		o.Record = record.New(in.Subject)
 	}
 	if !o.Recorded() && !o.Released() || o.Record.Accepted != "" {
-		o.Shown = shownResource(k, obj)
+		o.Shown = shownResource(in)
 	}
 	hidden := o.Record.Hidden
 	if o.Released() {
 		hidden = o.Stored.Record.Hidden
 	}
-	o.ConfiguresOthers = o.Deleted() && w.configuresOthers(&o)
-	o.Screen = redact.NewScreen(k.SensitivePaths, hidden)
+	o.Screen = redact.NewScreen(in.Kind.SensitivePaths, hidden)
+	for _, aside := range w.Cluster.Records.SetAsideFor(in.Object) {
+		if aside.Record.Returned {
+			o.Returned = append(o.Returned, aside.Name)
+		}
+	}
+	slices.Sort(o.Returned)
 	return o, err
+}
+
+func (w *Observer) loadStored(ctx context.Context, o *Observation) (err error) {
+	o.Stored, err = w.Cluster.Records.Get(ctx, o.RecordName)
+	if err == nil && o.Stored == nil && o.Token != "" {
+		// Much follows from a record's absence, so the cache's word is not enough.
+		o.Stored, err = w.Cluster.Records.Fetch(ctx, o.RecordName)
+	}
+	if o.Stored != nil && o.Stored.Err != nil {
+		o.Turn.Track(UnreadableRecord(o.RecordName))
+	}
+	if o.Released() && !o.Deleted {
+		o.NamespaceUID, err = w.NamespaceUID(ctx, o)
+	}
+	return err
+}
+
+// NamespaceUID returns that of the instance's namespace. It is empty without one, or without the right to read it.
+func (w *Observer) NamespaceUID(ctx context.Context, o *Observation) (types.UID, error) {
+	if o.Object.Namespace == "" {
+		return "", nil
+	}
+	uid, err := w.Cluster.NamespaceUID(ctx, o.Object.Namespace)
+	if errors.Is(err, cluster.ErrUnknowable) {
+		return "", nil
+	}
+	return uid, err
 }
 
 // UnreadableRecord stands for a record that does not say whose it is, as an input of the object whose name it has.
 func UnreadableRecord(name string) record.Ref { return record.Ref{Kind: "record", Name: name} }
 
-func shownResource(k *kind.Kind, obj *managed.Object) cty.Value {
-	if len(obj.Status.AtProvider) == 0 {
+func shownResource(in *instance.Instance) cty.Value {
+	if len(in.History.Observed) == 0 {
 		return cty.NilVal
 	}
-	shown, err := k.Reconcile.DecodeObserved(obj.Status.AtProvider)
+	shown, err := in.Kind.Reconcile.DecodeObserved(in.History.Observed)
 	if err != nil {
 		return cty.NilVal
 	}

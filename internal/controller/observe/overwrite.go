@@ -15,13 +15,13 @@ import (
 func Claiming(claim string) record.Ref { return record.Ref{Kind: "claimants", Name: claim} }
 
 // findOverwritten notes in the plan of a create what that would overwrite, as many APIs do and report success.
-func (w *Observer) findOverwritten(ctx context.Context, o *Observation, p *Plan, config cty.Value) (err error) {
+func (w *Observer) findOverwritten(ctx context.Context, o *Observation, p *Plan, config cty.Value, searched bool) (err error) {
 	id := o.Resource.OverwrittenID(p.Raw.Planned)
-	waited := w.creators.await(ctx, o, spotOfID(o, id, p.Raw.Planned))
+	waited := w.createLocks.await(ctx, o, keyOfID(o, id, p.Raw.Planned))
 	if p.Owner, err = w.plannedOwner(ctx, o, config, p.Raw.Planned); err != nil || p.Owner != (record.Ref{}) {
 		return err
 	}
-	if id == "" || o.Sought && !waited || isOwnID(o, id) {
+	if id == "" || searched && !waited || isOwnID(o, id) {
 		return nil
 	}
 	taken, err := ask(ctx, o, "looking for a resource of that name", func(ctx context.Context) (bool, error) {
@@ -31,7 +31,7 @@ func (w *Observer) findOverwritten(ctx context.Context, o *Observation, p *Plan,
 		return err
 	}
 	// Another object may have created it a moment ago, and have yet to save that.
-	o.Turn.Track(Claiming(spotOfID(o, id, p.Raw.Planned).claim(o.Record.Config)))
+	o.Turn.Track(Claiming(keyOfID(o, id, p.Raw.Planned).claim(o.Record.Config)))
 	p.Taken = o.Screen.Text(id)
 	p.Owner, err = w.plannedOwner(ctx, o, config, p.Raw.Planned)
 	return err
@@ -39,23 +39,23 @@ func (w *Observer) findOverwritten(ctx context.Context, o *Observation, p *Plan,
 
 // isOwnID says whether the ID is that of the object's last resource, which is being replaced or has vanished.
 func isOwnID(o *Observation, id string) bool {
-	last, err := Decode(o, o.Record.State)
+	last, err := o.Decode(o.Record.State)
 	return err == nil && last.Exists() && strings.EqualFold(id, o.Resource.OverwrittenID(last.Value))
 }
 
 // plannedOwner returns the object whose resource a create would overwrite.
 // Before a create there is only a weak test: the other's ID is the planned name, and the spec names no other place.
 func (w *Observer) plannedOwner(ctx context.Context, o *Observation, config, planned cty.Value) (record.Ref, error) {
-	for _, at := range plannedSpots(o, planned) {
+	for _, at := range plannedKeys(o, planned) {
 		claimants, err := w.Cluster.Records.WithClaim(ctx, at.claim(o.Record.Config))
 		if err != nil {
 			return record.Ref{}, err
 		}
-		elsewhere, err := w.ownersElsewhere(ctx, o, at, w.hasEqualValues)
+		elsewhere, err := w.ownersElsewhere(ctx, o, at, false)
 		if err != nil {
 			return record.Ref{}, err
 		}
-		for _, rival := range slices.Concat(rivalsAmong(o, claimants), elsewhere) {
+		for _, rival := range slices.Concat(o.Rivals(claimants), elsewhere) {
 			if !namesOtherPlace(ctx, o, config, rival) {
 				o.Turn.Track(Ownership(rival.Object))
 				return rival.Object, nil

@@ -1,10 +1,8 @@
 package observe
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -25,161 +23,79 @@ type Plan struct {
 	Forcing []string
 	// AskedByProvider marks a replacement that no field of the spec causes, such as a certificate's renewal.
 	AskedByProvider bool
-	// Initial are the places that apply only to the create that this plans.
-	Initial lifecycle.Places
+	// Inherited are the paths that the plan takes from the past. For a create, they apply to the create only.
+	Inherited record.Inherited
+	// Baseline is what the plan has used as the state at adoption, or cty.NilVal.
+	Baseline cty.Value
+
 	// Owner is an object whose resource a create would overwrite.
 	Owner record.Ref
 	// Taken is the import ID, safe to show, of a resource that a create would overwrite, whoever has made that.
 	Taken string
-	// Repeats is set where the changes are those of Memory.Survivor, for the same spec.
-	Repeats bool
-
-	remembered record.Remembered
 }
 
-// Survivor is a diff that was still there straight after its own apply.
-type Survivor struct {
-	// Config is the hash of the configuration, and Fields names what differed.
-	Config int
-	Fields string
-	// Repeats counts how often it had survived before At.
-	Repeats int
-	At      time.Time
-}
+// Differs says whether there is a plan, and it would change anything.
+func (p *Plan) Differs() bool { return p != nil && p.Action != lifecycle.None }
 
-// PlanCreate plans a resource where there is none.
-func (w *Observer) PlanCreate(ctx context.Context, o Observation) (_ Observation, err error) {
-	o.Plan, err = w.planNew(ctx, &o)
-	return o, err
-}
-
-// PlanSuccessor plans the new resource of a replacement.
-func (w *Observer) PlanSuccessor(ctx context.Context, o Observation) (_ Observation, err error) {
-	o.Successor, err = w.planNew(ctx, &o)
-	return o, err
-}
-
-func (w *Observer) planNew(ctx context.Context, o *Observation) (*Plan, error) {
-	full := *o
-	if !usesInitProvider(&o.Record) && len(o.Object.Spec.InitProvider) > len("{}") {
-		var err error
-		if full, err = w.resolveInputs(ctx, full, true); err != nil {
-			o.Awaited = full.Awaited
+// PlanCreate plans a new resource. searched says that a read has just looked for one under the instance's name.
+func (w *Observer) PlanCreate(ctx context.Context, o *Observation, searched bool) (p *Plan, err error) {
+	in := o.Inputs
+	if o.Record.KnowsInitialPaths() && o.SetsInitialValues {
+		if in, err = o.inputs(ctx, true); err != nil {
 			return nil, err
 		}
 	}
-	config, initial, err := desiredNew(&full)
+	config, initial, err := desiredNew(o, in)
 	if err != nil {
 		return nil, err
 	}
-	p, err := plan(ctx, o, lifecycle.State{}, config)
-	if err != nil {
+	if p, err = plan(ctx, o, lifecycle.State{}, config); err != nil {
 		return nil, err
 	}
-	p.Initial = initial
-	return p, w.findOverwritten(ctx, o, p, config)
+	p.Inherited.InitialPaths = initial
+	return p, w.findOverwritten(ctx, o, p, config, searched)
 }
 
-// PlanUpdate plans from the resource as it is, for its owner. The first plan completes an adoption.
-func PlanUpdate(ctx context.Context, o Observation) (_ Observation, err error) {
-	// Judge has made the plan if it has run.
-	if o.Plan == nil {
-		if o, err = planCurrent(ctx, o); err != nil {
-			return o, err
-		}
-	}
-	o.Record = record.Remember(o.Record, o.Plan.remembered)
-	if !o.Record.Imported {
-		o.Record = record.UnpinDiffs(o.Record, o.Plan.Forcing)
-		return o, nil
-	}
-	baseline, err := Encode(&o, lifecycle.State{Value: o.baseline})
-	if err != nil {
-		return o, err
-	}
-	o.Record = record.SetBaseline(o.Record, baseline, o.Plan.Forcing)
-	return WithState(o, o.Plan.Raw.Prior)
-}
-
-// Compare plans only to show what differs. Such a spec need not be complete, so an error is no fault.
-func Compare(ctx context.Context, o Observation) (Observation, error) {
-	switch spec := &o.Object.Spec; {
-	case len(spec.ForProvider) <= len("{}") && len(spec.ValuesFrom) == 0 && !o.Record.Replace:
-		o.Plan = nil
-	case o.Plan == nil:
-		o, _ = planCurrent(ctx, o)
-	}
-	return o, nil
-}
-
-// PlanEdit is PlanUpdate for an object that is being deleted, whose inputs have not been resolved.
-func (w *Observer) PlanEdit(ctx context.Context, o Observation) (Observation, error) {
-	o.Plan = nil
-	o, err := w.resolveInputs(ctx, o, usesInitProvider(&o.Record))
-	if err == nil {
-		o, err = validate(ctx, o)
-	}
-	if err = cmp.Or(err, o.Invalid); err != nil {
-		return o, err
-	}
-	return PlanUpdate(ctx, o)
-}
-
-// Verify reads and plans straight after an apply; a later poll could not tell a diff that survived from new drift.
-// The apply has succeeded whatever goes wrong here, so errors are left to the next poll.
-func Verify(ctx context.Context, o Observation) (Observation, error) {
-	o.Plan = nil
-	found, err := ReadState(ctx, &o, o.Current)
-	if err != nil || !found.Exists() {
-		return o, nil
-	}
-	o.Record = record.Found(o.Record)
-	p, err := planFrom(ctx, &o, found)
-	if err != nil || p.Action == lifecycle.None {
-		o.Plan, o.Memory.Survivor = p, nil
-		return o, nil
-	}
-	o.Plan, o.Record = p, record.PinDiffs(o.Record, p.Forcing)
-	// What a failed create has left undone has not been tried as an update yet.
-	if o.Record.Tainted == "" {
-		survivor := &Survivor{Config: o.Inputs.Initial.Hash(), Fields: Fields(p.Changes), At: time.Now()}
-		if p.Repeats {
-			survivor.Repeats = o.Memory.Survivor.Repeats + 1
-		}
-		o.Memory.Survivor, p.Repeats = survivor, true
-	}
-	return WithState(o, found)
-}
-
-// planCurrent plans from the resource as it is. One that has only been observed is its own baseline.
-func planCurrent(ctx context.Context, o Observation) (_ Observation, err error) {
-	current := o.Current
+// PlanCurrent plans from the resource as it is. One that has only been observed is its own baseline.
+func (o *Observation) PlanCurrent(ctx context.Context) (_ *Plan, err error) {
+	current, baseline := o.Current, o.baseline
 	if o.reread.Exists() {
 		current = o.reread
 	}
 	if o.Record.Imported {
-		if current, err = completeImport(ctx, &o, current); err != nil {
-			return o, err
+		if current, err = completeImport(ctx, o, current); err != nil {
+			return nil, err
 		}
-		o.baseline, err = ask(ctx, &o, "adopting the resource", func(ctx context.Context) (cty.Value, error) {
+		baseline, err = ask(ctx, o, "adopting the resource", func(ctx context.Context) (cty.Value, error) {
 			return o.Resource.Baseline(ctx, current, o.Inputs.Initial)
 		})
 		if err != nil {
-			return o, err
+			return nil, err
 		}
 	}
-	if o.Plan, err = planFrom(ctx, &o, current); err == nil && o.Plan.Action == lifecycle.None {
-		o.Memory.Survivor, o.Memory.LastMatch = nil, time.Now()
-	}
-	return o, err
+	return planFrom(ctx, o, current, baseline)
 }
 
-// planFrom plans for a resource that exists.
-func planFrom(ctx context.Context, o *Observation, prior lifecycle.State) (*Plan, error) {
-	config, remembered := desired(o, prior)
+// PlanFrom plans from a state that a read has returned since the instance became the resource's owner.
+func (o *Observation) PlanFrom(ctx context.Context, prior lifecycle.State) (*Plan, error) {
+	return planFrom(ctx, o, prior, o.baseline)
+}
+
+// CompleteAdoption makes the baseline and the state from which Plan was made the record's.
+func (o *Observation) CompleteAdoption() error {
+	baseline, err := o.Encode(lifecycle.State{Value: o.Plan.Baseline})
+	if err != nil {
+		return err
+	}
+	o.Record, o.baseline = record.SetBaseline(o.Record, baseline, o.Plan.Forcing), o.Plan.Baseline
+	return o.SetState(o.Plan.Raw.Prior)
+}
+
+func planFrom(ctx context.Context, o *Observation, prior lifecycle.State, baseline cty.Value) (*Plan, error) {
+	config, inherited := desired(o, prior, baseline)
 	p, err := plan(ctx, o, prior, config)
 	if err == nil {
-		p.remembered = remembered
+		p.Inherited, p.Baseline = inherited, baseline
 	}
 	return p, err
 }
@@ -195,8 +111,6 @@ func plan(ctx context.Context, o *Observation, prior lifecycle.State, config cty
 	p := &Plan{Action: raw.Action, Raw: raw, AskedByProvider: raw.AskedByProvider()}
 	if p.Action == lifecycle.Update || p.Action == lifecycle.Replace {
 		p.Changes, p.Forcing = brief(Changes(o, raw)), forcingAttributes(raw)
-		s := o.Memory.Survivor
-		p.Repeats = s != nil && s.Fields == Fields(p.Changes) && s.Config == o.Inputs.Initial.Hash()
 	}
 	return p, nil
 }

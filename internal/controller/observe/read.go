@@ -7,124 +7,143 @@ import (
 	"time"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
-	"github.com/graft-k8s/graft/internal/controller/trust"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
+// Reading says what the provider has answered.
+type Reading uint8
+
+// The readings.
+const (
+	NotRead Reading = iota
+	// Found means that the provider has just reported the resource.
+	Found
+	// Missed means that a read did not find the recorded resource.
+	Missed
+	// Absent means that nothing is on record, and nothing was found by name if the instance gives one.
+	Absent
+	// Unfindable means that the instance names a resource, but that a search by that name cannot tell whether it exists.
+	Unfindable
+)
+
+// Read is what the provider has said of an instance's resource.
+type Read struct {
+	Reading Reading
+	State   lifecycle.State
+	// At is when the read was sent.
+	At time.Time
+	// Unchanged says that State differs from the recorded one in no way that matters.
+	Unchanged bool
+	// ByName says that nothing is on record, and that the provider was asked for what the instance names.
+	ByName bool
+	// Fit compares the spec with what was found for a create whose outcome was never saved.
+	Fit lifecycle.Fit
+}
+
 // Read finds out whether the resource exists, and how it is.
-func (w *Observer) Read(ctx context.Context, o Observation) (Observation, error) {
-	o.ReadAt = time.Now()
-	o, err := o.Mode.read(ctx, w, o)
-	if o.Reading == Missed {
-		o.Memory.MissedSince = cmp.Or(o.missedBefore, o.ReadAt)
-	}
-	return o, err
-}
-
-func (resource) read(ctx context.Context, w *Observer, o Observation) (_ Observation, err error) {
+func (o *Observation) Read(ctx context.Context) (read Read, err error) {
+	read.At, read.Reading = time.Now(), Absent
 	switch {
+	case o.Kind.Mode == tfschema.Ephemeral:
+		// Its consumers open it. Its record has an empty state, and serves to order them and its deletion.
+		read.State.Value = o.Kind.Schema.Block.Empty()
+	case o.Kind.Mode == tfschema.Data:
+		read.State, err = ask(ctx, o, "reading the data source", func(ctx context.Context) (lifecycle.State, error) {
+			return o.Resource.ReadData(ctx, o.Inputs.Initial)
+		})
 	case o.Record.Phase == record.Creating:
-		o, err = findCreated(ctx, o)
+		read.Reading = Missed
+		read.State, read.Fit, err = findCreated(ctx, o)
 	case o.Record.State != nil:
-		legacy := o.Record.Legacy
-		if o, err = refresh(ctx, o); err == nil && legacy && o.Reading == Found && !o.StateOnly {
-			// The configuration's other records of format 1 are taken to be of the same account.
-			err = w.Trust.Prove(ctx, o.Record.Config, o.Account, "")
-		}
+		read.State, err = o.ReadState(ctx, o.Current)
+		read.Reading, read.Unchanged = Missed, read.State.Exists() && o.Current.Like(read.State)
+	case o.NamesResource() && o.Inherits():
+		read.State, err = inherit(ctx, o)
+		read.ByName = true
 	case o.NamesResource():
-		o, err = findNamed(ctx, w.Cluster, o)
-	default:
-		o.Reading = Absent
+		read.State, err = importByName(ctx, o)
+		read.ByName = true
 	}
-	return o, err
+	if errors.Is(err, lifecycle.ErrImportUnsupported) {
+		read.Reading, err = Unfindable, nil
+	} else if read.State.Exists() || !o.Manages() {
+		read.Reading = Found
+	}
+	return read, err
 }
 
-// ReadState has the provider read any state of the object's type.
-func ReadState(ctx context.Context, o *Observation, s lifecycle.State) (lifecycle.State, error) {
+// SetRead makes a read the observation's.
+func (o *Observation) SetRead(read Read) error {
+	o.Reading, o.ReadAt = read.Reading, read.At
+	switch {
+	case read.Reading == Found && read.Unchanged:
+		// The record and the status stay as they are.
+		o.reread = read.State
+		return o.keepState()
+	case read.Reading == Found:
+		return o.SetState(read.State)
+	case read.Reading == Missed:
+		o.Current, o.Memory.MissedSince = lifecycle.State{}, cmp.Or(o.missedBefore, read.At)
+	}
+	return nil
+}
+
+// ReadState has the provider read any state of the instance's type.
+func (o *Observation) ReadState(ctx context.Context, s lifecycle.State) (lifecycle.State, error) {
 	return ask(ctx, o, "reading the resource", func(ctx context.Context) (lifecycle.State, error) {
 		return o.Resource.Read(ctx, s)
 	})
 }
 
-func refresh(ctx context.Context, o Observation) (Observation, error) {
-	found, err := ReadState(ctx, &o, o.Current)
-	if err != nil {
-		return o, err
-	}
-	if !found.Exists() {
-		o.Current, o.Reading = found, Missed
-		return o, nil
-	}
-	o.Record = record.Found(o.Record)
-	switch {
-	case o.Record.Legacy:
-		o.Record = record.Complete(o.Record, o.Account, initialPlaces(&o))
-	case o.Trust == trust.Accepted, !o.Record.Owner && !o.Current.Like(found):
-		// An observer follows its configuration wherever that leads.
-		o.Record = record.Rehome(o.Record, o.Account)
-	}
-	if !o.Current.Like(found) {
-		return WithState(o, found)
-	}
-	// Nothing has changed, so the record and the status stay as they are.
-	o.Reading, o.reread = Found, found
-	return withSameState(o)
-}
-
 // findCreated looks by name for the result of a create whose outcome was never saved.
-func findCreated(ctx context.Context, o Observation) (Observation, error) {
-	found, err := importByName(ctx, &o)
-	switch {
-	case errors.Is(err, lifecycle.ErrImportUnsupported):
-		o.Reading = Unfindable
-		return o, nil
-	case err != nil:
-		return o, err
-	case !found.Exists():
-		o.Reading = Missed
-		return o, nil
+func findCreated(ctx context.Context, o *Observation) (found lifecycle.State, fit lifecycle.Fit, err error) {
+	if found, err = importByName(ctx, o); err != nil || !found.Exists() {
+		return found, fit, err
 	}
 	if o.InputsErr != nil {
-		return o, o.InputsErr
+		return found, fit, o.InputsErr
 	}
-	if found, err = completeImport(ctx, &o, found); err != nil {
-		return o, err
+	if found, err = completeImport(ctx, o, found); err == nil {
+		fit, err = o.Fit(ctx, found)
 	}
-	if fit, err := judge(ctx, &o, found); err != nil || len(fit.Conflicts) > 0 {
-		// It is a namesake, which may hide the one that was created.
-		o.Reading = Unfindable
-		return o, err
-	}
-	o.Record = record.Rehome(record.Created(o.Record, o.Record.Created, "", false), o.Account)
-	return WithState(o, found)
+	return found, fit, err
 }
 
-// Reread is Read from the start, for a record that has changed since Connect.
-func (w *Observer) Reread(ctx context.Context, o Observation) (_ Observation, err error) {
-	if o.Current, err = Decode(&o, o.Record.State); err != nil {
-		return o, err
-	}
-	return w.Read(ctx, o)
+// Fit compares a resource that graft may not have created with the spec.
+func (o *Observation) Fit(ctx context.Context, found lifecycle.State) (lifecycle.Fit, error) {
+	return ask(ctx, o, "comparing the resource with the spec", func(ctx context.Context) (lifecycle.Fit, error) {
+		return o.Resource.Fit(ctx, found, o.Inputs.Config)
+	})
 }
 
-// CheckAnswer sets AnswerErr unless the provider finds the resource that a user's answer would make the record stand
-// for: the candidate's state, or else what the object names. It needs no Connect, and changes nothing else.
-func (w *Observer) CheckAnswer(ctx context.Context, o Observation, candidate record.Record) (Observation, error) {
-	look, turn := o, &Aside{Within: o.Turn}
-	defer turn.End()
-	look.Record, look.Turn = candidate, turn
-	look, err := w.ConnectAsIs(ctx, look)
-	var found lifecycle.State
-	switch {
-	case err != nil:
-	case candidate.State != nil:
-		found, err = ReadState(ctx, &look, look.Current)
-	default:
-		found, err = importByName(ctx, &look)
-	}
-	if err == nil && !found.Exists() {
-		err = errors.New("the provider finds no such resource")
-	}
-	o.AnswerErr, o.AnswerAccount = err, look.Account
-	return o, nil
+// Locate returns an error unless the provider finds the resource that another record would stand for: its state, or
+// else what the instance names. It also returns the hash of the configuration that it has used. It needs no Connect.
+func (w *Observer) Locate(ctx context.Context, o *Observation, r record.Record) (configHash string, err error) {
+	return w.withRecord(ctx, o, r, func(look *Observation) (err error) {
+		var found lifecycle.State
+		if r.State != nil {
+			found, err = look.ReadState(ctx, look.Current)
+		} else {
+			found, err = importByName(ctx, look)
+		}
+		if err == nil && !found.Exists() {
+			return errors.New("the provider finds no such resource")
+		}
+		return err
+	})
+}
+
+// withRecord calls use with a connected copy of the observation, which has that record.
+func (w *Observer) withRecord(
+	ctx context.Context, o *Observation, r record.Record, use func(*Observation) error,
+) (configHash string, err error) {
+	look := *o
+	WithoutScheduler(o.Turn, func(turn Turn) {
+		look.Record, look.Turn = r, turn
+		if err = w.ConnectWithoutInputs(ctx, &look); err == nil {
+			err = use(&look)
+		}
+	})
+	return look.ConfigHash, err
 }

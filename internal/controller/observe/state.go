@@ -1,10 +1,9 @@
 package observe
 
 import (
+	"context"
 	"fmt"
-	"strings"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
@@ -12,30 +11,59 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
-// WithState takes what the provider has just reported as the resource, and puts it into the record.
-func WithState(o Observation, s lifecycle.State) (Observation, error) {
-	stored, err := Encode(&o, s)
+// SetState takes what the provider has just reported as the resource, and puts it into the record.
+func (o *Observation) SetState(s lifecycle.State) error {
+	stored, err := o.Encode(s)
 	if err != nil {
-		return o, err
+		return err
 	}
 	o.Current, o.Reading, o.reread = s, Found, lifecycle.State{}
 	if stored.Equal(o.Record.State) {
-		return withSameState(o)
+		return o.keepState()
 	}
 	o.Screen.Learn(s.Value)
 	shape, err := ShapeOf(o.Kind, s)
-	return refreshRecord(o, stored, shape), err
+	o.refreshRecord(stored, shape)
+	return err
 }
 
-// withSameState is WithState for a Current that is what the record holds.
-func withSameState(o Observation) (_ Observation, err error) {
+// keepState is SetState for a Current that is what the record holds.
+func (o *Observation) keepState() (err error) {
 	shape := o.Record.Shape
 	// graft.yaml may have marked more as sensitive since the last run.
 	if shape.Type == "" || !o.Memory.Shaped {
 		shape, err = ShapeOf(o.Kind, o.Current)
 		o.Memory.Shaped = err == nil
 	}
-	return refreshRecord(o, o.Record.State, shape), err
+	o.refreshRecord(o.Record.State, shape)
+	return err
+}
+
+// maxExternalName leaves room for the other annotations, which share 256 KiB with it. A longer ID is only in the record.
+const maxExternalName = 16 << 10
+
+// refreshRecord brings the state, and the parts of the record that follow from it, up to date.
+func (o *Observation) refreshRecord(stored *lifecycle.Stored, shape record.Shape) {
+	state := o.Current.Value
+	recognized := o.knownEchoes != nil && o.Screen.Recognize(state, o.knownEchoes)
+	if recognized || stored != o.Record.State || len(o.Screen.Hidden) > 0 {
+		public := publicText(o)
+		o.Screen.HideEchoes(state, public)
+		o.Record = record.SetRedaction(o.Record, o.Screen.Hidden, o.Screen.Echoes(state, public))
+	}
+	refreshed := record.Refreshed{State: stored, Shape: shape, ShownName: o.ExternalName}
+	if o.Manages() {
+		refreshed.Claim = keyOf(o, o.Current).claim(o.Record.Config)
+		if name := o.Kind.ExternalName(state); len(name) <= maxExternalName && !o.Screen.Exposes(state, name) {
+			refreshed.ExternalName = name
+		}
+	}
+	o.Record = record.Refresh(o.Record, refreshed)
+}
+
+// DiscardImport forgets a resource that was found under a guessed name, but is not the one that the spec describes.
+func (o *Observation) DiscardImport() {
+	o.Record, o.Current, o.Reading, o.Plan = record.DiscardImport(o.Record), lifecycle.State{}, Absent, nil
 }
 
 // ShapeOf describes a state for readers that lack the kind's schema.
@@ -43,30 +71,13 @@ func ShapeOf(k *kind.Kind, s lifecycle.State) (record.Shape, error) {
 	return record.ShapeOf(k.Schema.Block.Type(), s.Value, k.SensitivePaths(s.Value))
 }
 
-// refreshRecord brings the state, and the parts of the record that follow from it, up to date.
-func refreshRecord(o Observation, stored *lifecycle.Stored, shape record.Shape) Observation {
-	recognized := o.knownEchoes != nil && o.Screen.Recognize(o.Current.Value, o.knownEchoes)
-	if recognized || stored != o.Record.State || len(o.Screen.Hidden) > 0 {
-		public := publicText(&o)
-		o.Screen.HideEchoes(o.Current.Value, public)
-		o.Record = record.NoteEchoes(record.Hide(o.Record, o.Screen.Hidden), o.Screen.Echoes(o.Current.Value, public))
-	}
-	claim, name := o.Mode.identify(&o, o.Current)
-	o.Record = record.Refresh(o.Record, record.Sighting{
-		State: stored, Shape: shape, Claim: claim, ExternalName: name, ShownName: meta.GetExternalName(o.Object),
-	})
-	return o
-}
-
-// publicText is what anyone who can read the object sees anyway.
+// publicText is what anyone who can read the instance sees anyway.
 func publicText(o *Observation) string {
-	spec := &o.Object.Spec
-	parts := []string{o.Object.Name, o.GivenName(), string(spec.ForProvider), string(spec.InitProvider), o.Config.Public}
-	return strings.Join(parts, "\n")
+	return o.GivenName() + "\n" + o.Source.PublicText() + "\n" + o.Config.Public
 }
 
 // Encode returns a state as a record holds it; nil for one that is absent.
-func Encode(o *Observation, s lifecycle.State) (*lifecycle.Stored, error) {
+func (o *Observation) Encode(s lifecycle.State) (*lifecycle.Stored, error) {
 	if !s.Exists() {
 		return nil, nil
 	}
@@ -75,7 +86,7 @@ func Encode(o *Observation, s lifecycle.State) (*lifecycle.Stored, error) {
 }
 
 // Decode is the inverse of Encode. The observation's screen learns the state's secrets.
-func Decode(o *Observation, stored *lifecycle.Stored) (lifecycle.State, error) {
+func (o *Observation) Decode(stored *lifecycle.Stored) (lifecycle.State, error) {
 	if stored == nil {
 		return lifecycle.State{}, nil
 	}
@@ -96,4 +107,12 @@ func stringAttribute(object cty.Value, name string) string {
 		return v.AsString()
 	}
 	return ""
+}
+
+// stateOf decodes the state of any record of the resource's type, whichever binary wrote it.
+func (s *Session) stateOf(ctx context.Context, resource lifecycle.Resource, r *record.Record) (lifecycle.State, error) {
+	if r.Provider.Fingerprint == s.binary {
+		return lifecycle.Decode(resource.Schema, *r.State)
+	}
+	return resource.Upgrade(ctx, *r.State)
 }

@@ -16,29 +16,30 @@ type Turn interface {
 	Defer(release func())
 }
 
-// Aside is the Turn of a look that is no reconcile, or that must end before its reconcile does.
-type Aside struct {
-	// Within, if set, is the reconcile that the look is a part of.
-	Within   Turn
+// WithoutScheduler calls look with a Turn that tracks nothing, and then releases all that look has held. It is for
+// plans and admission, which run outside the controller, and for a part of a reconcile that must give its provider
+// process back early. within is that reconcile's turn, or nil.
+func WithoutScheduler(within Turn, look func(Turn)) {
+	turn := &noScheduler{within: within}
+	defer func() {
+		for _, release := range slices.Backward(turn.releases) {
+			release()
+		}
+	}()
+	look(turn)
+}
+
+type noScheduler struct {
+	within   Turn
 	releases []func()
 }
 
-// Track does nothing, as nothing that the look reads is an input.
-func (a *Aside) Track(record.Ref) {}
+func (*noScheduler) Track(record.Ref) {}
 
-// Yield implements Turn.
-func (a *Aside) Yield() {
-	if a.Within != nil {
-		a.Within.Yield()
+func (n *noScheduler) Yield() {
+	if n.within != nil {
+		n.within.Yield()
 	}
 }
 
-// Defer runs release at End.
-func (a *Aside) Defer(release func()) { a.releases = append(a.releases, release) }
-
-// End releases all that the look has held.
-func (a *Aside) End() {
-	for _, release := range slices.Backward(a.releases) {
-		release()
-	}
-}
+func (n *noScheduler) Defer(release func()) { n.releases = append(n.releases, release) }

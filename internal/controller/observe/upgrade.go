@@ -12,36 +12,33 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
-// restore has the provider upgrade the record's states first, if another binary wrote them.
-func (resource) restore(ctx context.Context, w *Observer, o Observation) (Observation, error) {
-	r := &o.Record
-	states := record.States{State: r.State, Baseline: r.Baseline, Deposed: r.Deposed}
-	foreign := r.Provider.Fingerprint != w.Provider.Fingerprint
-	var err error
+// decodeStates makes Current what the record holds. The provider upgrades the states first if another binary wrote them.
+func (o *Observation) decodeStates(ctx context.Context, running record.Provider) (err error) {
+	states, foreign := o.Record.States, o.Record.Provider.Fingerprint != running.Fingerprint
 	if foreign {
-		if states, err = upgradeAll(ctx, &o, w.Provider.Version, states); err != nil {
-			return o, err
+		if states, err = upgradeAll(ctx, o, running.Version, states); err != nil {
+			return err
 		}
 	}
 	// An accepted downgrade has cleared the version.
-	if foreign || r.Provider.Version == "" {
-		o.Record = record.Upgrade(o.Record, w.Provider, states)
+	if foreign || o.Record.Provider.Version == "" {
+		o.Record = record.Upgrade(o.Record, running, states)
 	}
-	baseline, err := Decode(&o, states.Baseline)
+	baseline, err := o.Decode(states.Baseline)
 	if err != nil {
-		return o, err
+		return err
 	}
 	o.baseline = baseline.Value
-	if o.Current, err = Decode(&o, states.State); err != nil || !foreign {
-		return o, err
+	if o.Current, err = o.Decode(states.State); err != nil || !foreign {
+		return err
 	}
-	if o.Current, err = carry(ctx, &o); err != nil {
-		return o, err
+	if o.Current, err = carry(ctx, o); err != nil {
+		return err
 	}
-	if states.State, err = Encode(&o, o.Current); err == nil {
-		o.Record = record.Upgrade(o.Record, w.Provider, states)
+	if states.State, err = o.Encode(o.Current); err == nil {
+		o.Record = record.Upgrade(o.Record, running, states)
 	}
-	return o, err
+	return err
 }
 
 func upgradeAll(ctx context.Context, o *Observation, running string, old record.States) (next record.States, err error) {
@@ -78,16 +75,16 @@ func upgrade(ctx context.Context, o *Observation, stored *lifecycle.Stored) (*li
 	if err != nil {
 		return nil, err
 	}
-	return Encode(o, upgraded)
+	return o.Encode(upgraded)
 }
 
 // carry fits an upgraded state to the spec. A spec that the provider refuses is reported by a later step.
 func carry(ctx context.Context, o *Observation) (lifecycle.State, error) {
-	if !o.Current.Exists() || o.Deleted() || !o.Object.Spec.Configures() || o.Record.Imported {
+	if !o.Current.Exists() || o.Deleted || !o.Configures() || o.Record.Imported {
 		return o.Current, nil
 	}
 	carried, err := ask(ctx, o, "upgrading the state", func(ctx context.Context) (lifecycle.State, error) {
-		config, _ := desired(o, o.Current)
+		config, _ := desired(o, o.Current, o.baseline)
 		return o.Resource.Carry(ctx, o.Current, config)
 	})
 	if problem.Refused(err) {

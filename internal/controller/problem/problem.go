@@ -58,7 +58,8 @@ func (p *Problem) NeedsPerson() bool {
 	case xpv2.ReasonReconcilePaused, managed.ReasonRecordConflict, managed.ReasonRecordUnreadable,
 		managed.ReasonResourceReturned, managed.ReasonDestroyPrevented, managed.ReasonApprovalRequired:
 		return true
-	case managed.ReasonCreateIncomplete, managed.ReasonAccountUnconfirmed, managed.ReasonResourceExists, managed.ReasonDependantsRemain:
+	case managed.ReasonCreateIncomplete, managed.ReasonAccountUnconfirmed, managed.ReasonResourceExists,
+		managed.ReasonDependantsRemain:
 		// A later look may find that things have come right.
 		return false
 	}
@@ -94,3 +95,12 @@ func Contain(f func() error) (err error) {
 	}()
 	return f()
 }
+
+// These are wrapped by the failure of an apply that was sent to the provider.
+var (
+	// ErrCreateRefused is for a create that is known to have made nothing.
+	ErrCreateRefused = errors.New("creating the resource")
+	// ErrOutcomeUnknown is for one that may have made a resource all the same.
+	ErrOutcomeUnknown = errors.New("creating the resource")
+	ErrUpdateFailed   = errors.New("updating the resource")
+)

@@ -14,9 +14,9 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/metrics"
+	"github.com/graft-k8s/graft/internal/controller/object"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/record"
-	"github.com/graft-k8s/graft/internal/controller/report"
 	"github.com/graft-k8s/graft/internal/controller/schedule"
 	"github.com/graft-k8s/graft/internal/controller/shard"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
@@ -31,7 +31,7 @@ type Controller struct {
 	member    *shard.Member
 	observer  *observe.Observer
 	applier   *apply.Applier
-	reporter  *report.Reporter
+	objects   *object.Shared
 	triggers  triggers
 	watches   watches
 	running   sync.WaitGroup
@@ -51,13 +51,12 @@ func New(shared *cluster.Cluster, o Options) *Controller {
 			Shard: o.Shard, Provider: o.API.Name, Group: o.API.Group(), Leases: shared.Leases, Grace: o.ShutdownGrace,
 		},
 		observer: o.observer(shared),
-		reporter: &report.Reporter{Log: o.Log},
+		objects:  o.objects(shared),
 	}
 	c.scheduler.Gate = o.Gate
 	configs := newConfigKeepers(c.observer, o.Log)
 	c.applier = &apply.Applier{
-		Observer: c.observer, Cluster: shared, Protector: configs.protector, Reporter: c.reporter, Log: o.Log,
-		Provider: o.API.Name, Shard: o.Shard.Name,
+		Observer: c.observer, Records: shared.Records, Protector: configs.protector, Log: o.Log, Provider: o.API.Name,
 	}
 	c.triggers = triggers{
 		cluster: shared, scheduler: c.scheduler, configs: configs,
@@ -78,7 +77,7 @@ func (c *Controller) Start(ctx context.Context) error {
 	defer abandon()
 	broadcaster := eventrecord.NewBroadcaster(eventrecord.WithContext(work))
 	broadcaster.StartRecordingToSink(&typedcorev1.EventSinkImpl{Interface: c.cluster.Core.Events("")})
-	c.reporter.Events = broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "graft-" + c.API.Name})
+	c.objects.Events = broadcaster.NewRecorder(scheme.Scheme, corev1.EventSource{Component: "graft-" + c.API.Name})
 
 	if !c.startWatching(ctx) {
 		return nil

@@ -56,7 +56,7 @@ func (k keeper) takeTurn(ctx context.Context, t *turn) schedule.Next {
 	if errors.Is(err, record.ErrChanged) {
 		return schedule.Retry(k.poll, 0)
 	}
-	return schedule.Poll(decide.NextLook(&e.Record, time.Now()))
+	return schedule.Poll(decide.NextSetAsideRead(&e.Record, time.Now()))
 }
 
 func (k keeper) readAgain(ctx context.Context, e *record.Entry, t *turn) error {
@@ -75,15 +75,15 @@ func (k keeper) readAgain(ctx context.Context, e *record.Entry, t *turn) error {
 	case held:
 		return nil
 	}
-	sign, err := k.observer.ReadSetAside(ctx, w.kind, aside, own, t)
+	read, err := k.observer.ReadSetAside(ctx, w.kind, aside, own, t)
 	if err != nil {
 		return err
 	}
-	switch keeping := decide.Keep(aside, sign, time.Now()); {
-	case keeping.Delete:
+	switch action := decide.AfterSetAsideRead(aside, read, time.Now()); {
+	case action.Delete:
 		return k.records.Delete(ctx, e)
-	case keeping.Save != nil:
-		_, err = k.records.Save(ctx, e.Provider, e.Name, e, *keeping.Save)
+	case action.Save != nil:
+		_, err = k.records.Save(ctx, e.Provider, e.Name, e, *action.Save)
 	}
 	return err
 }

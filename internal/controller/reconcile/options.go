@@ -10,6 +10,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
+	"github.com/graft-k8s/graft/internal/controller/object"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/controller/schedule"
@@ -65,10 +66,14 @@ func (o Options) withDefaults() Options {
 
 func (o Options) observer(shared *cluster.Cluster) *observe.Observer {
 	return &observe.Observer{
-		Cluster: shared, Resolver: o.Resolver, Pool: o.Pool, Provider: o.Provider, Trust: trust.NewBook(shared),
+		Cluster: shared, Resolver: o.Resolver, Pool: o.Pool, Provider: o.Provider, Trust: trust.NewStore(shared),
 	}
 }
 
 func (o Options) settings(shared *cluster.Cluster) decide.Settings {
 	return decide.Settings{Namespace: shared.Namespace, CreationGrace: o.CreationGrace, ShutdownGrace: o.ShutdownGrace}
+}
+
+func (o Options) objects(shared *cluster.Cluster) *object.Shared {
+	return &object.Shared{Cluster: shared, Resolver: o.Resolver, Log: o.Log, Shard: o.Shard.Name}
 }

@@ -12,8 +12,10 @@ import (
 	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/connection"
+	"github.com/graft-k8s/graft/internal/controller/converge"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
+	"github.com/graft-k8s/graft/internal/controller/object"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
@@ -23,6 +25,7 @@ import (
 // Previewer says what the controller would do with an object. It takes the controller's own decisions up to the
 // first write, and reads from the API server and the provider. It is safe for concurrent use.
 type Previewer struct {
+	objects  *object.Shared
 	observer *observe.Observer
 	settings decide.Settings
 }
@@ -33,7 +36,7 @@ func NewPreviewer(shared *cluster.Cluster, o Options) *Previewer {
 	settings := o.settings(shared)
 	// A preview shows what follows if reads go on missing a resource, and does not wait for that.
 	settings.CreationGrace = -time.Hour
-	return &Previewer{o.observer(shared), settings}
+	return &Previewer{o.objects(shared), o.observer(shared), settings}
 }
 
 // Preview is what applying an object would lead to. Only Result and Connection hold secrets.
@@ -56,80 +59,55 @@ type Preview struct {
 
 // Preview takes obj at the kind's reconcile version. What it lacks of the stored object's annotations is
 // filled in, as applying it would keep them. An error is what the Synced condition would say.
-func (p *Previewer) Preview(ctx context.Context, k *kind.Kind, obj *managed.Object) (*Preview, error) {
+func (p *Previewer) Preview(ctx context.Context, k *kind.Kind, obj *managed.Object) (preview *Preview, err error) {
 	stored, err := p.observer.Cluster.Objects(k).Fetch(ctx, mirror.Key(obj))
 	if err != nil {
 		return nil, err
 	}
-	turn := &observe.Aside{}
-	defer turn.End()
-	s, err := p.load(ctx, k, asApplied(obj, stored), turn)
-	if err != nil {
-		return nil, err
-	}
-	return p.converge(ctx, s)
+	err = p.dryRun(ctx, k, asApplied(obj, stored), func(_ *object.Source, o *observe.Observation, run converge.Preview) error {
+		preview, err = newPreview(o, run)
+		return err
+	})
+	return preview, err
 }
 
 // PreviewOver is Preview for a plan, which has read the stored object, or nil, and whose objects may depend on each
 // other's changes.
-func (p *Previewer) PreviewOver(ctx context.Context, k *kind.Kind, obj, stored *managed.Object) (*Preview, error) {
-	turn := &observe.Aside{}
-	defer turn.End()
-	s, err := p.load(ctx, k, asApplied(obj, stored), turn)
-	if err != nil {
-		return nil, err
-	}
-	preview, err := p.converge(ctx, s)
-	if err != nil && !s.Done.Has(decide.Connect) && len(s.Failures) > 0 {
-		if pending := p.pendingConfig(ctx, &s.Observation); pending != nil {
-			preview, err = p.blind(ctx, &s.Observation, pending)
-		}
-	}
-	if err == nil {
-		preview.Connection, err = p.connectionData(ctx, &s.Observation, preview.Result.State)
-	}
-	if err != nil {
-		return nil, errors.New(s.Explain(err))
-	}
-	return preview, nil
-}
-
-func (p *Previewer) load(ctx context.Context, k *kind.Kind, obj *managed.Object, turn observe.Turn) (*decide.Situation, error) {
-	o, err := p.observer.Load(ctx, k, obj, observe.Memory{}, turn)
-	return &decide.Situation{Observation: o, Settings: p.settings}, err
-}
-
-// converge takes the controller's decisions up to the first write.
-func (p *Previewer) converge(ctx context.Context, s *decide.Situation) (*Preview, error) {
-	var note string
-	for {
-		d := decide.Converge(s, time.Now())
-		if d.Action.Has(decide.Save | decide.Claim | decide.SavePasswords | decide.DeclineAnswer) {
-			// What these would write counts as written.
-			d.Action, s.Done = decide.Note, s.Done|d.Action
-		}
-		if d.Action == decide.Stop && !leftFromBefore(d.Problem) {
-			return nil, errors.New(s.Explain(d.Problem))
-		}
-		if d.Action.Has(decide.Ends | decide.Writes) {
-			return newPreview(&s.Observation, d, note), nil
-		}
-		if d.Action == decide.Read && s.Kind.Mode == tfschema.Data && s.Inputs.Pending {
-			return deferred(&s.Observation), nil
-		}
-		err := s.Perform(d, func(o observe.Observation) (observe.Observation, error) {
-			seen, err := look(ctx, p.observer, o, d)
-			if err != nil && unsearchable(&o, d) {
-				note = "Whether the resource exists shows only after the changes that it depends on: " + o.Explain(err)
-				o.Reading = observe.Absent
-				return o, nil
+func (p *Previewer) PreviewOver(
+	ctx context.Context, k *kind.Kind, obj, stored *managed.Object,
+) (preview *Preview, err error) {
+	err = p.dryRun(ctx, k, asApplied(obj, stored), func(s *object.Source, o *observe.Observation, run converge.Preview) error {
+		if preview, err = newPreview(o, run); run.ConnectFailed {
+			if pending := p.pendingConfig(ctx, o); pending != nil {
+				preview, err = p.withoutConfig(ctx, o, pending)
 			}
-			return seen, err
-		})
-		if err != nil {
-			return nil, err
 		}
-	}
+		if err == nil {
+			preview.Connection, err = s.ConnectionData(ctx, o, preview.Result.State)
+		}
+		return err
+	})
+	return preview, err
+}
+
+// dryRun takes the controller's decisions up to the first apply, and calls use while it still holds the provider.
+// The error that it returns has no secret.
+func (p *Previewer) dryRun(
+	ctx context.Context, k *kind.Kind, obj *managed.Object,
+	use func(*object.Source, *observe.Observation, converge.Preview) error,
+) (err error) {
+	observe.WithoutScheduler(nil, func(turn observe.Turn) {
+		source := p.objects.Open(k, nil, obj, object.Memory{})
+		var o *observe.Observation
+		if o, err = p.observer.Load(ctx, source.Instance(), observe.Memory{}, turn); err != nil {
+			return
+		}
+		run := converge.DryRun(ctx, decide.Situation{Observation: o, Settings: p.settings}, p.observer)
+		if err = use(source, o, run); err != nil {
+			err = errors.New(o.Explain(err))
+		}
+	})
+	return err
 }
 
 // leftFromBefore says whether a problem is no fault of the manifest, and stands in the way of no change.
@@ -148,31 +126,41 @@ func asApplied(obj, stored *managed.Object) *managed.Object {
 	return &applied
 }
 
-// newPreview describes an observation on which the controller would take that decision.
-func newPreview(o *observe.Observation, d decide.Decision, note string) *Preview {
-	p := &Preview{
-		Adopts: o.Reading == observe.Found && o.Mode.Manages() && !o.Released() && (!o.Recorded() || o.Stored.Record.State == nil),
-		Result: inputs.Referent{State: o.Current.Value, ExternalName: o.Record.ExternalName},
-		Note:   note,
+// newPreview describes an observation as a dry run has left it.
+func newPreview(o *observe.Observation, run converge.Preview) (*Preview, error) {
+	switch {
+	case run.Err != nil && run.Held == "" && !leftFromBefore(run.Err):
+		return nil, run.Err
+	case run.Deferred:
+		return deferred(o), nil
 	}
+	p := &Preview{Adopts: o.Adopting(), Result: inputs.Referent{State: o.Current.Value, ExternalName: o.Record.ExternalName}}
 	// What an ephemeral resource gives is not true yet while what it is opened from is not.
 	p.Result.Pending = o.Kind.Mode == tfschema.Ephemeral && o.Inputs.Pending
-	if o.Config != nil && o.Config.Pending {
+	switch {
+	case o.Config != nil && o.Config.Pending:
 		p.Note = fmt.Sprintf("%s %v, so this was planned under its present values.", o.Config.Ref, inputs.ErrConfigPending)
+	case run.SearchErr != nil:
+		p.Note = "Whether the resource exists shows only after the changes that it depends on: " + o.Explain(run.SearchErr)
 	}
-	if o.Plan != nil && o.Plan.Action != lifecycle.None {
-		p.Action, p.Changes, p.Held = o.Plan.Action, observe.Changes(o, o.Plan.Raw), d.Why
-		if d.Action == decide.Stop {
-			p.Held = o.Explain(d.Problem)
-		}
-		if decide.PausedBy(o.Object) != "" {
-			p.Held = "The object is paused."
-		}
+	if o.Plan.Differs() {
+		p.Action, p.Changes, p.Held = o.Plan.Action, observe.Changes(o, o.Plan.Raw), held(o, run.Outcome)
 		if p.Held == "" || p.Held == decide.NeedsApproval {
 			planned := o.Plan.Raw.Planned
 			p.Result = inputs.Referent{State: planned, ExternalName: o.Kind.ExternalName(planned), Pending: true}
 		}
 	}
 	p.Result.Hidden = o.Screen.Hidden
-	return p
+	return p, nil
+}
+
+// held says why the controller would not carry out the plan.
+func held(o *observe.Observation, outcome decide.Outcome) string {
+	switch {
+	case o.PausedBy != "":
+		return "The object is paused."
+	case outcome.Held == "" && outcome.Err != nil:
+		return o.Explain(outcome.Err)
+	}
+	return outcome.Held
 }

@@ -6,10 +6,7 @@ import (
 	"fmt"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	"github.com/zclconf/go-cty/cty"
 
-	"github.com/graft-k8s/graft/internal/controller/connection"
-	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
@@ -18,14 +15,9 @@ import (
 
 // This file is about objects that depend on a change which the same plan has yet to make.
 
-// unsearchable says whether the search for a new object's resource may have failed for want of what it depends on.
-func unsearchable(o *observe.Observation, d decide.Decision) bool {
-	return d.Action == decide.Read && o.Mode.Manages() && !o.Record.Holds() && o.Inputs.Pending
-}
-
 // pendingConfig returns an error if the object's provider cannot be started before another change is applied.
 func (p *Previewer) pendingConfig(ctx context.Context, o *observe.Observation) error {
-	config, err := p.observer.Resolver.ConfigFor(ctx, o.ConfigRef, o.Ref.Namespace, o.Turn.Track)
+	config, err := p.observer.Resolver.ConfigFor(ctx, o.ConfigRef, o.Object.Namespace, o.Turn.Track)
 	if !errors.Is(err, inputs.ErrConfigPending) {
 		return nil
 	}
@@ -40,26 +32,27 @@ func deferred(o *observe.Observation) *Preview {
 	return &Preview{Deferred: o.Kind.Mode == tfschema.Data, Result: result}
 }
 
-// blind previews an object whose provider cannot be configured yet, from its spec alone.
-func (p *Previewer) blind(ctx context.Context, o *observe.Observation, pending error) (*Preview, error) {
-	if o.Mode.Manages() && o.Record.Holds() {
+// withoutConfig previews an object whose provider cannot be configured yet, from its spec alone.
+func (p *Previewer) withoutConfig(ctx context.Context, o *observe.Observation, pending error) (*Preview, error) {
+	if o.Manages() && o.Record.Holds() {
 		return nil, fmt.Errorf("%w, so the resource cannot be read before that is applied", pending)
 	}
 	var err error
-	if o.Inputs, err = p.observer.Resolver.Inputs(ctx, request(o)); err != nil {
+	request := inputs.Request{ExternalName: o.GivenName(), Screen: o.Screen, Track: o.Turn.Track}
+	if o.Inputs, err = o.Source.Inputs(ctx, request); err != nil {
 		return nil, err
 	}
-	if o.Object.Spec.Configures() {
+	if o.Configures() {
 		if err := p.validate(ctx, o); err != nil {
 			return nil, err
 		}
 	}
-	if !o.Mode.Manages() {
+	if !o.Manages() {
 		return deferred(o), nil
 	}
 	plan := lifecycle.PlanBlind(o.Kind.Schema, o.Inputs.Initial)
 	preview := &Preview{Note: fmt.Sprintf("%v, so the provider has only validated the spec.", pending)}
-	if o.Object.Spec.Allows(xpv2.ManagementActionCreate) {
+	if o.Allows(xpv2.ManagementActionCreate) {
 		preview.Action, preview.Changes = lifecycle.Create, observe.Changes(o, plan)
 	} else {
 		preview.Adopts = true
@@ -70,34 +63,11 @@ func (p *Previewer) blind(ctx context.Context, o *observe.Observation, pending e
 
 // validate asks a process that has no configuration.
 func (p *Previewer) validate(ctx context.Context, o *observe.Observation) error {
-	lease, err := p.observer.Pool.AcquireToValidate(ctx, "", inputs.UserOf(o.Ref))
+	lease, err := p.observer.Pool.AcquireToValidate(ctx, "", inputs.UserOf(o.Object))
 	if err != nil {
 		return fmt.Errorf("starting the provider: %w", err)
 	}
 	defer lease.Release()
-	k := o.Kind
-	resource := lifecycle.Resource{Provider: lease.Provider, Type: k.TypeName(), Schema: k.Schema, Mode: k.Mode}
-	_, err = resource.Validate(ctx, o.Inputs.Initial)
+	_, err = observe.ResourceOf(o.Kind, lease.Provider).Validate(ctx, o.Inputs.Initial)
 	return err
-}
-
-func request(o *observe.Observation) inputs.Request {
-	return inputs.Request{Kind: o.Kind, Object: o.Object, ExternalName: o.GivenName(), Screen: o.Screen,
-		Track: o.Turn.Track}
-}
-
-// connectionData returns what the object's connection Secret would hold for a state, or nil if it would write none.
-func (p *Previewer) connectionData(
-	ctx context.Context, o *observe.Observation, state cty.Value,
-) (*connection.Data, error) {
-	if _, wanted := connection.Key(o.Object); !wanted || state.IsNull() {
-		return nil, nil
-	}
-	if faults := o.Object.Spec.ConnectionSecret.Check(); len(faults) > 0 {
-		return nil, faults.ToAggregate()
-	}
-	r := connection.Request{Request: request(o), Resolver: p.observer.Resolver, State: state,
-		Borrowed: o.Inputs.Borrowed}
-	data, err := r.Data(ctx)
-	return &data, err
 }

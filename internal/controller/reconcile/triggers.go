@@ -27,7 +27,7 @@ type triggers struct {
 	scheduler *schedule.Scheduler[memory]
 	configs   configKeepers
 	resolver  *inputs.Resolver
-	trust     *trust.Book
+	trust     *trust.Store
 }
 
 // listen follows the watches that all providers share, until ctx ends.
@@ -129,11 +129,10 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 		t.claimChanged(&old, &now)
 	}
 	t.configs.recordChanged(&old, &now)
-	if old.Active() != now.Active() || old.Doomed != now.Doomed || old.Owner != now.Owner ||
+	if old.Active() != now.Active() || old.WaitingForDependants != now.WaitingForDependants || old.Owner != now.Owner ||
 		!slices.Equal(old.DependsOn, now.DependsOn) {
 		t.dependenceChanged(&old, &now)
 	}
-
 }
 
 // keep gives a record of this provider a turn of its own, if it needs one.
@@ -168,7 +167,7 @@ const manyDependants = 16
 
 func (t triggers) dependenceChanged(old, now *record.Record) {
 	for _, referent := range slices.Concat(old.DependsOn, now.DependsOn) {
-		if now.Doomed || t.cluster.Records.CountDependants(referent) < manyDependants {
+		if now.WaitingForDependants || t.cluster.Records.CountDependants(referent) < manyDependants {
 			t.scheduler.InputChanged(observe.Dependence(referent))
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/connection"
+	"github.com/graft-k8s/graft/internal/controller/object"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -21,7 +22,8 @@ type turn = schedule.Turn[memory]
 
 // memory is what the controller keeps of an object between turns.
 type memory struct {
-	observe.Memory
+	instance observe.Memory
+	object   object.Memory
 	// seen is what the last reconcile acted on or wrote, so that its own writes cause no further one.
 	seen versions
 }
@@ -67,9 +69,9 @@ func (c *Controller) takeTurn(ctx context.Context, t *turn) schedule.Next {
 		if obj, err = c.member.Take(ctx, w.client, obj); err != nil {
 			return err
 		}
-		o, err := c.reconcile(ctx, w, obj, t)
-		obj, t.Memory.Memory = o.Object, o.Memory
-		t.Memory.seen.object, t.Memory.seen.record = managed.Digest(obj), o.Stored.Version()
+		source := c.objects.Open(w.kind, w.client, obj, t.Memory.object)
+		err = c.reconcile(ctx, source, t)
+		obj, t.Memory.object, t.Memory.seen.object = source.Object, source.Memory, managed.Digest(source.Object)
 		return err
 	})
 	if bug, ok := errors.AsType[*problem.Bug](err); ok {

@@ -77,22 +77,11 @@ func decode(packed []byte) (Record, error) {
 		// The JSON error is left out, as it may quote the state.
 		return Record{}, errors.New("it is damaged: its content is not a record")
 	}
-	if r.Format == 1 {
-		r = fromFormat1(r)
-	}
-	intern.Each(&r.Object.Group, &r.Object.Kind, &r.Object.Namespace, &r.TerraformName, &r.Shape.Type, &r.Account,
+	r = migrate(r)
+	intern.Each(&r.Object.Group, &r.Object.Kind, &r.Object.Namespace, &r.TerraformName, &r.Shape.Type, &r.ConfigHash,
 		&r.Config.Group, &r.Config.Kind, &r.Config.Name, &r.Provider.Fingerprint, &r.Provider.Version)
 	intern.Slice(r.Shape.Sensitive)
 	return r, nil
-}
-
-// fromFormat1 fills in what follows from a record of format 1. The rest takes a read: see Complete.
-func fromFormat1(r Record) Record {
-	r.Legacy = r.Holds()
-	// Format 1 adopted what did not fit the spec, and noted the difference.
-	misfit := r.Imported || r.Created.IsZero() && len(r.AdoptedDiffs) > 0 && !r.Replace
-	r.Fitted = r.Holds() && !misfit
-	return r
 }
 
 // Same says whether saving one record in place of the other would change nothing. It allows for what decoding

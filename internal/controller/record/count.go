@@ -15,11 +15,11 @@ import (
 	"k8s.io/client-go/tools/pager"
 )
 
-// Homes holds the number of records in each namespace that has any.
-type Homes map[string]int
+// NamespaceCounts holds the number of records in each namespace that has any.
+type NamespaceCounts map[string]int
 
 // Fullest returns the namespace with the most records. There must be one.
-func (h Homes) Fullest() string {
+func (h NamespaceCounts) Fullest() string {
 	return slices.MaxFunc(slices.Sorted(maps.Keys(h)), func(a, b string) int { return h[a] - h[b] })
 }
 
@@ -27,7 +27,7 @@ func (h Homes) Fullest() string {
 // whether own has some, and finds no others where it may not list all Secrets. It reads no Secret's content.
 func Elsewhere(
 	ctx context.Context, client metadata.Interface, own, provider string, kinds []schema.GroupKind,
-) (others Homes, atHome bool, err error) {
+) (others NamespaceCounts, inOwn bool, err error) {
 	if here, err := count(ctx, client, own, provider, kinds); err != nil || len(here) > 0 {
 		return nil, err == nil, err
 	}
@@ -40,14 +40,14 @@ func Elsewhere(
 
 func count(
 	ctx context.Context, client metadata.Interface, namespace, provider string, kinds []schema.GroupKind,
-) (Homes, error) {
+) (NamespaceCounts, error) {
 	groups := map[string][]string{}
 	for _, k := range kinds {
 		groups[k.Kind] = append(groups[k.Kind], k.Group)
 	}
 	secrets := client.Resource(corev1.SchemeGroupVersion.WithResource("secrets")).Namespace(namespace)
 	pages := pager.New(func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return secrets.List(ctx, o) })
-	counts := Homes{}
+	counts := NamespaceCounts{}
 	ofProvider := metav1.ListOptions{LabelSelector: LabelProvider + "=" + provider}
 	err := pages.EachListItem(ctx, ofProvider, func(item runtime.Object) error {
 		secret := item.(*metav1.PartialObjectMetadata)

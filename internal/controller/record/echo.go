@@ -12,12 +12,6 @@ const labelEchoes = "graft.dev/echoes"
 // listedEchoesLast is how long such a reader goes by one listing.
 const listedEchoesLast = 30 * time.Second
 
-// NoteEchoes keeps the digests of the secrets that the state has in plain attributes.
-func NoteEchoes(r Record, digests []string) Record {
-	r.Echoes = digests
-	return r
-}
-
 // echoes counts the records that have each digest, by configuration and by namespace. What one tenant calls a secret
 // counts only where it could turn up: elsewhere it would let tenants hide, or guess, each other's values.
 type echoes struct {

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"encoding/json"
 	"slices"
 
 	"github.com/graft-k8s/graft/internal/terraform/redact"
@@ -23,4 +24,16 @@ func (r *Record) ShownName() string {
 		return redact.Mask
 	}
 	return r.ExternalName
+}
+
+// StateID returns the ID in the state, or "" if it has none or that may be a secret.
+func (r *Record) StateID() string {
+	var state struct {
+		ID string `json:"id"`
+	}
+	secret := r.Migrating() || slices.Contains(r.Hidden, "id") || slices.Contains(r.Shape.Sensitive, "id")
+	if r.State == nil || secret || json.Unmarshal(r.State.Attributes, &state) != nil {
+		return ""
+	}
+	return state.ID
 }

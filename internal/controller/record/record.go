@@ -5,120 +5,34 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"strings"
-	"time"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
 // Format numbers the layout of a Record. A change that an earlier release would misread needs a new
 // number and a migration in decode.
 const Format = 2
 
-// Record is what graft knows of one object's resource. Its maps, slices and pointers are shared
-// between copies: replace them, never change them in place.
+// Record is what graft knows of one resource instance. Its maps, slices and pointers are shared between copies:
+// replace them, never change them in place. The groups are embedded, so the stored JSON is one flat object.
 type Record struct {
 	// Format is the one in which the record was stored. It is zero for one that never was.
 	Format int `json:"format"`
-	// Legacy marks a record of format 1 that no read has completed yet.
-	Legacy bool `json:"legacy,omitempty"`
+	migration
 
-	Standing Standing `json:"standing,omitempty"`
-	// Since is when the record was released or set aside.
-	Since time.Time `json:"since,omitzero"`
-	// NamespaceUID tells the namespace of a released record from a later one of that name. It is empty if not known.
-	NamespaceUID types.UID `json:"namespaceUID,omitempty"`
-	// LastSeen is when a read last found a state that is set aside. Returned is set while reads find it.
-	LastSeen time.Time `json:"lastSeen,omitzero"`
-	Returned bool      `json:"returned,omitempty"`
-
-	Object Ref       `json:"object"`
-	UID    types.UID `json:"uid"`
-	// Token also stands on the object. Unlike the UID it survives a backup and restore.
-	Token         string `json:"token"`
-	TerraformName string `json:"terraformName"`
-
-	// Config and ExternalName, or Identity, are where the resource was found or made.
-	Config       Ref    `json:"config"`
-	ExternalName string `json:"externalName,omitempty"`
-	Identity     string `json:"identity,omitempty"`
-	// UserNamed is set where graft did not choose the external name, and so never changes it.
-	UserNamed bool `json:"userNamed,omitempty"`
-	// FormerName is an external name of graft's that the object may still show.
-	FormerName string `json:"formerName,omitempty"`
-
-	// Account is the digest of the configuration's values under which the resource was made or adopted.
-	Account string `json:"account,omitempty"`
-	// Instance tells the resource from the object's earlier and later ones.
-	Instance string `json:"instance,omitempty"`
-
-	// Claim is what records that may stand for one resource have in common. Only its Owner may change the resource.
-	Claim string `json:"claim,omitempty"`
-	Owner bool   `json:"owner,omitempty"`
-	// Claimed is when the object became the owner. Of two owners of one resource, the earlier stays.
-	Claimed time.Time `json:"claimed,omitzero"`
-	// Fitted is set once the resource is known to be the one that the spec describes: graft made it, or it fitted the
-	// spec at its adoption, or a person accepted it.
-	Fitted bool `json:"fitted,omitempty"`
-	// Accepted is a name under which a person has accepted a resource that is yet to be adopted.
-	Accepted string `json:"accepted,omitempty"`
-	// Denied marks an object that would be the owner if another were not.
-	Denied bool `json:"denied,omitempty"`
-
-	Phase Phase `json:"phase,omitempty"`
-	// Attempt identifies the apply that Phase announced.
-	Attempt string `json:"attempt,omitempty"`
-	// Created is when graft last began or finished a create; zero if it only adopted.
-	Created time.Time `json:"created,omitzero"`
-	// MissedSince is the time of the first of an unbroken run of reads that have missed the resource.
-	MissedSince time.Time `json:"missedSince,omitzero"`
-	// Unseen marks a resource that no read has found yet, and that a miss must not have created again.
-	Unseen bool `json:"unseen,omitempty"`
-	// Tainted is the error, free of secrets, of a create that failed halfway.
-	Tainted string `json:"tainted,omitempty"`
-	// Imported marks an adopted resource that graft has only observed, so it has no Baseline yet.
-	Imported bool `json:"imported,omitempty"`
-	// Replace is a user's request for one replacement. ReplaceFor is the managed.PendingDigest of what they saw.
-	Replace    bool   `json:"replace,omitempty"`
-	ReplaceFor string `json:"replaceFor,omitempty"`
-	// Proposal waits for approval. Sequel is the fingerprint of the second apply of one that has begun.
-	Proposal Proposal `json:"proposal,omitzero"`
-	Sequel   string   `json:"sequel,omitempty"`
-	// Doomed marks an object whose deletion waits for its dependants. Unordered is a person's word that it need not.
-	Doomed    bool `json:"doomed,omitempty"`
-	Unordered bool `json:"unordered,omitempty"`
-
-	// Provider is the binary that wrote State, Baseline and Deposed.
-	Provider Provider `json:"provider"`
-	// State is the resource as last seen, or nil. A read that misses it does not clear it; a create replaces it.
-	State *lifecycle.Stored `json:"state,omitempty"`
-	// Shape lets others read State without the provider's schema.
-	Shape Shape `json:"shape,omitzero"`
-	// Baseline is the state at adoption. It stands in for what the spec does not name.
-	Baseline *lifecycle.Stored `json:"baseline,omitempty"`
-	// BaselineEnded are the places of Baseline that the spec has named since, and that never count again.
-	BaselineEnded lifecycle.Places `json:"baselineEnded,omitempty"`
-	// InitialPlaces are those that spec.initProvider alone gave. They follow the resource until the spec names them.
-	InitialPlaces lifecycle.Places `json:"initialPlaces,omitempty"`
-	// Deposed is the old resource of a create-first replacement, until it is destroyed.
-	Deposed *lifecycle.Stored `json:"deposed,omitempty"`
-	// AdoptedDiffs are attributes that have called for replacement ever since the adoption, or since graft's own apply.
-	AdoptedDiffs []string `json:"adoptedDiffs,omitempty"`
-
-	// Selections are the selectors' choices, by field and selector.
-	Selections map[string][]string `json:"selections,omitempty"`
-	// Hidden are attributes that the schema does not mark sensitive but that have held a secret.
-	Hidden []string `json:"hidden,omitempty"`
-	// Echoes are digests of the secrets that State has in those attributes. Other objects hide the same values.
-	Echoes []string `json:"echoes,omitempty"`
-	// DependsOn are the objects whose resources must outlast this one.
-	DependsOn []Ref `json:"dependsOn,omitempty"`
-	// ConfigReads are those of DependsOn that the provider configuration takes from. No destroy works without them.
-	ConfigReads []Ref `json:"configReads,omitempty"`
-	// Source is the provider's address in the Terraform state that the resource was imported from.
-	Source string `json:"source,omitempty"`
+	Subject
+	Retention
+	Location
+	Ownership
+	Operation
+	Existence
+	Adoption
+	Review
+	Dependencies
+	Snapshot
+	Redaction
 
 	// Displaced are states that this record no longer holds. Store.Save gives each a Secret of its own first.
 	Displaced []Record `json:"-"`
@@ -169,10 +83,18 @@ func (r *Record) Usable() bool {
 	return r.Standing == Live && r.State != nil && r.Tainted == "" && r.Phase != Creating
 }
 
-// BelongsTo says whether the record is this object's: it has the token, or has lost it but kept the UID.
-func (r *Record) BelongsTo(obj *managed.Object) bool {
-	return r.Token != "" && (r.Token == obj.Annotations[managed.AnnotationToken] || r.UID == obj.UID)
+// IsFor says whether the record is that subject's: the subject has the token, or has lost it but kept the UID.
+func (r *Record) IsFor(s Subject) bool {
+	return r.Token != "" && (r.Token == s.Token || r.UID == s.UID)
 }
+
+// BelongsTo is IsFor for an object.
+func (r *Record) BelongsTo(obj *managed.Object) bool {
+	return r.IsFor(Subject{UID: obj.UID, Token: obj.Annotations[managed.AnnotationToken]})
+}
+
+// HasName says whether an external name is the record's, or one that its object may still show.
+func (r *Record) HasName(name string) bool { return name == r.ExternalName || name == r.FormerName }
 
 // Ref names an API object at no particular version.
 type Ref struct {

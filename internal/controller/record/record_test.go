@@ -50,8 +50,8 @@ func openWhole(t *testing.T, file string) (r Record) {
 
 func TestFormat2OpensWhole(t *testing.T) {
 	r := openWhole(t, "testdata/format2.json")
-	for field, value := range reflect.ValueOf(r).Fields() {
-		if value.IsZero() && field.Tag.Get("json") != "-" {
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Record]()) {
+		if reflect.ValueOf(r).FieldByIndex(field.Index).IsZero() && field.Tag.Get("json") != "-" {
 			t.Errorf("%s is not read", field.Name)
 		}
 	}
@@ -98,7 +98,8 @@ func TestShrinkKeepsWhatIdentifiesTheResource(t *testing.T) {
 	for noise.Len() < 2*MaxSize {
 		noise.WriteString(rand.Text())
 	}
-	r := Record{State: &lifecycle.Stored{Attributes: fmt.Appendf(nil, `{"body":%q,"id":"i-1"}`, noise.String())}}
+	var r Record
+	r.State = &lifecycle.Stored{Attributes: fmt.Appendf(nil, `{"body":%q,"id":"i-1"}`, noise.String())}
 	if err := r.Fits(); !errors.Is(err, ErrTooLarge) {
 		t.Fatalf("Fits: %v", err)
 	}

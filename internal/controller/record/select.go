@@ -7,10 +7,10 @@ import (
 
 // Summary is what the store knows of a record without decoding it. Many records share one.
 type Summary struct {
-	Config                 Ref
-	Account, TerraformName string
-	Format                 int
-	Standing               Standing
+	Config                    Ref
+	ConfigHash, TerraformName string
+	Format                    int
+	Standing                  Standing
 	// Holds, Usable and Unprotected are as the methods of those names say.
 	Holds, Usable, Unprotected bool
 	Owner, Finished            bool
@@ -19,7 +19,7 @@ type Summary struct {
 func (e *Entry) summary() Summary {
 	r := &e.Record
 	return Summary{
-		Config: r.Config, Account: r.Account, TerraformName: r.TerraformName, Format: r.Format, Standing: r.Standing,
+		Config: r.Config, ConfigHash: r.ConfigHash, TerraformName: r.TerraformName, Format: r.Format, Standing: r.Standing,
 		Holds: r.Holds(), Usable: r.Usable(), Unprotected: e.Unprotected(), Owner: r.Owner, Finished: r.Phase == Finished,
 	}
 }
@@ -31,6 +31,15 @@ func (s *Store) Select(ctx context.Context, wanted func(Summary) bool) ([]*Entry
 	}
 	entries, err := s.List(ctx)
 	return slices.DeleteFunc(entries, func(e *Entry) bool { return !wanted(e.summary()) }), err
+}
+
+// Summaries returns the summary of each record that Select could return.
+func (s *Store) Summaries(ctx context.Context) (all []Summary, err error) {
+	_, err = s.Select(ctx, func(summary Summary) bool {
+		all = append(all, summary)
+		return false
+	})
+	return all, err
 }
 
 // SelectCached is Select among the records that Run has seen.

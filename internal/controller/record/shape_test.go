@@ -23,7 +23,8 @@ func TestValueNeedsNoSchema(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := Record{State: &lifecycle.Stored{Attributes: []byte(attributes)}, Hidden: []string{"tags"}}
+	var r Record
+	r.State, r.Hidden = &lifecycle.Stored{Attributes: []byte(attributes)}, []string{"tags"}
 	if _, secret, err := r.Value(); err != nil || len(secret) != len(whole.AttributeTypes()) {
 		t.Errorf("with no shape, only %q is secret (%v)", secret, err)
 	}

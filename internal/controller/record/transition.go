@@ -3,91 +3,87 @@ package record
 import (
 	"cmp"
 	"crypto/rand"
-	"slices"
+	"fmt"
 	"time"
-
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
-// The transition files hold every way in which a record changes. Each transition returns a changed
-// copy. docs/architecture.md draws them as a diagram.
+// The transition files hold every way in which a record changes. Each transition returns a changed copy, and
+// docs/architecture.md draws them as a diagram. A transition that the record's state does not allow is its caller's
+// bug. It panics with an *IllegalTransition, which fails that one reconcile before anything is written or applied.
 
-// Subject is the object that a record is kept for.
-type Subject struct {
-	Ref           Ref
-	UID           types.UID
-	TerraformName string
+// IllegalTransition is the value of that panic.
+type IllegalTransition struct {
+	Name string
+	// From describes the record, and holds no secret.
+	From string
 }
 
-// New returns the record of an object that has none. token is the object's, if it has one.
-func New(s Subject, token string) Record {
-	return Bind(Record{Token: cmp.Or(token, string(s.UID)+"."+rand.Text())}, s)
+func (e *IllegalTransition) Error() string {
+	return fmt.Sprintf("%s is not allowed for a record that is %s", e.Name, e.From)
 }
 
-// Bind makes a record name its object as that is now: a restore gives it a new UID.
+func (r *Record) require(allowed bool, transition string) {
+	if !allowed {
+		panic(&IllegalTransition{transition, fmt.Sprintf("%s and %s (state: %t, deposed: %t, owner: %t, fitted: %t)",
+			cmp.Or(r.Standing, "live"), cmp.Or(r.Phase, "settled"), r.State != nil, r.Deposed != nil, r.Owner, r.Fitted)})
+	}
+}
+
+// open says whether the record is live, and is neither finished nor waiting for the outcome of a create.
+func (r *Record) open() bool { return r.Standing == Live && r.Phase != Creating && r.Phase != Finished }
+
+// New returns the record of a subject that has none. It gives it a token if it lacks one.
+func New(s Subject) Record {
+	if s.Token == "" {
+		s.Token = string(s.UID) + "." + rand.Text()
+	}
+	return Record{Subject: s}
+}
+
+// Bind makes a record name its subject as that is now: a restore gives it a new UID. The token stays.
 func Bind(r Record, s Subject) Record {
-	r.Object, r.UID, r.TerraformName = s.Ref, s.UID, s.TerraformName
+	s.Token = r.Token
+	r.Subject = s
 	return r
 }
 
-// UseConfig sets the provider configuration of a record that holds nothing under another.
-func UseConfig(r Record, config Ref) Record {
+// SetConfig sets the provider configuration of a record that holds nothing under another.
+func SetConfig(r Record, config Ref) Record {
 	r.Config = config
 	return r
 }
 
-// Wire keeps the selectors' choices, and the objects that this one depends on.
-func Wire(r Record, selections map[string][]string, dependsOn, configReads []Ref) Record {
+// SetConfigHash notes the configuration's values under which the resource has been found.
+func SetConfigHash(r Record, hash string) Record {
+	r.ConfigHash = hash
+	return r
+}
+
+// SetDependencies keeps the selectors' choices, and the objects that this one depends on.
+func SetDependencies(r Record, selections map[string][]string, dependsOn, configReads []Ref) Record {
 	r.Selections, r.DependsOn, r.ConfigReads = selections, dependsOn, configReads
 	return r
 }
 
-// Remembered are the places whose values come from the past and not from the spec.
-type Remembered struct {
-	// Initial is for InitialPlaces, and Ended for BaselineEnded.
-	Initial, Ended lifecycle.Places
-}
-
-// Remember keeps what is still remembered after the present spec.
-func Remember(r Record, kept Remembered) Record {
-	r.InitialPlaces, r.BaselineEnded = kept.Initial, kept.Ended
+// SetRedaction keeps what of the state is secret.
+func SetRedaction(r Record, hidden, echoes []string) Record {
+	r.Redaction = Redaction{hidden, echoes}
 	return r
 }
-
-// Rehome notes the account in which the resource has been found.
-func Rehome(r Record, account string) Record {
-	r.Account = account
-	return r
-}
-
-// Complete fills in what format 1 lacked, at the first read that finds the resource. Refresh gives it a Shape.
-func Complete(r Record, account string, initial lifecycle.Places) Record {
-	r.Legacy, r.Account, r.InitialPlaces, r.Instance = false, account, initial, cmp.Or(r.Instance, rand.Text())
-	return r
-}
-
-// Hide keeps the attributes that have held a secret.
-func Hide(r Record, hidden []string) Record {
-	r.Hidden = hidden
-	return r
-}
-
-// States are the parts of a record that a provider wrote.
-type States struct{ State, Baseline, Deposed *lifecycle.Stored }
 
 // Upgrade puts in the states as another provider binary has them.
 func Upgrade(r Record, p Provider, s States) Record {
 	if !s.State.Equal(r.State) {
 		r.Shape = Shape{}
 	}
-	r.Provider, r.State, r.Baseline, r.Deposed = p, s.State, s.Baseline, s.Deposed
+	r.Provider, r.States = p, s
 	return r
 }
 
-// Sighting is a resource as a provider has reported it.
-type Sighting struct {
+// Refreshed is a resource as a provider has reported it.
+type Refreshed struct {
 	State *lifecycle.Stored
 	Shape Shape
 	Claim string
@@ -96,7 +92,8 @@ type Sighting struct {
 }
 
 // Refresh puts in what a read or an apply has returned. An external name of graft's own follows the resource.
-func Refresh(r Record, s Sighting) Record {
+func Refresh(r Record, s Refreshed) Record {
+	r.require(r.Standing == Live && r.Phase != Finished, "Refresh")
 	r.State, r.Shape, r.Claim = s.State, s.Shape, s.Claim
 	if !r.UserNamed && s.ExternalName != r.ExternalName {
 		r.ExternalName, r.FormerName = s.ExternalName, s.ShownName
@@ -106,121 +103,33 @@ func Refresh(r Record, s Sighting) Record {
 
 // Found ends whatever was under way, as a read has shown how the resource is now.
 func Found(r Record) Record {
+	r.require(r.open() && r.State != nil, "Found")
 	r.Phase, r.MissedSince, r.Unseen = Settled, time.Time{}, false
 	return r
 }
 
 // Miss notes the first of a run of reads that do not find the resource.
 func Miss(r Record, now time.Time) Record {
+	r.require(r.Active() && r.MissedSince.IsZero(), "Miss")
 	r.MissedSince = now.UTC()
 	return r
 }
 
-// Name is how an object names its resource.
-type Name struct {
-	External, Identity string
-	// ByUser is set unless a controller chose the name.
-	ByUser bool
-}
-
-// UseName notes the name under which a resource was looked for, and may be created.
-func UseName(r Record, n Name) Record {
-	r.ExternalName, r.Identity, r.UserNamed, r.Imported = n.External, n.Identity, n.ByUser, false
+// MarkWaitingForDependants notes that the object's deletion waits for its dependants.
+func MarkWaitingForDependants(r Record) Record {
+	r.WaitingForDependants = true
 	return r
 }
 
-// Import makes the record stand for a resource that was found by name. The object does not own it yet.
-func Import(r Record, n Name, account string) Record {
-	r = UseName(r, n)
-	r.Imported, r.Owner, r.Created, r.Account, r.Instance = true, false, time.Time{}, account, rand.Text()
-	r.Fitted, r.Accepted = r.Accepted != "" && r.Accepted == n.key(), ""
-	return r
-}
-
-func (n Name) key() string { return Hash(n.External, n.Identity) }
-
-// Disregard undoes Import. The name stays, for a create.
-func Disregard(r Record) Record {
-	r.State, r.Shape, r.Claim, r.Imported, r.Denied = nil, Shape{}, "", false, false
-	return Remember(r, Remembered{})
-}
-
-// Fit notes that the resource is the one that the spec describes.
-func Fit(r Record) Record {
-	r.Fitted = true
-	return r
-}
-
-// AcceptMisfit is a person's word that a resource is the object's although it differs from the spec.
-func AcceptMisfit(r Record, n Name) Record {
-	if r.State == nil {
-		r.Accepted = n.key()
-		return r
-	}
-	return Fit(r)
-}
-
-// Claim makes the object the resource's owner.
-func Claim(r Record, now time.Time) Record {
-	r.Owner, r.Denied, r.Claimed = true, false, now.UTC()
-	return r
-}
-
-// Yield leaves the resource to another object, which keeps this one out if it would write.
-func Yield(r Record, writes bool) Record {
-	r.Owner, r.Denied = false, writes
-	return r
-}
-
-// SetBaseline completes an adoption, with the attributes that differ from the spec and would force a replacement.
-func SetBaseline(r Record, baseline *lifecycle.Stored, forcing []string) Record {
-	r.Imported, r.Baseline, r.AdoptedDiffs = false, baseline, forcing
-	return r
-}
-
-// PinDiffs notes attributes that call for a replacement straight after graft's own apply.
-// Under a replacement policy they would have the resource destroyed again and again.
-func PinDiffs(r Record, forcing []string) Record {
-	r.AdoptedDiffs = forcing
-	return r
-}
-
-// UnpinDiffs drops the noted attributes that no longer call for a replacement.
-func UnpinDiffs(r Record, forcing []string) Record {
-	ended := func(name string) bool { return !slices.Contains(forcing, name) }
-	if slices.ContainsFunc(r.AdoptedDiffs, ended) {
-		r.AdoptedDiffs = slices.DeleteFunc(slices.Clone(r.AdoptedDiffs), ended)
-	}
-	return r
-}
-
-// RequestReplacement notes a person's request for one replacement, with the digest of what they saw.
-func RequestReplacement(r Record, seen string) Record {
-	r.Replace, r.ReplaceFor = true, seen
-	return r
-}
-
-// EndRequest ends that request.
-func EndRequest(r Record) Record {
-	r.Replace, r.ReplaceFor = false, ""
-	return r
-}
-
-// Doom notes that the object's deletion waits for its dependants.
-func Doom(r Record) Record {
-	r.Doomed = true
-	return r
-}
-
-// Unorder is a person's word that the resource may be destroyed before its dependants.
-func Unorder(r Record) Record {
-	r.Unordered = true
+// SkipDeletionOrder is a person's word that the resource may be destroyed before its dependants.
+func SkipDeletionOrder(r Record) Record {
+	r.SkipDeletionOrder = true
 	return r
 }
 
 // Accept takes the resource as it is, under the names and the configuration that the object has now.
 func Accept(r Record, n Name, config Ref, now time.Time) Record {
-	if n.External != "" && n.External != r.ExternalName && n.External != r.FormerName {
+	if n.External != "" && !r.HasName(n.External) {
 		r.ExternalName, r.UserNamed = n.External, true
 	}
 	if config != r.Config {
@@ -240,10 +149,8 @@ func Reset(r Record, formerName string, now time.Time) Record {
 		standing = Released
 	}
 	r = displaceState(r, standing, now)
-	return Record{
-		Format: r.Format, Object: r.Object, UID: r.UID, Token: r.Token, TerraformName: r.TerraformName,
-		Config: r.Config, Provider: r.Provider, Deposed: r.Deposed, Selections: r.Selections, Hidden: r.Hidden,
-		Account: r.Account, DependsOn: r.DependsOn, ConfigReads: r.ConfigReads,
-		Source: r.Source, Displaced: r.Displaced, FormerName: formerName,
-	}
+	empty := Record{Format: r.Format, Subject: r.Subject, Displaced: r.Displaced}
+	empty.Location = Location{Config: r.Config, ConfigHash: r.ConfigHash, FormerName: formerName}
+	empty.Provider, empty.Deposed, empty.Hidden, empty.Source = r.Provider, r.Deposed, r.Hidden, r.Source
+	return SetDependencies(empty, r.Selections, r.DependsOn, r.ConfigReads)
 }

@@ -7,21 +7,40 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
-// Begin is the intent to apply, under a new attempt. It uses up any approval, whatever comes of the apply.
-func Begin(r Record, phase Phase) Record {
-	r.Phase, r.Attempt = phase, rand.Text()
-	return useApproval(r)
+// begin is the intent to apply, under a new attempt. It uses up any approval, whatever comes of the apply.
+func begin(r Record, phase Phase) Record {
+	r.Operation = Operation{phase, rand.Text()}
+	r.Proposal, r.SecondApplyDigest = Proposal{}, r.Proposal.SecondApplyDigest
+	return r
 }
 
-// BeginCreate is the intent to create in an account, with initial as the places that apply to the create only.
+// BeginCreate is the intent to create, with initial as the paths that apply to the create only.
 // A state that the record still holds must have been set aside.
-func BeginCreate(r Record, account string, initial lifecycle.Places, now time.Time) Record {
-	r.Created, r.Account, r.InitialPlaces, r.MissedSince = now.UTC(), account, initial, time.Time{}
-	return Begin(r, Creating)
+func BeginCreate(r Record, configHash string, initial lifecycle.Places, now time.Time) Record {
+	r.require(r.open(), "BeginCreate")
+	r.Created, r.ConfigHash, r.InitialPaths, r.MissedSince = now.UTC(), configHash, initial, time.Time{}
+	return begin(r, Creating)
 }
 
-// Depose moves the state aside for a create-first replacement.
+// BeginChange is the intent to update, replace or destroy the resource, as phase says.
+func BeginChange(r Record, phase Phase) Record {
+	changes := phase == Updating || phase == Replacing || phase == Deleting
+	r.require(changes && r.MayChange(), "BeginChange to "+string(phase))
+	return begin(r, phase)
+}
+
+// MayChange says whether the record stands for a resource that is the object's to change or destroy.
+func (r *Record) MayChange() bool { return r.open() && r.State != nil && r.Owner && r.Fitted }
+
+// BeginDestroyDeposed is the intent to destroy the old resource of a create-first replacement.
+func BeginDestroyDeposed(r Record) Record {
+	r.require(r.open() && r.Deposed != nil, "BeginDestroyDeposed")
+	return begin(r, Settled)
+}
+
+// Depose moves the state aside for a create-first replacement. A record has room for one old resource.
 func Depose(r Record) Record {
+	r.require(r.MayChange() && r.Deposed == nil, "Depose")
 	r.State, r.Deposed = nil, r.State
 	return r
 }
@@ -29,6 +48,7 @@ func Depose(r Record) Record {
 // Withdraw takes an intent back, once it is certain that nothing came of it.
 // The old resource of a create-first replacement is the object's again.
 func Withdraw(r Record) Record {
+	r.require(r.Phase != Finished, "Withdraw")
 	r.Phase = Settled
 	if r.State == nil {
 		r.State, r.Deposed, r.MissedSince = r.Deposed, nil, time.Time{}
@@ -38,22 +58,24 @@ func Withdraw(r Record) Record {
 
 // CreateRefused is the outcome of a create that made nothing: the record as it was before the intent.
 func CreateRefused(before, intent Record) Record {
-	before.Format, before.Attempt, before.Phase, before.Displaced = intent.Format, intent.Attempt, Settled, nil
-	before.Proposal, before.Sequel = Proposal{}, ""
+	intent.require(intent.Phase == Creating, "CreateRefused")
+	before.Format, before.Operation, before.Displaced = intent.Format, Operation{Settled, intent.Attempt}, nil
+	before.Proposal, before.SecondApplyDigest = Proposal{}, ""
 	return before
 }
 
-// Created is the outcome of a create, after Refresh. failure is the error of one that got only halfway.
-// again says that it takes the place of a resource that had vanished.
+// Created is the outcome of a create, whose state Refresh has put in. failure is the error of one that got only
+// halfway. again says that it takes the place of a resource that had vanished.
 func Created(r Record, now time.Time, failure string, again bool) Record {
-	r.Phase, r.Created, r.Tainted, r.Instance = Settled, now.UTC(), failure, rand.Text()
-	r.Fitted, r.Unseen, r.MissedSince = true, again, time.Time{}
-	r.Imported, r.Legacy, r.AdoptedDiffs = false, false, nil
+	r.require(r.Phase == Creating && r.State != nil, "Created")
+	r.Existence = Existence{ResourceUID: rand.Text(), Created: now.UTC(), Unseen: again, Tainted: failure}
+	r.Phase, r.Fitted, r.Imported, r.AdoptedDiffs, r.migration = Settled, true, false, nil, migration{}
 	return Claim(EndRequest(r), now)
 }
 
 // Updated is the outcome of an update, after Refresh. Success mends what a failed create had left.
 func Updated(r Record, succeeded bool) Record {
+	r.require(r.Phase == Updating, "Updated")
 	r.Phase = Settled
 	if succeeded {
 		r.Tainted = ""
@@ -63,20 +85,20 @@ func Updated(r Record, succeeded bool) Record {
 
 // Destroyed is the outcome of the destroy with which a replacement begins.
 func Destroyed(r Record) Record {
+	r.require(r.Phase == Replacing, "Destroyed")
 	r.Phase, r.State, r.Tainted = Settled, nil, ""
 	return r
 }
 
 // DropDeposed ends a create-first replacement whose old resource is no more.
 func DropDeposed(r Record) Record {
+	r.require(r.open() && r.Deposed != nil, "DropDeposed")
 	r.Phase, r.Deposed = Settled, nil
 	return r
 }
 
 // Finish empties the record of an object whose deletion lacks only its finalizer's removal.
 func Finish(r Record) Record {
-	return Record{
-		Object: r.Object, UID: r.UID, Token: r.Token, TerraformName: r.TerraformName,
-		Phase: Finished, Attempt: r.Attempt, Displaced: r.Displaced,
-	}
+	r.require(r.Standing == Live && r.Deposed == nil, "Finish")
+	return Record{Subject: r.Subject, Operation: Operation{Finished, r.Attempt}, Displaced: r.Displaced}
 }

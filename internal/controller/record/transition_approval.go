@@ -12,9 +12,9 @@ type Proposal struct {
 	// Digest is what the status shows and a person approves. It is random, and so says nothing of the plan.
 	Digest string             `json:"digest"`
 	Action managed.PlanAction `json:"action"`
-	// Fingerprint is that of the plan's first apply, and Sequel that of its second if it has one.
-	Fingerprint string `json:"fingerprint"`
-	Sequel      string `json:"sequel,omitempty"`
+	// Fingerprint identifies the whole plan, and SecondApplyDigest its second apply if it has one.
+	Fingerprint       string `json:"fingerprint"`
+	SecondApplyDigest string `json:"sequel,omitempty"`
 	// Alone is set where the record was first stored for the sake of a proposal.
 	Alone bool `json:"alone,omitempty"`
 }
@@ -36,11 +36,18 @@ func EndProposal(r Record) Record {
 	return r
 }
 
-// useApproval belongs to each intent. It uses up the proposal, or the sequel of the last one.
-func useApproval(r Record) Record {
-	r.Proposal, r.Sequel = Proposal{}, r.Proposal.Sequel
+// Approving says whether the next apply has an approval to use up, and so needs an intent.
+func (r *Record) Approving() bool { return r.Proposal != Proposal{} || r.SecondApplyDigest != "" }
+
+// RequestReplacement notes a person's request for one replacement, with the digest of what they saw.
+func RequestReplacement(r Record, seen string) Record {
+	r.require(r.open() && r.State != nil, "RequestReplacement")
+	r.Replace, r.ReplaceFor = true, seen
 	return r
 }
 
-// Approving says whether the next apply has an approval to use up, and so needs an intent.
-func (r *Record) Approving() bool { return r.Proposal != Proposal{} || r.Sequel != "" }
+// EndRequest ends that request.
+func EndRequest(r Record) Record {
+	r.Replace, r.ReplaceFor = false, ""
+	return r
+}

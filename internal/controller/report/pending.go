@@ -11,13 +11,13 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
-// shownPlan returns status.plan: the record's proposal, with the approval that the object has for it.
-func shownPlan(o *observe.Observation, outcome Outcome) *managed.Plan {
-	proposal, before := o.Record.Proposal, o.Object.Status.Plan
+// plan returns status.plan: the record's proposal, with the approval that the object has for it.
+func (s summary) plan() *managed.Plan {
+	proposal, before := s.Record.Proposal, s.before.Plan
 	same := before != nil && before.Digest == proposal.Digest
-	if !problem.Is(outcome.Err, managed.ReasonApprovalRequired) {
+	if !problem.Is(s.Err, managed.ReasonApprovalRequired) {
 		// A passing failure must not cost an approval.
-		if same && o.Object.Status.ObservedGeneration == o.Object.Generation {
+		if same && s.before.ObservedGeneration == s.Generation {
 			return before
 		}
 		return nil
@@ -27,36 +27,36 @@ func shownPlan(o *observe.Observation, outcome Outcome) *managed.Plan {
 		plan.Approved = before.Approved
 	}
 	review := func(p *observe.Plan) []managed.Change {
-		changes, truncated := observe.ForReview(o, p)
+		changes, truncated := observe.ForReview(s.Observation, p)
 		plan.Truncated = plan.Truncated || truncated
 		return append([]managed.Change(nil), changes...) // an empty list is read back as nil
 	}
 	switch proposal.Action {
 	case managed.PlanDestroy, managed.PlanDestroyOld:
 	case managed.PlanDestroyThenCreate, managed.PlanCreateThenDestroy:
-		plan.Changes, plan.NewResource = review(o.Plan), review(o.Successor)
+		plan.Changes, plan.NewResource = review(s.Plan), review(s.Successor)
 	default:
-		plan.Changes = review(o.Plan)
+		plan.Changes = review(s.Plan)
 	}
 	return plan
 }
 
-// pendingSummary returns status.pending, which `kubectl get` shows.
-func pendingSummary(o *observe.Observation, outcome Outcome, status *managed.Status) string {
+// pending returns status.pending, which `kubectl get` shows.
+func (s summary) pending(status *managed.Status) string {
 	fields := someFields(status.PendingChanges)
 	switch {
 	case status.Plan != nil:
 		return strings.TrimSpace(string(status.Plan.Action) + " " + fields)
 	case fields == "":
 		return ""
-	case !known(o, outcome):
-		return o.Object.Status.Pending
+	case !s.known():
+		return s.before.Pending
 	}
 	action := "Update "
-	if o.Plan.Action == lifecycle.Replace {
+	if s.Plan.Action == lifecycle.Replace {
 		action = "Replace "
 	}
-	if outcome.Err == nil {
+	if s.Err == nil {
 		// The Synced condition has no reason to give.
 		return action + fields + " (held by managementPolicies)"
 	}
@@ -82,11 +82,11 @@ func someFields(changes []managed.Change) string {
 // maxDependencies bounds status.dependsOn, as a selector can choose any number of objects.
 const maxDependencies = 100
 
-// shownDependencies returns status.dependsOn. It leaves out other namespaces, whose names the object's readers
+// dependencies returns status.dependsOn. It leaves out other namespaces, whose names the object's readers
 // may have no right to: its provider configuration can take values from there.
-func shownDependencies(o *observe.Observation) (shown []managed.Dependency) {
-	for _, ref := range slices.Concat(o.Record.DependsOn, o.Awaited) {
-		visible := o.Ref.Namespace == "" || ref.Namespace == "" || ref.Namespace == o.Ref.Namespace
+func (s summary) dependencies() (shown []managed.Dependency) {
+	for _, ref := range slices.Concat(s.Record.DependsOn, s.Awaited) {
+		visible := s.Object.Namespace == "" || ref.Namespace == "" || ref.Namespace == s.Object.Namespace
 		dependency := managed.Dependency(ref)
 		if visible && ref.Group != "" && len(shown) < maxDependencies && !slices.Contains(shown, dependency) {
 			shown = append(shown, dependency)

@@ -1,90 +1,66 @@
+// Package report sums a reconcile up as a status. Its functions write nothing.
 package report
 
 import (
 	"cmp"
-	"context"
-	"errors"
-	"fmt"
-	"time"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/zclconf/go-cty/cty"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/controller/metrics"
+	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 )
 
-// Status sums a reconcile up in the object's status. It writes only if that says something new.
-func (r *Reporter) Status(
-	ctx context.Context, objects *managed.Client[managed.Spec], o observe.Observation, outcome Outcome,
-) (observe.Observation, error) {
-	before := o.Object.Status
-	status := before
-	status.ObservedGeneration = o.Object.Generation
-	if request, ok := meta.GetReconcileRequest(o.Object); ok {
-		status.LastHandledReconcileAt = request
-	}
-	if known(&o, outcome) {
-		err := showResource(&o, outcome, &status)
-		outcome.Err = cmp.Or(outcome.Err, err)
-	}
-	status.Plan, status.DependsOn = shownPlan(&o, outcome), shownDependencies(&o)
-	status.Pending = pendingSummary(&o, outcome, &status)
-	if outcome.Err == nil {
-		o.Memory.Declined, o.Memory.ApplyError = "", ""
-	}
-	synced := syncedCondition(&o, outcome.Err)
-	for _, condition := range []func(*observe.Observation, Outcome) (xpv2.Condition, bool){ready, upToDate} {
-		if c, due := condition(&o, outcome); due {
-			status.SetCondition(c.WithObservedGeneration(o.Object.Generation))
-		}
-	}
-	status.SetCondition(synced.WithObservedGeneration(o.Object.Generation))
-	old := before.Condition(xpv2.TypeSynced)
-	if outcome.Err != nil && (old.Reason != synced.Reason || old.Message != synced.Message) {
-		r.failure(&o, outcome.Err, synced)
-	}
-	if status.Equal(before) {
-		return o, nil
-	}
-	countProgress(&o, before, status)
-	var err error
-	o.Object, err = setStatus(ctx, objects, &o, status)
-	return o, err
+// summary is what a status is made from.
+type summary struct {
+	*observe.Observation
+	decide.Outcome
+	before *managed.Status
 }
 
-func showResource(o *observe.Observation, outcome Outcome, status *managed.Status) (err error) {
+// Status returns the status that follows before, and the error that its Synced condition tells of.
+func Status(o *observe.Observation, outcome decide.Outcome, before managed.Status) (managed.Status, error) {
+	s, status := summary{o, outcome, &before}, before
+	status.ObservedGeneration = o.Generation
+	if s.known() {
+		err := s.showResource(&status)
+		s.Err = cmp.Or(s.Err, err)
+	}
+	status.Plan, status.DependsOn = s.plan(), s.dependencies()
+	status.Pending = s.pending(&status)
+	for _, condition := range []func() (xpv2.Condition, bool){s.ready, s.upToDate} {
+		if c, due := condition(); due {
+			status.SetCondition(c.WithObservedGeneration(o.Generation))
+		}
+	}
+	status.SetCondition(Synced(o, s.Err))
+	return status, s.Err
+}
+
+// known says whether the reconcile has learnt how the resource is.
+func (s summary) known() bool {
+	return s.Reading != observe.NotRead && s.Validity != decide.Unconfirmed
+}
+
+// visible says whether there is a resource for the status to show.
+func (s summary) visible() bool { return s.Reading == observe.Found && s.Validity == decide.Confirmed }
+
+func (s summary) showResource(status *managed.Status) (err error) {
 	status.AtProvider, status.PendingChanges = nil, nil
-	if o.Plan != nil && visible(o, outcome) {
-		status.PendingChanges = o.Plan.Changes
+	if !s.visible() {
+		return nil
 	}
-	if visible(o, outcome) {
-		hidden := func(path cty.Path, _ cty.Value) bool { return o.Screen.Covers(path) }
-		status.AtProvider, err = o.Kind.Reconcile.Observe(o.Current.Value, hidden)
+	if s.Plan != nil {
+		status.PendingChanges = s.Plan.Changes
 	}
+	hidden := func(path cty.Path, _ cty.Value) bool { return s.Screen.Covers(path) }
+	status.AtProvider, err = s.Kind.Reconcile.Observe(s.Current.Value, hidden)
 	return err
 }
 
-func countProgress(o *observe.Observation, before, after managed.Status) {
-	age := time.Since(o.Object.CreationTimestamp.Time)
-	if before.ObservedGeneration == 0 {
-		metrics.CountFirstStatus(o.Kind, age)
-	}
-	wasReady := o.Memory.WasReady || before.Is(xpv2.TypeReady)
-	if after.Is(xpv2.TypeReady) && !wasReady {
-		metrics.CountFirstReady(o.Kind, age)
-	}
-	o.Memory.WasReady = wasReady || after.Is(xpv2.TypeReady)
-}
-
-// Progress sets one condition during an apply, and returns the object. A failure is left to the Status that follows.
-func (r *Reporter) Progress(
-	ctx context.Context, objects *managed.Client[managed.Spec], o *observe.Observation, c xpv2.Condition,
-) *managed.Object {
-	status, generation := o.Object.Status, o.Object.Generation
+// Progress returns the status with a condition that tells of an apply under way.
+func Progress(status managed.Status, generation int64, c xpv2.Condition) managed.Status {
 	status.EndWait()
 	status.SetCondition(c.WithObservedGeneration(generation))
 	reason := status.Condition(xpv2.TypeSynced).Reason
@@ -92,35 +68,5 @@ func (r *Reporter) Progress(
 		// The stop is over, and must not be answered a second time.
 		status.SetCondition(xpv2.ReconcileSuccess().WithObservedGeneration(generation))
 	}
-	if status.Equal(o.Object.Status) {
-		return o.Object
-	}
-	obj, _ := setStatus(ctx, objects, o, status)
-	return obj
-}
-
-// setStatus returns the object as written, unless more than its status has changed: the reconcile has not seen that.
-func setStatus(
-	ctx context.Context, objects *managed.Client[managed.Spec], o *observe.Observation, status managed.Status,
-) (*managed.Object, error) {
-	written, err := objects.SetStatus(ctx, o.Object, status)
-	rejected := apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsInternalError(err)
-	if rejected && status.AtProvider != nil {
-		// The conditions must get through even if the observation does not fit the CRD or etcd.
-		status.AtProvider = nil
-		synced := syncedCondition(o, fmt.Errorf("the API server does not take status.atProvider: %w", err))
-		status.SetCondition(synced.WithObservedGeneration(o.Object.Generation))
-		_, _ = objects.SetStatus(ctx, o.Object, status) // the first error is the one to report
-	}
-	expected := *o.Object
-	expected.Status = status
-	switch {
-	case apierrors.IsNotFound(err):
-		return o.Object, nil
-	case err != nil:
-		return o.Object, errors.New(o.Explain(err))
-	case managed.Digest(written) == managed.Digest(&expected):
-		return written, nil
-	}
-	return o.Object, nil
+	return status
 }

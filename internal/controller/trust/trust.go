@@ -15,10 +15,10 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
-// Account returns the digest of a configuration's values. It is that of no provider release in particular, as
+// ConfigHash returns the digest of a configuration's values. It is that of no provider release in particular, as
 // attributes that are not set do not count. It is empty for a provider that takes no configuration, as it is in a
 // record that does not know its account.
-func Account(c plugin.Config) string {
+func ConfigHash(c plugin.Config) string {
 	if c.Value == cty.NilVal || len(c.Value.Type().AttributeTypes()) == 0 {
 		return ""
 	}

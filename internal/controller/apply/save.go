@@ -1,0 +1,113 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/observe"
+	"github.com/graft-k8s/graft/internal/controller/problem"
+	"github.com/graft-k8s/graft/internal/controller/record"
+)
+
+// Save stores next as the instance's record. The source gets its finalizer and token first,
+// so that no record is ever without them, and the configuration is protected from deletion.
+func (r *Run) Save(ctx context.Context, next record.Record) error {
+	if err := r.register(ctx); err != nil {
+		return err
+	}
+	if next.Active() {
+		if err := r.holdConfig(ctx); err != nil {
+			return err
+		}
+	}
+	return r.store(ctx, next)
+}
+
+func (r *Run) register(ctx context.Context) error {
+	wrote, err := r.source.Register(ctx, r.Record.Token)
+	r.confirmed = r.confirmed || wrote
+	return err
+}
+
+// store is Save without what goes before the record's own write.
+func (r *Run) store(ctx context.Context, next record.Record) error {
+	entry, err := r.Records.Save(ctx, r.Provider, r.RecordName, r.Stored, next)
+	switch {
+	case errors.Is(err, record.ErrChanged):
+		return problem.ErrStale
+	case errors.Is(err, record.ErrTooLarge):
+		return r.Because(managed.ReasonStateTooLarge, err)
+	case err == nil:
+		r.Stored, r.Record = entry, entry.Record
+	}
+	return err
+}
+
+func (r *Run) holdConfig(ctx context.Context) error {
+	if r.Config == nil || r.holdsConfig {
+		return nil
+	}
+	release, err := r.Protector.Hold(ctx, r.Config, r.Recorded() && r.Stored.Record.Holds())
+	if err == nil {
+		r.Turn.Defer(release)
+		r.holdsConfig = true
+	}
+	return r.Because(managed.ReasonConfigUnavailable, err)
+}
+
+// Propose saves a record with a new proposal. If that is all that it holds, the source gets no finalizer and no token,
+// and the configuration is not held: nothing has been done for it.
+func (r *Run) Propose(ctx context.Context) error {
+	switch {
+	case r.Record.OnlyProposes():
+		return r.store(ctx, r.Record)
+	case r.Record.State != nil:
+		return r.saveRead(ctx)
+	}
+	return r.Save(ctx, r.Record)
+}
+
+// SaveClaim saves the record of a new owner, and returns once the store has all records that were saved before.
+func (r *Run) SaveClaim(ctx context.Context) error {
+	if err := r.saveRead(ctx); err != nil {
+		return err
+	}
+	if err := r.Records.CatchUp(ctx, r.Stored); err != nil {
+		return fmt.Errorf("waiting for the other records: %w", err)
+	}
+	return nil
+}
+
+// SaveLearnt ends a reconcile's writes with what it has found out, as far as that is new.
+func (r *Run) SaveLearnt(ctx context.Context, outcome decide.Outcome) error {
+	if err := r.Observer.Trust.Save(ctx, r.Record.Config); err != nil {
+		// It is tried again after each reconcile, and can be found out anew.
+		r.Log.V(1).Info("a proof of a provider configuration is not saved", "error", err.Error())
+	}
+	if r.Reading == observe.NotRead || outcome.Validity != decide.Confirmed || r.Record.State == nil {
+		return nil
+	}
+	return r.saveRead(ctx)
+}
+
+// saveRead stores what a read has shown, if that is anything new.
+func (r *Run) saveRead(ctx context.Context) error {
+	if r.Recorded() && r.Record.Same(&r.Stored.Record) {
+		return r.holdConfig(ctx)
+	}
+	message := ""
+	switch {
+	case r.Released():
+		message = "Took back the resource that an earlier object of this name, or an import, had left"
+	case r.Adopting():
+		message = "Adopted the existing resource"
+	}
+	err := r.Save(ctx, r.Record)
+	if err == nil && message != "" {
+		r.source.Inform("AdoptedExternalResource", message)
+	}
+	return err
+}

@@ -1,0 +1,106 @@
+package converge
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/observe"
+	"github.com/graft-k8s/graft/internal/controller/problem"
+	"github.com/graft-k8s/graft/internal/controller/record"
+)
+
+// apply carries out the plan, as far as ownership, the policies and approval allow.
+func (r *run) apply() error {
+	// A new claim is saved only now, so that one write also holds the baseline that the plan has found.
+	if err := inOrder(r.secureClaim, r.checkVisible, r.CheckSpecToApply, r.endOutdatedRequest); err != nil {
+		return err
+	}
+	if err := r.CheckOwner(r.owner); err != nil {
+		return err
+	}
+	action, err := r.Change(time.Now())
+	if err == nil && action == decide.Replace {
+		action, err = r.planReplacement()
+	}
+	if err != nil || action == decide.None {
+		return err
+	}
+	if err := r.perform(action); err != nil {
+		return err
+	}
+	if r.applied = action; !action.Creates() {
+		return nil
+	}
+	// The create may have overwritten a resource that another object owns.
+	return cmp.Or(r.giveWayToOwner(false), r.CheckOwner(r.owner))
+}
+
+func (r *run) endOutdatedRequest() error {
+	if !r.RequestOutdated() {
+		return nil
+	}
+	if r.Record = record.EndRequest(r.Record); r.Reading != observe.Found || r.write == nil {
+		return nil
+	}
+	const why = "the spec or the pending changes are no longer those that it was given for"
+	return r.write.Resolve(r.ctx, decide.Decline(managed.Replace, why))
+}
+
+// planReplacement plans the new resource, and chooses the order.
+func (r *run) planReplacement() (_ decide.Action, err error) {
+	// A record has room for one old resource.
+	if r.Record.Deposed != nil && r.Record.Usable() {
+		if err := r.removeDeposed(); err != nil {
+			return decide.None, err
+		}
+	}
+	if r.Successor, err = r.observer.PlanCreate(r.ctx, r.Observation, false); err != nil {
+		return decide.None, err
+	}
+	return r.ReplacementOrder()
+}
+
+// removeDeposed destroys the old resource of a create-first replacement, or gives up on one that is not to be found.
+func (r *run) removeDeposed() (err error) {
+	if r.Deposed, err = r.ReadDeposed(r.ctx); err != nil {
+		return err
+	}
+	switch destroys, err := r.DestroysDeposed(r.Deposed); {
+	case err != nil:
+		return err
+	case destroys:
+		r.destroyedDeposed = true
+		return r.perform(decide.DestroyDeposed)
+	}
+	next, err := r.WithoutDeposed(r.Deposed, time.Now())
+	if err != nil {
+		return err
+	}
+	return r.save(next)
+}
+
+// errWouldApply ends a preview.
+var errWouldApply = &decide.Stop{}
+
+// perform is the only way to an apply, so that none gets past approval.
+func (r *run) perform(action decide.Action) error {
+	proposed := r.Record.Proposal.Digest
+	next, held := r.CheckApproval(action)
+	switch r.Record = next; {
+	case r.write == nil:
+		return cmp.Or[error](held, errWouldApply)
+	case held != nil && next.Proposal.Digest != proposed:
+		return cmp.Or(r.write.Propose(r.ctx), held)
+	case held != nil:
+		return held
+	case action == decide.Create:
+		r.Record = r.BeforeForgetting(time.Now())
+	}
+	err := r.write.Apply(r.ctx, action)
+	if err != nil && !problem.Interrupts(err) {
+		r.Memory.ApplyError = r.Explain(err)
+	}
+	return err
+}

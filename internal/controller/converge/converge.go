@@ -1,0 +1,96 @@
+// Package converge brings one resource instance as far towards its desired configuration as it can go now.
+//
+// A reconcile runs its stages in order, and each stage is a file: identify, own, plan, apply, verify. A stage asks
+// package observe for facts, package decide for what follows from them, and package apply for the writes.
+// The first error ends the reconcile. It is a *decide.Stop, a failure, or one of package problem's interruptions.
+package converge
+
+import (
+	"context"
+	"errors"
+
+	"github.com/graft-k8s/graft/internal/controller/apply"
+	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/observe"
+	"github.com/graft-k8s/graft/internal/controller/problem"
+	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/trust"
+)
+
+// run is one reconcile.
+type run struct {
+	decide.Situation
+	ctx      context.Context
+	observer *observe.Observer
+	// write is nil in a preview, which ends at the first apply and takes all other writes as made.
+	write *apply.Run
+
+	// These are what one stage leaves for a later one.
+	trust    trust.Level
+	validity decide.ReadValidity
+	// searched says that the provider was asked for the resource that the instance names, and has found none.
+	searched bool
+	// owner is another object that owns the resource.
+	owner record.Ref
+	// applied is the action that has brought the resource to the spec.
+	applied          decide.Action
+	destroyedDeposed bool
+}
+
+// Reconcile makes at most one change to the instance's resource, and leaves the observation as things then stand.
+// It returns problem.ErrDone in the outcome once a deleted instance has been let go.
+func Reconcile(ctx context.Context, s decide.Situation, write *apply.Run) decide.Outcome {
+	r := &run{Situation: s, ctx: ctx, observer: write.Observer, write: write}
+	err := problem.Contain(r.reconcile)
+	if _, panicked := errors.AsType[*problem.Bug](err); panicked {
+		// A step may have been left half done.
+		r.validity = decide.Unconfirmed
+	}
+	r.Memory.Repairing = errors.Is(err, problem.ErrAgain)
+	return r.Conclude(err, r.validity)
+}
+
+func (r *run) reconcile() error {
+	if err := r.admit(); err != nil {
+		return err
+	}
+	if r.Deleted {
+		return r.delete()
+	}
+	return inOrder(r.identify, r.converge)
+}
+
+// converge runs the stages that follow identify.
+func (r *run) converge() error {
+	if !r.Manages() {
+		r.validity = decide.Confirmed
+		return nil
+	}
+	if err := inOrder(r.own, r.plan); err != nil {
+		return err
+	}
+	planned := r.Reading == observe.Found
+	err := inOrder(r.apply, r.verify)
+	if planned && decide.ProposalOutdated(err) {
+		r.Record = record.EndProposal(r.Record)
+	}
+	return err
+}
+
+// inOrder calls steps until one returns an error.
+func inOrder(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// save goes on with another record, and stores it.
+func (r *run) save(next record.Record) error {
+	if r.Record = next; r.write == nil {
+		return nil
+	}
+	return r.write.Save(r.ctx, next)
+}

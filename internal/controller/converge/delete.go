@@ -1,0 +1,134 @@
+package converge
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/problem"
+	"github.com/graft-k8s/graft/internal/controller/record"
+)
+
+// delete takes the place of the stages for a deleted instance. It identifies and owns as they do, and then destroys.
+func (r *run) delete() error {
+	if !r.Finalizer {
+		return r.letGo()
+	}
+	destroys, configuresOthers := r.Manages() && r.Destroys(), r.observer.ConfiguresOthers(r.Observation)
+	// An instance with nothing to destroy goes at once, unless others' resources could not be destroyed without it.
+	if r.Manages() && !destroys && !configuresOthers {
+		return r.leave()
+	}
+	switch removed, err := r.Source.APIRemoved(r.ctx); {
+	case err != nil:
+		return err
+	case removed:
+		// Removing an API is no request to destroy what it describes.
+		return r.leave()
+	}
+	awaitDependants := func() error { return r.awaitDependants(configuresOthers) }
+	if !destroys {
+		return inOrder(awaitDependants, r.leave)
+	}
+	return inOrder(r.useRecord, r.CheckProtection, awaitDependants, r.destroyAll)
+}
+
+func (r *run) awaitDependants(configuresOthers bool) error {
+	if !r.WaitsForDependants(configuresOthers) {
+		return nil
+	}
+	dependants := r.observer.FindDependants(r.Observation)
+	if r.MustShowWait(dependants) {
+		if err := r.save(record.MarkWaitingForDependants(r.Record)); err != nil {
+			return err
+		}
+	}
+	return r.CheckDependants(dependants)
+}
+
+// destroyAll destroys whatever is the instance's, and lets it go.
+func (r *run) destroyAll() error {
+	if err := r.observer.ConnectWithoutInputs(r.ctx, r.Observation); err != nil {
+		return err
+	}
+	if err := r.find(); r.NamesNothing(err) {
+		return r.letGo()
+	} else if err != nil {
+		return err
+	}
+	if mismatch, err := r.claim(); err != nil {
+		return err
+	} else if mismatch != nil {
+		// It is not known to be the resource that the spec describes.
+		return r.leave()
+	}
+	if err := r.secureClaim(); err != nil {
+		return err
+	}
+	if r.Record.Deposed != nil {
+		if err := r.removeDeposed(); err != nil {
+			return err
+		}
+	}
+	if r.MayDestroy() {
+		return inOrder(r.destroy, r.letGo)
+	}
+	return r.letGo()
+}
+
+// destroy applies a pending edit of the spec first, if the provider refuses to destroy without it.
+func (r *run) destroy() error {
+	var refusal error
+	if !r.UpdateProposed() {
+		if refusal = r.perform(decide.Destroy); !problem.Refused(refusal) || !r.MayUpdate() {
+			return refusal
+		}
+	}
+	if err := r.planEdit(); err != nil {
+		r.Record = record.EndProposal(r.Record)
+		return cmp.Or(refusal, err)
+	}
+	if r.UpdatesToDestroy(time.Now()) {
+		if err := r.perform(decide.Update); err != nil {
+			return r.afterRefusal(refusal, err)
+		}
+	} else if refusal != nil {
+		return refusal
+	}
+	return r.perform(decide.Destroy)
+}
+
+// planEdit is the plan stage for a deleted instance, whose inputs have not been resolved.
+func (r *run) planEdit() error {
+	r.Plan = nil
+	if err := r.ResolveInputs(r.ctx); err != nil {
+		return err
+	}
+	if err := cmp.Or(r.Validate(r.ctx), r.Invalid); err != nil {
+		return err
+	}
+	return r.planUpdate()
+}
+
+// afterRefusal words the failure of an update that was to get past a refused destroy.
+func (r *run) afterRefusal(refusal, err error) error {
+	if !decide.Failed(err) || refusal == nil {
+		return err
+	}
+	return fmt.Errorf("%w; and with the spec's changes applied first: %s", refusal, r.Explain(err))
+}
+
+// leave lets the instance go, and leaves its resource as it is.
+func (r *run) leave() error {
+	if !r.KeepsRecord() {
+		return r.letGo()
+	}
+	return cmp.Or(r.write.Release(r.ctx), problem.ErrDone)
+}
+
+// letGo lets the instance go with its record, whose resource has been destroyed, or is another's, or is gone.
+func (r *run) letGo() error {
+	r.Record = r.BeforeForgetting(time.Now())
+	return cmp.Or(r.write.LetGo(r.ctx), problem.ErrDone)
+}

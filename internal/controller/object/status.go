@@ -1,0 +1,85 @@
+package object
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/metrics"
+	"github.com/graft-k8s/graft/internal/controller/observe"
+	"github.com/graft-k8s/graft/internal/controller/report"
+)
+
+// WriteStatus sums a reconcile up in the object's status. It writes only if that says something new.
+func (s *Source) WriteStatus(ctx context.Context, o *observe.Observation, outcome decide.Outcome) error {
+	s.Object = managed.WithLatestStatus(s.client, s.Object)
+	before := s.Object.Status
+	status, failure := report.Status(o, outcome, before)
+	if request, ok := meta.GetReconcileRequest(s.Object); ok {
+		status.LastHandledReconcileAt = request
+	}
+	switch old, synced := before.Condition(xpv2.TypeSynced), status.Condition(xpv2.TypeSynced); {
+	case failure == nil:
+		o.Memory.Declined, o.Memory.ApplyError = "", ""
+	case old.Reason != synced.Reason || old.Message != synced.Message:
+		s.announceFailure(failure, synced)
+	}
+	if status.Equal(before) {
+		return nil
+	}
+	s.countProgress(before, status)
+	err := s.setStatus(ctx, status)
+	rejected := apierrors.IsInvalid(err) || apierrors.IsRequestEntityTooLargeError(err) || apierrors.IsInternalError(err)
+	if rejected && status.AtProvider != nil {
+		// The conditions must get through even if the observation does not fit the CRD or etcd.
+		status.AtProvider = nil
+		status.SetCondition(report.Synced(o, fmt.Errorf("the API server does not take status.atProvider: %w", err)))
+		_ = s.setStatus(ctx, status) // the first error is the one to report
+	}
+	if err != nil {
+		return errors.New(o.Explain(err))
+	}
+	return nil
+}
+
+func (s *Source) countProgress(before, after managed.Status) {
+	age := time.Since(s.Object.CreationTimestamp.Time)
+	if before.ObservedGeneration == 0 {
+		metrics.CountFirstStatus(s.instance.Kind, age)
+	}
+	wasReady := s.Memory.WasReady || before.Is(xpv2.TypeReady)
+	if after.Is(xpv2.TypeReady) && !wasReady {
+		metrics.CountFirstReady(s.instance.Kind, age)
+	}
+	s.Memory.WasReady = wasReady || after.Is(xpv2.TypeReady)
+}
+
+// Progress implements instance.Writer.
+func (s *Source) Progress(ctx context.Context, c xpv2.Condition) {
+	s.Object = managed.WithLatestStatus(s.client, s.Object)
+	if status := report.Progress(s.Object.Status, s.Object.Generation, c); !status.Equal(s.Object.Status) {
+		_ = s.setStatus(ctx, status)
+	}
+}
+
+// setStatus goes on with the object as written, unless more than its status has changed: the reconcile has not
+// seen that.
+func (s *Source) setStatus(ctx context.Context, status managed.Status) error {
+	written, err := s.client.SetStatus(ctx, s.Object, status)
+	expected := *s.Object
+	expected.Status = status
+	if err == nil && managed.Digest(written) == managed.Digest(&expected) {
+		s.Object = written
+	}
+	if apierrors.IsNotFound(err) {
+		return nil
+	}
+	return err
+}

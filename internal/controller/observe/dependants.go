@@ -1,0 +1,88 @@
+package observe
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/graph"
+)
+
+// Dependence stands for the objects that depend on one, as an input of its deletion.
+func Dependence(referent record.Ref) record.Ref {
+	return record.Ref{Kind: "dependants", Name: referent.RecordName()}
+}
+
+// Dependants are the managed resources that depend on an object's, directly or through objects that only read.
+type Dependants struct {
+	// Objects are sorted.
+	Objects []record.Ref
+	// Deadlocked is set where they all wait to be deleted, and the object depends on each of them in turn.
+	Deadlocked bool
+}
+
+// FindDependants looks them up in the records of all providers.
+func (w *Observer) FindDependants(o *Observation) (found Dependants) {
+	g := recordGraph{w.Cluster.Records, o.Turn, map[record.Ref]*record.Record{}}
+	for _, ref := range graph.ReachableUntil(g.dependantsOf, g.isOwner, o.Object) {
+		if g.isOwner(ref) {
+			found.Objects = append(found.Objects, ref)
+		}
+	}
+	slices.SortFunc(found.Objects, func(a, b record.Ref) int {
+		return cmp.Or(strings.Compare(a.Kind, b.Kind), strings.Compare(a.Namespace, b.Namespace), strings.Compare(a.Name, b.Name))
+	})
+	if len(found.Objects) > 0 && len(o.Record.DependsOn) > 0 {
+		found.Deadlocked = g.deadlocked(o.Object, found.Objects)
+	}
+	return found
+}
+
+// ConfiguresOthers says whether the provider configuration of another's resource takes a value from the object.
+func (w *Observer) ConfiguresOthers(o *Observation) bool {
+	return slices.ContainsFunc(w.Cluster.Records.Dependants(o.Object), func(dependant record.Ref) bool {
+		e := w.Cluster.Records.Cached(dependant.RecordName())
+		return e != nil && slices.Contains(e.Record.ConfigReads, o.Object)
+	})
+}
+
+// recordGraph has the objects with an active record as its nodes.
+type recordGraph struct {
+	store *record.Store
+	turn  Turn
+	// records holds each record as it was first met, so that all answers are about one graph.
+	records map[record.Ref]*record.Record
+}
+
+// recordOf returns an empty record for an object that has none.
+func (g recordGraph) recordOf(ref record.Ref) *record.Record {
+	if g.records[ref] == nil {
+		g.records[ref] = &cmp.Or(g.store.Cached(ref.RecordName()), &record.Entry{}).Record
+	}
+	return g.records[ref]
+}
+
+func (g recordGraph) isOwner(ref record.Ref) bool { return g.recordOf(ref).Owner }
+
+func (g recordGraph) active(refs []record.Ref) []record.Ref {
+	return slices.DeleteFunc(slices.Clone(refs), func(ref record.Ref) bool { return !g.recordOf(ref).Active() })
+}
+
+func (g recordGraph) dependantsOf(ref record.Ref) []record.Ref {
+	g.turn.Track(Dependence(ref))
+	return g.active(g.store.Dependants(ref))
+}
+
+func (g recordGraph) referentsOf(ref record.Ref) []record.Ref {
+	return g.active(g.recordOf(ref).DependsOn)
+}
+
+func (g recordGraph) deadlocked(ref record.Ref, dependants []record.Ref) bool {
+	referents := sets.New(graph.Reachable(g.referentsOf, ref)...)
+	return referents.HasAny(dependants...) && !slices.ContainsFunc(graph.Reachable(g.dependantsOf, ref), func(d record.Ref) bool {
+		return g.isOwner(d) && (!g.recordOf(d).WaitingForDependants || !referents.Has(d))
+	})
+}
