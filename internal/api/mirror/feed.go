@@ -1,6 +1,8 @@
 package mirror
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 )
@@ -35,10 +37,10 @@ func (f feed[O, T]) Delete(obj any) error {
 }
 
 func (f feed[O, T]) Replace(objects []any, position string) error {
-	listed := make(map[types.NamespacedName]T, len(objects))
-	for _, obj := range objects {
-		item := f.reduce(obj).item
-		listed[Key(item)] = item
+	items, listed := make([]T, len(objects)), make(map[types.NamespacedName]bool, len(objects))
+	for i, obj := range objects {
+		items[i] = f.reduce(obj).item
+		listed[Key(items[i])] = true
 	}
 	m := f.m
 	m.mu.Lock()
@@ -48,14 +50,12 @@ func (f feed[O, T]) Replace(objects []any, position string) error {
 	}
 	// The position goes back when etcd is restored from a snapshot; then nothing held is true.
 	rewound := m.HasSynced() && Newer(m.position, position)
-	for _, item := range m.all() {
-		_, stays := listed[Key(item)]
-		if rewound || !stays && !Newer(item.GetResourceVersion(), position) {
-			m.drop(item)
-		}
+	stays := func(item T) bool { return !rewound && (listed[Key(item)] || Newer(item.GetResourceVersion(), position)) }
+	for _, item := range Sorted(slices.DeleteFunc(m.all(), stays)) {
+		m.drop(item)
 	}
 	m.position, m.removed = position, map[types.NamespacedName]string{}
-	for _, item := range listed {
+	for _, item := range items {
 		m.put(item)
 	}
 	if !m.HasSynced() {

@@ -154,6 +154,14 @@ func Key[T Item](item T) types.NamespacedName {
 	return types.NamespacedName{Namespace: item.GetNamespace(), Name: item.GetName()}
 }
 
+// Sorted sorts items by namespace and name, for a caller whose requests must come in the same order each time.
+func Sorted[T Item](items []T) []T {
+	slices.SortFunc(items, func(a, b T) int {
+		return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+	})
+	return items
+}
+
 // ChangedKey returns the key of the object that OnChange was called for.
 func ChangedKey[T Item](before, after T) types.NamespacedName { return Key(cmp.Or(after, before)) }
 

@@ -68,7 +68,7 @@ func (k *Reconciler) pass(ctx context.Context) error {
 	var errs []error
 	present := map[types.UID]bool{}
 	for _, configKind := range k.resolver.API.Configs {
-		for _, obj := range k.cluster.Configs(configKind).All() {
+		for _, obj := range mirror.Sorted(k.cluster.Configs(configKind).All()) {
 			present[obj.UID] = true
 			if err := k.update(ctx, configKind, obj); !apierrors.IsNotFound(err) {
 				errs = append(errs, err)

@@ -27,12 +27,13 @@ func (p *Protector) review(ctx context.Context) error {
 		if !configs.HasSynced() {
 			return fmt.Errorf("%s is not served yet", k.Kind)
 		}
-		for _, obj := range configs.All() {
+		for _, obj := range mirror.Sorted(configs.All()) {
 			errs = append(errs, p.reviewConfig(ctx, k, obj, func(input record.Ref) { needed[input] = true }))
 		}
 	}
-	for _, stub := range p.cluster.Secrets.Mirror.All() {
-		if key := mirror.Key(stub); slices.Contains(stub.Finalizers, p.secretFinalizer) && !needed[inputs.SecretRef(key)] {
+	unheld := func(stub *mirror.Stub) bool { return !slices.Contains(stub.Finalizers, p.secretFinalizer) }
+	for _, stub := range mirror.Sorted(slices.DeleteFunc(p.cluster.Secrets.Mirror.All(), unheld)) {
+		if key := mirror.Key(stub); !needed[inputs.SecretRef(key)] {
 			errs = append(errs, p.release(inputs.SecretRef(key), func() error {
 				return p.patchSecret(ctx, key, "$deleteFromPrimitiveList/finalizers")
 			}))

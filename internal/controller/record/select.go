@@ -3,6 +3,8 @@ package record
 import (
 	"context"
 	"slices"
+
+	"github.com/graft-k8s/graft/internal/api/mirror"
 )
 
 // Summary is what the store knows of a record without decoding it. Many records share one.
@@ -44,5 +46,6 @@ func (s *Store) Summaries(ctx context.Context) (all []Summary, err error) {
 
 // SelectCached is Select among the records that Run has seen.
 func (s *Store) SelectCached(wanted func(Summary) bool) []*Entry {
-	return unpackAll(slices.DeleteFunc(s.mirror.All(), func(p *packed) bool { return !wanted(p.summarised()) }))
+	unwanted := func(p *packed) bool { return !wanted(p.summarised()) }
+	return unpackAll(mirror.Sorted(slices.DeleteFunc(s.mirror.All(), unwanted)))
 }
