@@ -1,0 +1,183 @@
+package simulation
+
+import (
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// fault is what goes wrong with one call to the API server or the provider.
+type fault int
+
+const (
+	noFault fault = iota
+	// failBefore is an error with no effect, and failAfter one that follows the effect.
+	failBefore
+	failAfter
+	loseAnswer
+	// arriveLate has a request take effect after its caller was given an error. An apply is lost on its way.
+	arriveLate
+	// These strike the whole graft that makes the call.
+	killBefore
+	killAfter
+	stopBefore
+	cutOffAfter
+)
+
+// moment is before or after a call takes effect.
+type moment bool
+
+const before, after moment = false, true
+
+// faults is what is wrong with the world for now.
+type faults struct {
+	// ended is set once nothing more goes wrong.
+	ended bool
+	// trap waits for a write or an apply, and lets spared of them pass first.
+	trap   fault
+	spared int
+	// failures is how many calls in a thousand fail, until failingUntil.
+	failures     int
+	failingUntil time.Time
+	// readLag is how long reads miss a new resource.
+	readLag time.Duration
+}
+
+func (w *world) meetFault(chance *rand.Rand, writes bool) (met fault) {
+	switch f := &w.faults; {
+	case f.ended:
+	case writes && f.trap != noFault && f.spared == 0:
+		met, f.trap = f.trap, noFault
+	case time.Now().Before(f.failingUntil) && chance.IntN(1000) < f.failures:
+		if met = failBefore; writes {
+			met = oneOf(chance, failBefore, failAfter, loseAnswer)
+		}
+	case writes:
+		f.spared--
+	}
+	return met
+}
+
+// strike carries out the faults that strike a whole graft.
+func (w *world) strike(f fault, m moment, p *process) {
+	switch {
+	case f == killBefore && m == before, f == killAfter && m == after:
+		p.kill()
+	case f == stopBefore && m == before:
+		p.terminate()
+	case f == cutOffAfter && m == after:
+		p.cutOffFor(upTo(w.chance(p.name), 40*time.Second))
+	}
+}
+
+func (p *process) terminate() {
+	p.world.tracef("%s is told to stop", p.name)
+	p.stop()
+}
+
+func (p *process) cutOffFor(d time.Duration) {
+	p.world.tracef("%s cannot reach the API server for %s", p.name, d)
+	p.reachableAt = time.Now().Add(d)
+	for _, s := range p.watches {
+		s.heldUntil = p.reachableAt
+	}
+}
+
+// trap sets a fault for one of the next writes or applies, and makes an edit that leads to some.
+func trap(name string, f fault) event {
+	return event{name, 3, func(w *world, s *subject) bool {
+		w.faults.trap, w.faults.spared = f, w.draw.IntN(6)
+		return applyManifest(w, s) || oneOf(w.draw, editValue, editZone, replaceByPolicy, deleteObject)(w, s)
+	}}
+}
+
+func (w *world) anyProcess() *process { return w.processes[w.draw.IntN(len(w.processes))] }
+
+// someWatches calls f for about half of the watches of both grafts.
+func (w *world) someWatches(f func(*stream)) {
+	for _, p := range w.processes {
+		for _, name := range slices.Sorted(maps.Keys(p.watches)) {
+			if w.draw.IntN(2) == 0 {
+				f(p.watches[name])
+			}
+		}
+	}
+}
+
+// always is for an event that is about no one object, and can happen at any time.
+func always(do func(*world)) func(*world, *subject) bool {
+	return func(w *world, _ *subject) bool {
+		do(w)
+		return true
+	}
+}
+
+// toResource is for an event that strikes the object's resource.
+func toResource(do func(*world, *resource)) func(*world, *subject) bool {
+	return func(w *world, s *subject) bool {
+		r := w.resourceOf(s)
+		if r == nil || r.gone {
+			return false
+		}
+		do(w, r)
+		return true
+	}
+}
+
+var faultEvents = []event{
+	trap("fail a call", failBefore),
+	trap("fail a call after its effect", failAfter),
+	trap("lose an answer", loseAnswer),
+	trap("have a call arrive late", arriveLate),
+	trap("kill graft before a call", killBefore),
+	trap("kill graft after a call", killAfter),
+	trap("stop graft during a call", stopBefore),
+	trap("cut graft off after a call", cutOffAfter),
+	{"kill graft", 1, always(func(w *world) { w.anyProcess().kill() })},
+	{"stop graft", 1, always(func(w *world) { w.anyProcess().terminate() })},
+	{"cut graft off", 1, always(func(w *world) { w.anyProcess().cutOffFor(upTo(w.draw, 40*time.Second)) })},
+	{"upgrade the provider", 1, always(func(w *world) {
+		w.release++
+		w.anyProcess().terminate()
+	})},
+	{"fail many calls", 2, always(func(w *world) {
+		w.faults.failures = oneOf(w.draw, 20, 100, 300)
+		w.faults.failingUntil = time.Now().Add(upTo(w.draw, 15*time.Second))
+	})},
+	{"hold watches up", 5, always(func(w *world) {
+		w.someWatches(func(s *stream) { s.heldUntil = time.Now().Add(upTo(w.draw, 30*time.Second)) })
+	})},
+	{"cut watches", 2, always(func(w *world) {
+		w.someWatches(func(s *stream) {
+			expired := w.draw.IntN(2) == 0
+			w.after(upTo(w.draw, time.Second), func() {
+				s.expired = expired
+				s.cut()
+			})
+		})
+	})},
+	{"have reads lag", 1, always(func(w *world) {
+		w.faults.readLag = oneOf(w.draw, 0, time.Second, creationGrace-time.Second, 2*creationGrace)
+	})},
+	{"hide the resource", 4, toResource(func(w *world, r *resource) {
+		r.hiddenUntil = time.Now().Add(upTo(w.draw, oneOf(w.draw, creationGrace, poll+2*creationGrace)))
+	})},
+	{"drift", 3, toResource(func(w *world, r *resource) { r.value = w.unique("drift") })},
+	{"skew reads", 1, toResource(func(_ *world, r *resource) { r.skewed = true })},
+	{"delete the resource outside", 3, toResource(func(_ *world, r *resource) { r.gone = true })},
+	{"lose the record", 2, loseRecord},
+}
+
+// endFaults also ends what the service has been doing wrong.
+func (w *world) endFaults() {
+	w.faults = faults{ended: true}
+	for _, r := range w.ledger.resources {
+		r.hiddenUntil, r.skewed = time.Time{}, false
+	}
+	for _, p := range w.processes {
+		if p.reachableAt = (time.Time{}); p.release != w.release {
+			p.terminate()
+		}
+	}
+}

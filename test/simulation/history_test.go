@@ -1,0 +1,146 @@
+package simulation
+
+import (
+	"fmt"
+	oldrand "math/rand"
+	"math/rand/v2"
+	"slices"
+	"testing"
+	"testing/cryptotest"
+	"testing/synctest"
+	"time"
+)
+
+// Each history has this many objects, and this many edits or faults once they are applied.
+const (
+	objectCount = 10
+	eventCount  = 30
+)
+
+// event is something that a person does, or that goes wrong.
+type event struct {
+	name string
+	// weight says how often it is drawn, against the others.
+	weight int
+	// happen returns false, and does nothing, if the event cannot happen to that object now.
+	happen func(*world, *subject) bool
+}
+
+var allEvents = slices.Concat(editEvents, clusterEvents, answerEvents, faultEvents)
+
+// settings differ from one history to the next. One that leaves much out gets further with the rest.
+type settings struct {
+	// sharded has both grafts at work, and not one waiting for the other's lease.
+	sharded bool
+	// manual and wired say that one in so many objects needs approval, or has a reference.
+	manual, wired   int
+	acceptsAccounts bool
+	// events has each event that may happen, as often as its weight says.
+	events []*event
+}
+
+func drawSettings(r *rand.Rand) settings {
+	s := settings{
+		sharded: r.IntN(2) == 0, manual: oneOf(r, 2, 6, 1000), wired: oneOf(r, 2, 4, 1000), acceptsAccounts: r.IntN(4) == 0,
+	}
+	for i := range allEvents {
+		if e := &allEvents[i]; r.IntN(3) > 0 || e.weight >= 10 {
+			s.events = append(s.events, slices.Repeat([]*event{e}, e.weight)...)
+		}
+	}
+	return s
+}
+
+// simulate plays the history of one seed. Only one can run at a time, as the libraries have one source of randomness.
+func simulate(t *testing.T, seed uint64) *outcome {
+	var result outcome
+	synctest.Test(t, func(t *testing.T) {
+		cryptotest.SetGlobalRandom(t, seed)
+		oldrand.Seed(int64(seed)) //nolint:staticcheck // client-go takes its jitter from this source
+		w := newWorld(seed)
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		w.play()
+		w.finish()
+		w.shutDown()
+		result = w.outcome
+	})
+	return &result
+}
+
+func newWorld(seed uint64) *world {
+	w := &world{seed: seed, began: time.Now(), draw: rand.New(rand.NewPCG(seed, 0))}
+	w.settings, w.counts = drawSettings(w.draw), map[string]int{}
+	w.store = store{objects: map[key]*version{}, changes: map[string][]change{}, onChange: w.changed}
+	types := [objectCount]string{
+		itemType, itemType, itemType, itemType, namedType, namedType, itemType, itemType, namedType, dataType,
+	}
+	for i, terraformName := range types {
+		namespace := tenants[0]
+		if i >= 6 && terraformName != dataType {
+			namespace = tenants[1]
+		}
+		w.subjects = append(w.subjects, newSubject(terraformName, namespace, fmt.Sprint("o", i)))
+	}
+	return w
+}
+
+func (w *world) play() {
+	for slot := range w.processes {
+		w.start(slot)
+	}
+	w.install()
+	// Somebody else has made these. The second has the name of an object.
+	w.addResource(address{accounts[defaultConfig], itemType, ""}, values{value: "theirs", zone: w.anyZone()})
+	w.addResource(address{oneOf(w.draw, accounts[defaultConfig], staging), namedType, "o5"}, values{zone: w.anyZone()})
+	for _, s := range w.subjects {
+		w.wait(upTo(w.draw, oneOf(w.draw, time.Millisecond, 100*time.Millisecond)))
+		_ = w.oneIn(6) && adoptResource(w, s) || applyManifest(w, s)
+	}
+	s := w.subjects[0]
+	for played := 0; played < eventCount && w.broken == nil; played++ {
+		w.wait(upTo(w.draw, oneOf(w.draw, 20*time.Millisecond, 300*time.Millisecond, 3*time.Second, 10*time.Second)))
+		w.reinstallCRDs()
+		// Faults are found where much happens to one object.
+		if w.oneIn(3) {
+			s = oneOf(w.draw, w.subjects...)
+		}
+		for !w.try(oneOf(w.draw, w.settings.events...), s) {
+			if w.oneIn(8) {
+				s = oneOf(w.draw, w.subjects...)
+			}
+		}
+	}
+}
+
+func (w *world) try(e *event, s *subject) bool {
+	happened := e.happen(w, s)
+	if happened {
+		w.tracef("* %s: %s", s, e.name)
+		w.counts[e.name]++
+	}
+	return happened
+}
+
+// finish ends the faults. In half of the histories, a person then answers what waits for one.
+func (w *world) finish() {
+	w.wait(upTo(w.draw, 3*time.Second))
+	w.tracef("* the faults end")
+	w.endFaults()
+	w.repairConfigs()
+	for range oneOf(w.draw, 0, 4) {
+		w.wait(upTo(w.draw, 10*time.Second))
+		w.attend()
+	}
+	w.settle()
+	w.checkEnd()
+}
+
+// shutDown lets every goroutine end.
+func (w *world) shutDown() {
+	w.over = true
+	for _, p := range w.processes {
+		p.kill()
+	}
+	w.wait(time.Hour)
+}

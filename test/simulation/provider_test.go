@@ -1,0 +1,130 @@
+package simulation
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+
+	"github.com/graft-k8s/graft/internal/terraform/plugin"
+	"github.com/graft-k8s/graft/internal/terraform/tfschema"
+)
+
+// invalidValue is the one that the provider's validation refuses.
+const invalidValue = "invalid"
+
+// session is the provider as one reconcile has it.
+type session struct {
+	// Provider is nil. It stands for the calls that the schema gives no cause for.
+	plugin.Provider
+	world   *world
+	process *process
+	// subject is nil where graft tries a configuration.
+	subject *subject
+	name    string
+	login
+	// found are the resources that the last read of each has found.
+	found map[*resource]bool
+}
+
+func refusal(format string, args ...any) error {
+	return plugin.Diagnostics{{Summary: fmt.Sprintf(format, args...)}}
+}
+
+var errNoAnswer = fmt.Errorf("%w: the process has ended", plugin.ErrNoAnswer)
+
+// failure quotes secrets, as careless providers do.
+func (s *session) failure(given cty.Value) error {
+	return refusal("the service failed on a request with the token %s and the password %s", s.token, text(given, "password"))
+}
+
+func (s *session) Validate(_ context.Context, t plugin.Type, config cty.Value) (plugin.Diagnostics, error) {
+	at := cty.GetAttrPath("value")
+	switch {
+	case t.Mode != tfschema.Managed:
+	case text(config, "value") == invalidValue:
+		return nil, plugin.Diagnostics{{Summary: "the value is not valid", Path: at}}
+	case text(config, "lock") != "":
+		return plugin.Diagnostics{{Warning: true, Summary: "a lock keeps the resource from being destroyed"}}, nil
+	}
+	return nil, nil
+}
+
+func (s *session) UpgradeState(_ context.Context, t plugin.Type, _ int64, attributes json.RawMessage) (cty.Value, error) {
+	return ctyjson.Unmarshal(attributes, t.Schema.Block.Type())
+}
+
+func (s *session) Import(_ context.Context, t plugin.Type, id string, identity cty.Value) (plugin.Object, error) {
+	if !identity.IsNull() {
+		id = text(identity, "id")
+	}
+	return resource{address: address{typeName: t.Name, id: id}}.state(), nil
+}
+
+func (s *session) Plan(_ context.Context, t plugin.Type, prior plugin.Object, proposed, _ cty.Value) (plugin.Result, error) {
+	result := plugin.Result{Object: plugin.Object{Value: proposed, Identity: prior.Identity}}
+	switch {
+	case proposed.IsNull():
+	case prior.Value.IsNull():
+		attributes := proposed.AsValueMap()
+		attributes["id"], attributes["secret"] = cty.UnknownVal(cty.String), cty.UnknownVal(cty.String)
+		result.Value = cty.ObjectVal(attributes)
+	case t.Name == namedType:
+		result.RequiresReplace = []cty.Path{cty.GetAttrPath("name"), cty.GetAttrPath("zone")}
+	default:
+		result.RequiresReplace = []cty.Path{cty.GetAttrPath("zone")}
+	}
+	return result, nil
+}
+
+func (s *session) Read(ctx context.Context, t plugin.Type, current plugin.Object) (plugin.Result, error) {
+	r, err := s.read(ctx, address{s.account, t.Name, text(current.Value, "id")})
+	if r == nil {
+		return plugin.Result{Object: plugin.Object{Value: cty.NullVal(t.Schema.Block.Type())}}, err
+	}
+	if r.skewed {
+		r.value += "!"
+	}
+	return plugin.Result{Object: r.state()}, nil
+}
+
+func (s *session) ReadData(ctx context.Context, _ plugin.Type, config cty.Value) (cty.Value, error) {
+	r, err := s.read(ctx, address{s.account, itemType, text(config, "id")})
+	switch {
+	case err != nil:
+		return cty.NilVal, err
+	case r == nil:
+		return cty.NilVal, refusal("there is no item %s", text(config, "id"))
+	}
+	attributes := map[string]cty.Value{"id": nullable(r.id), "value": nullable(r.value), "secret": nullable(r.secret)}
+	return cty.ObjectVal(attributes), nil
+}
+
+// read returns a copy of the resource, or nil.
+func (s *session) read(ctx context.Context, a address) (seen *resource, err error) {
+	w, sent := s.world, time.Now()
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	chance := w.chance(s.name + a.id)
+	fault := w.meetFault(chance, false)
+	if w.sleep(ctx, w.latency(chance)) != nil || s.process.killed {
+		return nil, errNoAnswer
+	}
+	if fault != noFault {
+		w.tracef("%s read %s: failed", s.name, a.id)
+		return nil, oneOf(chance, s.failure(cty.NilVal), errNoAnswer)
+	}
+	r := w.ledger.visible(a)
+	w.tracef("%s read %s in %s: found %t", s.name, a.id, a.account, r != nil)
+	s.subject.noteRead(a.id, r != nil, sent)
+	if s.found[w.ledger.at(a)] = r != nil; r != nil {
+		seen = new(*r)
+	}
+	if w.sleep(ctx, w.latency(chance)) != nil || s.process.killed {
+		return nil, errNoAnswer
+	}
+	return seen, nil
+}

@@ -1,0 +1,120 @@
+package simulation
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/graft-k8s/graft/internal/api/managed"
+)
+
+const (
+	connectionSuffix = "-connection"
+	// connectionKey holds the resource's secret.
+	connectionKey = "attribute.secret"
+)
+
+// anyReferent returns another item of the object's namespace. Most are earlier ones, so that cycles are rare.
+func (w *world) anyReferent(s *subject) *subject {
+	others := slices.DeleteFunc(slices.Clone(w.subjects), func(other *subject) bool {
+		return other == s || other.namespace != s.namespace || !other.is(itemType)
+	})
+	if len(others) == 0 {
+		return s
+	}
+	return others[min(w.draw.IntN(len(others)), w.draw.IntN(len(others)))]
+}
+
+// wire gives the object one reference, of any sort, in place of those that it has.
+func (w *world) wire(s *subject, obj *managed.Object, p *parameters) {
+	referent := w.anyReferent(s)
+	note := func(format string, args ...any) {
+		obj.Spec.ValuesFrom = []managed.ValueFrom{{Field: "note", Expression: fmt.Sprintf(format, args...)}}
+	}
+	obj.Spec.ValuesFrom, obj.Spec.DependsOn, p.ParentRef, p.ParentSelector = nil, nil, nil, nil
+	switch w.draw.IntN(11) {
+	case 0, 1, 2:
+		p.ParentRef = &xpv2.Reference{Name: referent.name}
+	case 3:
+		p.ParentSelector = &xpv2.Selector{MatchLabels: map[string]string{shardLabel: oneOf(w.draw, slots[:]...)}}
+	case 4:
+		obj.Spec.DependsOn = []string{itemType + "." + referent.name}
+	case 5:
+		note("%s.%s.value", itemType, referent.name)
+	case 6:
+		note("%s.%s.secret", itemType, referent.name)
+	case 7:
+		note("%s.%s.value", dataType, w.subjects[len(w.subjects)-1].name)
+	case 8:
+		note("configmap.%s.%s", settingsConfigMap, personsKey)
+	case 9:
+		note("secret.%s[%q]", referent.name+connectionSuffix, connectionKey)
+	}
+}
+
+// resolved is what an object's spec comes to, with the values of other objects as their records have them.
+// An empty value is one that the spec leaves open.
+type resolved struct {
+	values
+	referents []*subject
+	// missing is set if an input is not there.
+	missing bool
+}
+
+func (w *world) resolve(s *subject) (in resolved) {
+	obj := s.object()
+	p := parametersOf(obj)
+	in.value, in.zone, in.lock = p.Value, p.Zone, p.Lock
+	stateOf := func(name string) *storedState {
+		referent := w.subjectNamed(name)
+		r := w.recordOf(referent)
+		if referent.namespace != s.namespace || referent.object() == nil || !r.usable() || !w.belongs(referent) {
+			in.missing = true
+			return &storedState{}
+		}
+		in.referents = append(in.referents, referent)
+		return r.State
+	}
+	secret := func(name, dataKey string) string {
+		found := stored[*corev1.Secret](&w.store, key{secrets, s.namespace, name})
+		if found == nil {
+			in.missing = true
+			return ""
+		}
+		return string(found.Data[dataKey])
+	}
+	if p.ParentRef != nil {
+		in.parent = stateOf(p.ParentRef.Name).Attributes.ID
+	}
+	// No password is generated for an object that would never apply it.
+	if ref := p.PasswordSecretRef; ref != nil && (!p.GeneratePassword || obj.Spec.Configures() && !deleted(obj)) {
+		in.password = secret(ref.Name, ref.Key)
+	}
+	for _, address := range obj.Spec.DependsOn {
+		stateOf(strings.TrimPrefix(address, itemType+"."))
+	}
+	for _, from := range obj.Spec.ValuesFrom {
+		switch parts := strings.Split(strings.TrimPrefix(from.Expression, "data."), "."); {
+		case from.Name != "":
+			stateOf(from.Name)
+		case parts[0] == "configmap":
+			in.note = stored[*corev1.ConfigMap](&w.store, key{configMaps, s.namespace, settingsConfigMap}).Data[personsKey]
+		case parts[0] == "secret":
+			name, _, _ := strings.Cut(parts[1], "[")
+			in.note = secret(name, connectionKey)
+		case parts[2] == "value":
+			in.note = stateOf(parts[1]).Attributes.Value
+		default:
+			in.note = stateOf(parts[1]).Attributes.Secret
+		}
+	}
+	return in
+}
+
+// belongs says whether the record with the object's name is that object's.
+func (w *world) belongs(s *subject) bool {
+	return w.recordOf(s).Token == s.object().Annotations[managed.AnnotationToken]
+}
