@@ -4,8 +4,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"time"
-
-	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
 const (
@@ -13,20 +11,19 @@ const (
 	maxInterval = 50 * 365 * 24 * time.Hour
 	// pollSpacing is the mean time between two polls of one configuration, where the interval leaves room for that.
 	pollSpacing = 100 * time.Millisecond
-	// batchesAtOnce bounds the mean number of configurations that are being polled. With more than there are
-	// processes, they would take each other's away between two polls.
+	// batchesAtOnce bounds the mean number of configurations that are being polled. If there were more of them than
+	// provider processes, each would lose its process between two polls.
 	batchesAtOnce = 2
 )
 
-// untilPoll returns the time to an object's next poll, which is between a tenth of the interval and a tenth over it.
-// The objects of one configuration are polled one after another, so that one provider process serves them all and can
-// then end. The configurations are spread over the interval.
-func (q *queue) untilPoll(g grant, interval time.Duration) time.Duration {
-	q.mu.Lock()
-	spacing := min(pollSpacing, interval/time.Duration(max(1, len(q.items)))*batchesAtOnce)
-	batch := min(time.Duration(g.lane.config.objects-g.lane.config.held[turns])*spacing, interval)
-	q.mu.Unlock()
-	phase := partOf(interval, g.lane.key.config) + partOf(batch, g.item.ref)
+// untilPoll returns the time to the key's next poll, which is between 0.1 and 1.1 times the interval. The keys of one
+// configuration are polled in a batch, so that one provider process serves them all and can then end. The batches are
+// spread over the interval.
+func (t *Turn[M]) untilPoll(interval time.Duration) time.Duration {
+	spacing := min(pollSpacing, interval/time.Duration(len(t.scheduler.items))*batchesAtOnce)
+	batch := min(time.Duration(t.flow.ConfigGroup().Size())*spacing, interval)
+	config := t.flow.Config()
+	phase := fraction(interval, hashOf(config.Group+" "+config.String())) + fraction(batch, t.item.hash)
 	wait := interval - (time.Duration(time.Now().UnixNano())%interval+2*interval-phase)%interval
 	if wait < interval/10 {
 		wait += interval
@@ -34,9 +31,16 @@ func (q *queue) untilPoll(g grant, interval time.Duration) time.Duration {
 	return wait
 }
 
-// partOf returns a share of d that is always the same for one ref, in every process, so that a simulation can be
-// replayed.
-func partOf(d time.Duration, ref record.Ref) time.Duration {
-	sum := sha256.Sum256([]byte(ref.Group + "/" + ref.Kind + "/" + ref.Namespace + "/" + ref.Name))
-	return time.Duration(float64(d) * float64(binary.BigEndian.Uint32(sum[:])) / (1 << 32))
+// jitter changes a delay by up to a tenth either way, so that keys that fail together are not retried together.
+func jitter(d time.Duration, hash uint64) time.Duration { return d - d/10 + fraction(d/5, hash) }
+
+// fraction returns the part of d that a hash stands for.
+func fraction(d time.Duration, hash uint64) time.Duration {
+	return time.Duration(float64(d) * float64(hash>>32) / (1 << 32))
+}
+
+// hashOf returns the same number for a name in every process.
+func hashOf(name string) uint64 {
+	sum := sha256.Sum256([]byte(name))
+	return binary.BigEndian.Uint64(sum[:])
 }

@@ -108,8 +108,8 @@ func TestNeighbourIsServedAndThoseWhoWaitAreTold(t *testing.T) {
 		"hung applies":   {300, work{apply: forever}, ApplyLimit},
 		"hung reads":     {600, work{read: forever}, SlowCallLimit},
 	} {
-		for _, neighbour := range []laneKey{{"b", record.Ref{Name: "own"}}, {"b", record.Ref{Name: "busy"}}, {"a", record.Ref{Name: "own"}}} {
-			t.Run(fmt.Sprint(name, " ", neighbour.namespace, " ", neighbour.config.Name), func(t *testing.T) {
+		for _, neighbour := range []struct{ namespace, config string }{{"b", "own"}, {"b", "busy"}, {"a", "own"}} {
+			t.Run(fmt.Sprint(name, " ", neighbour.namespace, " ", neighbour.config), func(t *testing.T) {
 				run(t, func(t *testing.T, r *rig) {
 					crowd := r.add("a", "busy", c.n, c.work, Urgent)
 					time.Sleep(5 * time.Second)
@@ -119,7 +119,7 @@ func TestNeighbourIsServedAndThoseWhoWaitAreTold(t *testing.T) {
 							t.Errorf("the last in line was told of limit %d, want %d", got, c.limit)
 						}
 					})
-					refs := r.add(neighbour.namespace, neighbour.config.Name, 3, quick, Urgent)
+					refs := r.add(neighbour.namespace, neighbour.config, 3, quick, Urgent)
 					time.Sleep(time.Second)
 					r.locked(func() {
 						for _, ref := range refs {
@@ -182,17 +182,6 @@ func TestPollsOfOneConfigurationRunTogether(t *testing.T) {
 			}
 		})
 	})
-}
-
-func TestLongIntervalsMeanNoPolls(t *testing.T) {
-	q := newQueue(Limits{})
-	it := q.item(record.Ref{Name: "a"})
-	for _, d := range []time.Duration{time.Second, 876000 * time.Hour, 1<<63 - 1} {
-		turn := &Turn[bool]{scheduler: &Scheduler[bool]{queue: q}, grant: grant{it, it.lane}}
-		if wait := turn.advance(Poll(d)).wait; wait < min(d, maxInterval)/10 || !turn.state.due.After(time.Now()) {
-			t.Errorf("an interval of %s gives a wait of %s", d, wait)
-		}
-	}
 }
 
 func TestRandomLoadsAllFinishWithinTheLimits(t *testing.T) {

@@ -3,159 +3,162 @@ package schedule
 import (
 	"cmp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/fairqueue"
 )
 
-// Turn is one object's time with a worker.
+// Turn is one key's time with a worker.
 type Turn[M any] struct {
-	Ref record.Ref
+	Ref Key
 	// Due is set if it is time for a poll or a retry, or an input has changed.
 	Due bool
 	// Memory is as the last turn left it, and is kept for the next.
 	Memory M
 
 	scheduler *Scheduler[M]
-	grant     grant
-	state     state
-	yield     func()
-	releases  []func()
-	permitted bool
+	item      *item[M]
+	// flow holds the turn's share of the quotas. The key may move to another flow meanwhile.
+	flow       *fairqueue.Flow[record.Ref, *item[M]]
+	waitingFor []Key
+	freeWorker func()
+	deferred   []func()
+	hasPermit  bool
 }
 
-// Track makes a change of input queue the object, from now until a later turn no longer tracks it.
-func (t *Turn[M]) Track(input record.Ref) {
-	if !slices.Contains(t.state.inputs, input) {
-		t.state.inputs = append(t.state.inputs, input)
-		t.scheduler.objects.track(t.Ref, input)
-	}
-}
-
-// Await notes the objects that this one waits for. It returns a chain of them that leads back to it, or nil.
-func (t *Turn[M]) Await(others []record.Ref) (cycle []record.Ref) {
-	t.state.awaited = others
-	return t.scheduler.objects.cycle(t.Ref, others)
-}
-
-// Yield gives up the worker's slot. It may be called from any goroutine, and more than once.
-func (t *Turn[M]) Yield() { t.yield() }
+// Yield frees the turn's worker for another key. It may be called from any goroutine, and more than once.
+func (t *Turn[M]) Yield() { t.freeWorker() }
 
 // Defer runs release when the turn ends.
-func (t *Turn[M]) Defer(release func()) { t.releases = append(t.releases, release) }
+func (t *Turn[M]) Defer(release func()) { t.deferred = append(t.deferred, release) }
 
 // TakePermit allows applies for the rest of the turn. If it returns false, the turn should end with Park.
 func (t *Turn[M]) TakePermit() bool {
-	if !t.permitted && t.scheduler.queue.takePermit(t.grant) {
-		t.permitted = true
-		t.Defer(func() { t.scheduler.queue.givePermit(t.grant) })
+	s := t.scheduler
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !t.hasPermit && s.applies.Allows(t.flow) {
+		s.applies.Acquire(t.flow)
+		t.hasPermit = true
 	}
-	return t.permitted
+	return t.hasPermit
 }
 
-// ResetBackoff makes the next failure the first.
-func (t *Turn[M]) ResetBackoff() { t.state.failures = 0 }
+// ResetBackoff makes the next failure count as the first.
+func (t *Turn[M]) ResetBackoff() { t.scheduler.backoff.Forget(t.Ref) }
 
-// Next says when an object has its next turn.
+// Next says when a key has its next turn.
 type Next struct {
-	step step
-	// interval is the time between polls, and within a bound on the wait after a failure.
+	action action
+	// interval is the time between polls, and within is a bound on the wait after a failure.
 	interval, within time.Duration
 }
 
-type step uint8
+type action uint8
 
 const (
-	skip step = iota
+	skip action = iota
 	forget
-	again
-	park
+	requeue
+	waitForPermit
 	poll
 	retry
 )
 
-// Skip leaves all as it was before the turn, in which nothing was done.
-func Skip() Next { return Next{step: skip} }
+// Skip is for a turn that had nothing to do. The key stays due when it was, and keeps its inputs and its memory.
+func Skip() Next { return Next{action: skip} }
 
-// Forget is for an object that is gone.
-func Forget() Next { return Next{step: forget} }
+// Forget drops all that is kept for the key.
+func Forget() Next { return Next{action: forget} }
 
 // Again asks for another turn at once.
-func Again() Next { return Next{step: again} }
+func Again() Next { return Next{action: requeue} }
 
-// Park waits for a permit, and at most for the interval.
-func Park(interval time.Duration) Next { return Next{step: park, interval: interval} }
+// Park asks for a turn when a permit is free, or else after about the interval.
+func Park(interval time.Duration) Next { return Next{action: waitForPermit, interval: interval} }
 
-// Poll waits for the object's place in the next round of polls, which come once in each interval.
-func Poll(interval time.Duration) Next { return Next{step: poll, interval: interval} }
+// Poll asks for a turn in the next round of polls. There is one round in each interval.
+func Poll(interval time.Duration) Next { return Next{action: poll, interval: interval} }
 
-// Retry waits twice as long after each failure in a row; at most for the interval and, unless it is zero, within.
+// Retry asks for a turn after a wait that doubles with each failure in a row. The wait is at most the interval, and
+// at most within unless that is zero.
 func Retry(interval, within time.Duration) Next { return Next{retry, interval, within} }
 
-// The wait after a failure doubles between these.
-const (
-	minBackoff = time.Second
-	maxBackoff = 5 * time.Minute
-)
-
-func (s *Scheduler[M]) beginTurn(g grant) *Turn[M] {
-	ref := g.item.ref
-	last, disturbed := s.objects.begin(ref)
-	return &Turn[M]{
-		Ref: ref, Due: disturbed || !time.Now().Before(last.due), Memory: last.memory,
-		scheduler: s, grant: g, state: state{failures: last.failures}, yield: sync.OnceFunc(s.queue.yield),
-	}
+func (t *Turn[M]) begin() {
+	t.scheduler.locked(func() {
+		t.Due, t.Memory = t.item.isDue(), t.item.memory
+		t.item.forced = false
+	})
 }
 
-func (s *Scheduler[M]) endTurn(t *Turn[M], next Next) sequel {
-	for _, release := range slices.Backward(t.releases) {
+func (t *Turn[M]) end(result Next) {
+	for _, release := range slices.Backward(t.deferred) {
 		release()
 	}
-	switch next.step {
-	case forget:
-		s.objects.forget(t.Ref)
-		return sequel{forget: true}
-	case skip:
-		last := s.objects.state(t.Ref)
-		return sequel{priority: last.priority(), wait: time.Until(last.due)}
-	}
-	after := t.advance(next)
-	if last := s.objects.end(t.Ref, t.state, t.Memory); !slices.Equal(last.awaited, t.state.awaited) {
-		// Whichever member of a cycle closes it, all must say so.
-		for _, member := range s.objects.cycle(t.Ref, t.state.awaited) {
-			s.InputChanged(member)
+	s := t.scheduler
+	s.update(func() {
+		wait := t.save(result)
+		s.turns.Release(t.flow)
+		if t.hasPermit {
+			s.applies.Release(t.flow)
 		}
-	}
-	return after
+		s.reschedule(t.item, result.action, wait)
+		s.offerPermit()
+	})
+	t.Yield()
 }
 
-// advance sets when the object is next due. One that parks or goes again is due from now on.
-func (t *Turn[M]) advance(next Next) sequel {
-	s, interval := &t.state, min(next.interval, maxInterval)
-	s.due = time.Now()
-	var wait time.Duration
-	switch next.step {
-	case again:
-		return sequel{priority: Urgent}
-	case park:
-		return sequel{park: true, priority: s.priority(), wait: interval}
+// save keeps what the turn leaves for the next, and returns the time until that.
+func (t *Turn[M]) save(result Next) (wait time.Duration) {
+	s, it, interval := t.scheduler, t.item, min(result.interval, maxInterval)
+	switch result.action {
+	case skip:
+		return time.Until(it.due)
+	case forget:
+		t.ResetBackoff()
+		s.untrackBefore(it, it.turn+1)
+		it.state = state[M]{}
+		return 0
 	case poll:
-		s.failures, wait = 0, t.scheduler.queue.untilPoll(t.grant, interval)
+		t.ResetBackoff()
+		wait = t.untilPoll(interval)
 	case retry:
-		backoff := min(minBackoff<<min(s.failures, 16), maxBackoff, interval)
-		s.failures, wait = s.failures+1, jitter(t.Ref, min(backoff, cmp.Or(next.within, backoff)))
+		wait = jitter(min(s.backoff.When(it.key), interval, cmp.Or(result.within, interval)), it.hash)
 	}
-	s.due = s.due.Add(wait)
-	return sequel{priority: s.priority(), wait: wait}
+	it.memory, it.due = t.Memory, time.Now().Add(wait)
+	s.untrackBefore(it, it.turn)
+	t.saveWaitingFor()
+	if result.action == waitForPermit {
+		// The key is due already, so that it applies whenever its turn comes.
+		return jitter(interval, it.hash)
+	}
+	return wait
 }
 
-func (s *state) priority() Priority {
-	if s.failures > 0 {
-		return Soon
+// reschedule queues an item whose turn has ended, or sets its timer, or drops it.
+func (s *Scheduler[M]) reschedule(it *item[M], a action, wait time.Duration) {
+	priority, dirty := Routine, it.dirty
+	if s.failing(it) {
+		priority = Soon
 	}
-	return Routine
+	it.running, it.dirty = false, false
+	switch {
+	case dirty:
+		s.queue.Push(it.entry, it.dirtyPriority)
+	case a == forget:
+		s.queue.Delete(it.entry)
+		delete(s.items, it.key)
+	case a == requeue:
+		s.queue.Push(it.entry, Urgent)
+	case wait <= 0:
+		s.queue.Push(it.entry, priority)
+	default:
+		if a == waitForPermit {
+			s.queue.Push(it.entry, needsPermit)
+		}
+		it.timer = time.AfterFunc(wait, func() { s.Add(it.key, priority) })
+	}
 }
 
-// jitter spreads a delay by a tenth either way, so that objects that fail together are not retried together.
-func jitter(ref record.Ref, d time.Duration) time.Duration { return d - d/10 + partOf(d/5, ref) }
+func (s *Scheduler[M]) failing(it *item[M]) bool { return s.backoff.NumRequeues(it.key) > 0 }

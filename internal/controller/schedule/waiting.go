@@ -5,72 +5,86 @@ import (
 	"time"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/fairqueue"
 	"github.com/graft-k8s/graft/internal/parallel"
 )
 
-// Limit is a bound that an object waits for.
+// Limit is a bound that a key waits for.
 type Limit uint8
 
 // The limits.
 const (
-	// WorkerLimit holds up an object behind others that are being worked on.
+	// WorkerLimit means that all workers are busy with other keys.
 	WorkerLimit Limit = iota + 1
-	// SlowCallLimit holds it up because its namespace or configuration has its share of slow provider calls in flight.
+	// SlowCallLimit means that the key's namespace or configuration has its share of slow provider calls in flight.
 	SlowCallLimit
-	// ApplyLimit does the same for applies.
+	// ApplyLimit means the same of applies.
 	ApplyLimit
 )
 
 const (
-	// patience is how long an object waits before it is told why.
-	patience = 2500 * time.Millisecond
-	// shortBacklog is the wait for a worker that is not worth a write, as that would only lengthen it.
+	// reportAfter is how long a key waits before that is reported.
+	reportAfter = 2500 * time.Millisecond
+	// shortBacklog is a wait for a worker that is not reported, as writing the status would only lengthen it.
 	shortBacklog = 10 * time.Second
-	tellEvery    = 500 * time.Millisecond
-	// tellPerLane keeps one lane's backlog from delaying the news for another, and tellers bounds the writes at once.
-	tellPerLane, tellers = 64, 16
+	// reportInterval is the pause after a look that has found nothing to report.
+	reportInterval = 500 * time.Millisecond
+	// reportsPerFlow keeps one flow's backlog from delaying the reports for another.
+	reportsPerFlow = 64
+	reportsAtOnce  = 16
 )
 
-// Wait is one object's wait for a limit.
+// Wait is one key's wait for a limit.
 type Wait struct {
-	Ref   record.Ref
+	Ref   Key
 	Limit Limit
-	// Due is set unless the turn may prove to have nothing to do.
+	// Due is what Turn.Due would be now.
 	Due bool
 }
 
-// Tell calls tell once for each object that a limit holds up for long, until ctx ends. The object has no turn
-// meanwhile. If tell returns true, it has changed the object, whose next turn is then Due.
-func (s *Scheduler[M]) Tell(ctx context.Context, tell func(Wait) bool) {
+// Tell calls report once for each key that a limit holds up for long, until ctx ends. The key gets no turn during
+// the call. report returns true if it has written a status, which makes the key's next turn Due.
+func (s *Scheduler[M]) Tell(ctx context.Context, report func(Wait) bool) {
 	for ctx.Err() == nil {
-		waits := s.queue.untold()
+		waits := s.unreportedWaits()
 		if len(waits) == 0 {
-			time.Sleep(tellEvery)
+			time.Sleep(reportInterval)
 		}
-		_ = parallel.Each(ctx, waits, func(w Wait) error { // tell cannot fail
-			if it := s.queue.beginTelling(w); it != nil {
-				defer s.queue.update(func() { it.telling = false })
-				if w.Due = s.objects.due(w.Ref); tell(w) {
-					s.objects.disturb(w.Ref)
-				}
-			}
+		_ = parallel.Each(ctx, waits, func(w Wait) error { // report cannot fail
+			s.reportWait(w, report)
 			return nil
-		}, parallel.Workers(tellers))
+		}, parallel.Workers(reportsAtOnce))
 	}
 }
 
-// untold returns some of the waits of each lane that are still to be told, the last in line first.
-func (q *queue) untold() (waits []Wait) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	for l := range q.busy {
-		full := len(waits) + tellPerLane
-		for line := range l.lines {
-			limit, spared := q.limitOf(l, Priority(line))
-			e := l.lines[line].Back()
-			for n := l.lines[line].Len(); limit != 0 && n > spared && len(waits) < full; n, e = n-1, e.Prev() {
-				if it := e.Value.(*item); it.told != limit && time.Since(it.since) >= patience {
-					waits = append(waits, Wait{Ref: it.ref, Limit: limit})
+func (s *Scheduler[M]) reportWait(w Wait, report func(Wait) bool) {
+	var it *item[M]
+	s.locked(func() {
+		if found := s.items[w.Ref]; found != nil && found.entry.Waiting() {
+			it, w.Due = found, found.isDue()
+			it.reporting, it.reported = true, w.Limit
+		}
+	})
+	if it != nil {
+		wrote := report(w)
+		s.update(func() { it.reporting, it.forced = false, it.forced || wrote })
+	}
+}
+
+// unreportedWaits returns some of each flow's waits that are still to be reported, from the back of its queue.
+func (s *Scheduler[M]) unreportedWaits() (waits []Wait) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for f := range s.queue.Flows() {
+		full := len(waits) + reportsPerFlow
+		for p := range fairqueue.Priorities {
+			limit, servedSoon := s.blockingLimit(f, p)
+			for ahead, e := range f.Backward(p) {
+				if limit == 0 || ahead < servedSoon || len(waits) == full {
+					break
+				}
+				if e.Value.reported != limit && time.Since(e.Since()) >= reportAfter {
+					waits = append(waits, Wait{Ref: e.Value.key, Limit: limit})
 				}
 			}
 		}
@@ -78,27 +92,17 @@ func (q *queue) untold() (waits []Wait) {
 	return waits
 }
 
-// limitOf names what holds up a line, if anything does, and how many at its front need not be told.
-func (q *queue) limitOf(l *lane, line Priority) (limit Limit, spared int) {
+// blockingLimit returns the limit to report for the keys of a flow that wait at a priority, or zero. It also returns
+// how many of them will have their turn too soon for a report.
+func (s *Scheduler[M]) blockingLimit(f *fairqueue.Flow[record.Ref, *item[M]], p Priority) (_ Limit, servedSoon int) {
 	switch {
-	case line == parked:
+	case p == needsPermit:
 		return ApplyLimit, 0
-	case !q.turns.allows(l):
+	case !s.turns.Allows(f):
 		return SlowCallLimit, 0
-	case line == Urgent:
-		perSecond := float64(l.started) / max(time.Since(l.since), patience).Seconds()
-		return WorkerLimit, int(perSecond * shortBacklog.Seconds())
+	case p == Urgent:
+		served, elapsed := f.Progress()
+		return WorkerLimit, int(float64(served) / max(elapsed, reportAfter).Seconds() * shortBacklog.Seconds())
 	}
 	return 0, 0
-}
-
-func (q *queue) beginTelling(w Wait) *item {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	it := q.items[w.Ref]
-	if it == nil || it.element == nil {
-		return nil
-	}
-	it.telling, it.told = true, w.Limit
-	return it
 }
