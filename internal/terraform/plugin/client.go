@@ -16,7 +16,7 @@ import (
 // terraformVersion is what providers are told runs them: the first with write-only attributes.
 const terraformVersion = "1.11.0"
 
-var capabilities = &tfplugin.ClientCapabilities{WriteOnlyAttributesAllowed: true}
+var clientCapabilities = &tfplugin.ClientCapabilities{WriteOnlyAttributesAllowed: true}
 
 func (c *connection) validateConfig(ctx context.Context, config *tfplugin.DynamicValue) error {
 	request := &tfplugin.ValidateProviderConfig_Request{Config: config}
@@ -24,7 +24,9 @@ func (c *connection) validateConfig(ctx context.Context, config *tfplugin.Dynami
 }
 
 func (c *connection) configure(ctx context.Context, config *tfplugin.DynamicValue) error {
-	request := &tfplugin.ConfigureProvider_Request{TerraformVersion: terraformVersion, Config: config, ClientCapabilities: capabilities}
+	request := &tfplugin.ConfigureProvider_Request{
+		TerraformVersion: terraformVersion, Config: config, ClientCapabilities: clientCapabilities,
+	}
 	return c.call(ctx, configure, "", request, &tfplugin.ConfigureProvider_Response{})
 }
 
@@ -37,7 +39,9 @@ type client struct{ lease *poolLease }
 
 // call makes a call that is safe to repeat.
 func (c *client) call(ctx context.Context, m method, typeName string, request, response any) error {
-	return c.lease.do(ctx, m, func(s *seat) error { return s.member.conn.call(ctx, m, typeName, request, response) }, nil)
+	return c.lease.do(ctx, m, func(res *reservation) error {
+		return res.process.conn.call(ctx, m, typeName, request, response)
+	}, nil)
 }
 
 // exchange is one call about one type. It keeps the first error, and does nothing after it.
@@ -61,26 +65,38 @@ func (c *client) Validate(ctx context.Context, t Type, config cty.Value) (Diagno
 	x := newExchange(t)
 	if t.Mode == tfschema.Data {
 		var r tfplugin.ValidateDataResourceConfig_Response
-		x.call(ctx, c, validateData, &tfplugin.ValidateDataResourceConfig_Request{TypeName: t.Name, Config: x.encode(config)}, &r)
+		x.call(ctx, c, validateData, &tfplugin.ValidateDataResourceConfig_Request{
+			TypeName: t.Name, Config: x.encode(config),
+		}, &r)
 		return decodeDiagnostics(r.Diagnostics, true), x.err
 	}
 	var r tfplugin.ValidateResourceConfig_Response
-	x.call(ctx, c, validateResource, &tfplugin.ValidateResourceConfig_Request{TypeName: t.Name, Config: x.encode(config), ClientCapabilities: capabilities}, &r)
+	x.call(ctx, c, validateResource, &tfplugin.ValidateResourceConfig_Request{
+		TypeName: t.Name, Config: x.encode(config), ClientCapabilities: clientCapabilities,
+	}, &r)
 	return decodeDiagnostics(r.Diagnostics, true), x.err
 }
 
-func (c *client) UpgradeState(ctx context.Context, t Type, version int64, attributes json.RawMessage) (cty.Value, error) {
+func (c *client) UpgradeState(
+	ctx context.Context, t Type, version int64, attributes json.RawMessage,
+) (cty.Value, error) {
 	x := newExchange(t)
 	var r tfplugin.UpgradeResourceState_Response
-	x.call(ctx, c, upgradeState, &tfplugin.UpgradeResourceState_Request{TypeName: t.Name, Version: version, RawState: &tfplugin.RawState{Json: attributes}}, &r)
+	x.call(ctx, c, upgradeState, &tfplugin.UpgradeResourceState_Request{
+		TypeName: t.Name, Version: version, RawState: &tfplugin.RawState{Json: attributes},
+	}, &r)
 	v := x.decode(r.UpgradedState)
 	return v, x.err
 }
 
-func (c *client) UpgradeIdentity(ctx context.Context, t Type, version int64, identity json.RawMessage) (cty.Value, error) {
+func (c *client) UpgradeIdentity(
+	ctx context.Context, t Type, version int64, identity json.RawMessage,
+) (cty.Value, error) {
 	x := newExchange(t)
 	var r tfplugin.UpgradeResourceIdentity_Response
-	x.call(ctx, c, upgradeIdentity, &tfplugin.UpgradeResourceIdentity_Request{TypeName: t.Name, Version: version, RawIdentity: &tfplugin.RawState{Json: identity}}, &r)
+	x.call(ctx, c, upgradeIdentity, &tfplugin.UpgradeResourceIdentity_Request{
+		TypeName: t.Name, Version: version, RawIdentity: &tfplugin.RawState{Json: identity},
+	}, &r)
 	v := x.decodeIdentity(r.UpgradedIdentity)
 	return v, x.err
 }
@@ -89,7 +105,7 @@ func (c *client) Read(ctx context.Context, t Type, current Object) (Result, erro
 	x := newExchange(t)
 	request := &tfplugin.ReadResource_Request{
 		TypeName: t.Name, CurrentState: x.encode(current.Value), Private: current.Private,
-		CurrentIdentity: x.encodeIdentity(current.Identity), ClientCapabilities: capabilities,
+		CurrentIdentity: x.encodeIdentity(current.Identity), ClientCapabilities: clientCapabilities,
 	}
 	var r tfplugin.ReadResource_Response
 	x.call(ctx, c, readResource, request, &r)
@@ -109,14 +125,18 @@ func (x *exchange) result(value cty.Value, sent, answer *tfplugin.DynamicValue) 
 func (c *client) ReadData(ctx context.Context, t Type, config cty.Value) (cty.Value, error) {
 	x := newExchange(t)
 	var r tfplugin.ReadDataSource_Response
-	x.call(ctx, c, readData, &tfplugin.ReadDataSource_Request{TypeName: t.Name, Config: x.encode(config), ClientCapabilities: capabilities}, &r)
+	x.call(ctx, c, readData, &tfplugin.ReadDataSource_Request{
+		TypeName: t.Name, Config: x.encode(config), ClientCapabilities: clientCapabilities,
+	}, &r)
 	v := x.decode(r.State)
 	return v, x.err
 }
 
 func (c *client) Import(ctx context.Context, t Type, id string, identity cty.Value) (Object, error) {
 	x := newExchange(t)
-	request := &tfplugin.ImportResourceState_Request{TypeName: t.Name, Identity: x.encodeIdentity(identity), ClientCapabilities: capabilities}
+	request := &tfplugin.ImportResourceState_Request{
+		TypeName: t.Name, Identity: x.encodeIdentity(identity), ClientCapabilities: clientCapabilities,
+	}
 	if request.Identity == nil {
 		request.Id = id
 	}
@@ -137,13 +157,15 @@ func (c *client) Plan(ctx context.Context, t Type, prior Object, proposed, confi
 	}
 	x := newExchange(t)
 	request := &tfplugin.PlanResourceChange_Request{
-		TypeName: t.Name, PriorState: x.encode(prior.Value), ProposedNewState: x.encode(proposed), Config: x.encode(config),
-		PriorPrivate: prior.Private, PriorIdentity: x.encodeIdentity(prior.Identity), ClientCapabilities: capabilities,
+		TypeName: t.Name, PriorState: x.encode(prior.Value), ProposedNewState: x.encode(proposed),
+		Config: x.encode(config), PriorPrivate: prior.Private, PriorIdentity: x.encodeIdentity(prior.Identity),
+		ClientCapabilities: clientCapabilities,
 	}
 	var r tfplugin.PlanResourceChange_Response
 	x.call(ctx, c, planChange, request, &r)
 	result := x.result(prior.Value, request.PriorState, r.PlannedState)
-	result.Private, result.Identity, result.Legacy = r.PlannedPrivate, x.decodeIdentity(r.PlannedIdentity), r.LegacyTypeSystem
+	result.Private, result.Identity = r.PlannedPrivate, x.decodeIdentity(r.PlannedIdentity)
+	result.Legacy = r.LegacyTypeSystem
 	for _, path := range r.RequiresReplace {
 		result.RequiresReplace = append(result.RequiresReplace, decodePath(path))
 	}
@@ -157,7 +179,7 @@ func (c *client) Apply(ctx context.Context, t Type, prior cty.Value, planned Obj
 		PlannedPrivate: planned.Private, PlannedIdentity: x.encodeIdentity(planned.Identity),
 	}
 	var r tfplugin.ApplyResourceChange_Response
-	send := func(s *seat) error { return s.member.conn.call(ctx, applyChange, t.Name, request, &r) }
+	send := func(res *reservation) error { return res.process.conn.call(ctx, applyChange, t.Name, request, &r) }
 	changedNothing := func() bool {
 		if prior.IsNull() {
 			made, err := applied(t.Schema, &r, nil)

@@ -15,7 +15,9 @@ var inherited = []string{
 }
 
 // loggers are the provider libraries' loggers. Each traces every call unless it is turned off.
-var loggers = []string{"SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_HELPER_RESOURCE", "SDK_MUX", "PROVIDER"}
+var loggers = []string{
+	"SDK", "SDK_PROTO", "SDK_FRAMEWORK", "SDK_HELPER_SCHEMA", "SDK_HELPER_RESOURCE", "SDK_MUX", "PROVIDER",
+}
 
 // environment returns a provider's variables. Of two with one name, the later wins.
 func environment(binary, scratch string, extra []string) []string {

@@ -40,17 +40,17 @@ func (c *client) validateEphemeral(ctx context.Context, t Type, config cty.Value
 func (c *client) Open(ctx context.Context, t Type, config cty.Value) (*Ephemeral, error) {
 	x := newExchange(t)
 	request := &tfplugin.OpenEphemeralResource_Request{
-		TypeName: t.Name, Config: x.encode(config), ClientCapabilities: capabilities,
+		TypeName: t.Name, Config: x.encode(config), ClientCapabilities: clientCapabilities,
 	}
 	var r tfplugin.OpenEphemeralResource_Response
 	if x.err != nil {
 		return nil, x.err
 	}
 	e := &Ephemeral{typeName: t.Name}
-	err := c.lease.do(ctx, openEphemeral, func(s *seat) error {
-		err := s.member.conn.call(ctx, openEphemeral, t.Name, request, &r)
+	err := c.lease.do(ctx, openEphemeral, func(res *reservation) error {
+		err := res.process.conn.call(ctx, openEphemeral, t.Name, request, &r)
 		if err == nil {
-			e.conn = c.lease.keep(s)
+			e.conn = c.lease.pin(res)
 		}
 		return err
 	}, nil)

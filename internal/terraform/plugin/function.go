@@ -13,7 +13,9 @@ import (
 
 var callFunction = newMethod("CallFunction", "", false)
 
-func (c *client) Call(ctx context.Context, name string, f *tfschema.Function, arguments []cty.Value) (cty.Value, error) {
+func (c *client) Call(
+	ctx context.Context, name string, f *tfschema.Function, arguments []cty.Value,
+) (cty.Value, error) {
 	x := &exchange{name: name}
 	request := &tfplugin.CallFunction_Request{Name: name}
 	for i, argument := range arguments {

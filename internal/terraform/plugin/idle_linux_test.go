@@ -8,6 +8,7 @@ import (
 )
 
 func TestOnlyTheLastUsedProcessStaysPastTheIdleMemory(t *testing.T) {
+	t.Parallel()
 	f := newFixture(t, plugin.PoolOptions{IdleTimeout: time.Hour, MaxIdleMemory: 1})
 	use := func(name string) int {
 		l := f.acquire(name, name)

@@ -50,9 +50,13 @@ func findBinary(path string) (string, fs.FileInfo, error) {
 	case err != nil:
 		return "", nil, fmt.Errorf("provider binary: %w", err)
 	case !info.Mode().IsRegular():
-		return "", nil, fmt.Errorf("provider binary %s is not a file; name the terraform-provider-… executable itself", path)
+		return "", nil, fmt.Errorf(
+			"provider binary %s is not a file; name the terraform-provider-… executable itself", path,
+		)
 	case info.Mode()&0o111 == 0:
-		return "", nil, fmt.Errorf("provider binary %s is not executable; if it is the provider and not an archive, run chmod +x on it", path)
+		return "", nil, fmt.Errorf(
+			"provider binary %s is not executable; if it is the provider and not an archive, run chmod +x on it", path,
+		)
 	}
 	if path, err = filepath.Abs(path); err != nil {
 		return "", nil, err
@@ -81,12 +85,14 @@ func (l launch) start(ctx context.Context) (*connection, error) {
 			return p, nil
 		},
 		GRPCDialOptions: []grpc.DialOption{
-			grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageSize), grpc.MaxCallSendMsgSize(maxMessageSize)),
+			grpc.WithDefaultCallOptions(
+				grpc.MaxCallRecvMsgSize(maxMessageSize), grpc.MaxCallSendMsgSize(maxMessageSize),
+			),
 			grpc.WithStaticStreamWindowSize(windowSize), grpc.WithStaticConnWindowSize(windowSize),
 			grpc.WithIdleTimeout(0), grpc.WithDisableRetry(),
 		},
 	})
-	hangUp := func() {
+	closeProcess := func() {
 		if !p.ended() {
 			p.closed.Store(true)
 		}
@@ -98,30 +104,30 @@ func (l launch) start(ctx context.Context) (*connection, error) {
 	}
 	began := time.Now()
 	rpc, err := host.Client()
-	late := time.Since(began) >= l.timeout
+	timedOut := time.Since(began) >= l.timeout
 	if err != nil || !p.started() {
-		// The start-up ends only once the process has, or its last words could still be on their way.
-		hangUp()
+		// The start-up ends only once the process has, or some of its output could be missed.
+		closeProcess()
 		p.started()
-		return nil, l.startError(ctx, p, err, late)
+		return nil, l.startError(ctx, p, err, timedOut)
 	}
 	conn := rpc.(*goplugin.GRPCClient).Conn
-	return &connection{process: p, conn: conn, protocol: host.NegotiatedVersion(), hangUp: hangUp, log: l.log}, nil
+	return &connection{process: p, conn: conn, protocol: host.NegotiatedVersion(), close: closeProcess, log: l.log}, nil
 }
 
 // deniedAtStart matches what a shell, the dynamic loader or the provider says of a file that it may not use.
 var deniedAtStart = regexp.MustCompile(`[Pp]ermission denied|cannot open shared object`)
 
 // startError names the cause of a failed start. The process, if there was one, has ended.
-func (l launch) startError(ctx context.Context, p *process, err error, late bool) error {
+func (l launch) startError(ctx context.Context, p *process, err error, timedOut bool) error {
 	const question = "is it a Terraform or OpenTofu provider?"
 	var cause string
-	switch line := strings.TrimSpace(p.greeting); {
+	switch line := strings.TrimSpace(p.firstLine); {
 	case ctx.Err() != nil:
 		return fmt.Errorf("starting provider %s: %w", l.binary, context.Cause(ctx))
 	case p.ID() == "":
 		return fmt.Errorf("cannot run provider %s: %w", l.binary, err)
-	case late:
+	case timedOut:
 		cause = fmt.Sprintf("did not answer within %s of starting; %s", l.timeout, question)
 	case line == "":
 		cause = fmt.Sprintf("ended at start (%s) without the plugin handshake; %s", p.cmd.ProcessState, question)
@@ -133,7 +139,7 @@ func (l launch) startError(ctx context.Context, p *process, err error, late bool
 	if output := p.stderr.startOutput(); output != "" {
 		cause += " It said: " + output
 		if !l.sandbox.Disabled && deniedAtStart.MatchString(output) {
-			cause += " (" + remedy("open") + ")"
+			cause += " (" + sandboxHint("open") + ")"
 		}
 	}
 	return fmt.Errorf("%s %s", l.binary, hideValues(cause, l.env))

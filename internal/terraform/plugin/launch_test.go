@@ -30,10 +30,14 @@ func TestBadBinaries(t *testing.T) {
 		`printed "Usage: ls"`:                   script("echo Usage: ls"),
 		"ended at start (exit status 3)":        script("exit 3"),
 		"It said: bad key (hidden)":             script("echo bad key $KEY >&2; exit 1"),
-		"did not answer within 2s":              script("sleep 600"),
+		"did not answer within 100ms":           script("sleep 600"),
 		"does not speak plugin protocol 5 or 6": script("echo '1|4|unix|/nonexistent|grpc'; sleep 600"),
 	} {
-		pool, err := plugin.NewPool(binary, tfschema.NewProvider(nil, nil, nil), plugin.PoolOptions{StartTimeout: 2 * time.Second, Sandbox: plugin.Sandbox{Disabled: true}})
+		options := plugin.PoolOptions{Sandbox: plugin.Sandbox{Disabled: true}}
+		if strings.HasPrefix(want, "did not answer") {
+			options.StartTimeout = 100 * time.Millisecond
+		}
+		pool, err := plugin.NewPool(binary, tfschema.NewProvider(nil, nil, nil), options)
 		if err == nil {
 			_, err = pool.Acquire(t.Context(), plugin.Config{Env: []string{"KEY=canary-value"}})
 			pool.Close()

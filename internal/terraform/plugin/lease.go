@@ -43,21 +43,21 @@ func (l Limit) String() string {
 	return "a provider process, which --max-provider-processes limits"
 }
 
-// patience is how long a wait lasts before its user is told.
-const patience = 2 * time.Second
+// reportWaitAfter is how long a wait lasts before its user is told.
+const reportWaitAfter = 2 * time.Second
 
 // await receives from ready, unless ctx ends first.
-func await[T any](ctx context.Context, ready <-chan T, limit Limit, waiting func(Limit)) error {
+func await[T any](ctx context.Context, ready <-chan T, limit Limit, onWait func(Limit)) error {
 	var long <-chan time.Time
-	if waiting != nil {
-		long = time.After(patience)
+	if onWait != nil {
+		long = time.After(reportWaitAfter)
 	}
 	for {
 		select {
 		case <-ready:
 			return nil
 		case <-long:
-			waiting(limit)
+			onWait(limit)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -66,20 +66,20 @@ func await[T any](ctx context.Context, ready <-chan T, limit Limit, waiting func
 
 // poolLease is the Lease of a Pool.
 type poolLease struct {
-	pool   *Pool
-	recipe recipe
-	user   User
-	// speaker is guarded by the lock of the pool's logbook.
-	speaker speaker
-	// prepaid is set from AwaitApply until the next apply.
-	prepaid atomic.Bool
-	// moving is held while the lease looks for a process, so that concurrent calls share one.
-	moving sync.Mutex
+	pool *Pool
+	spec processSpec
+	user User
+	// logSource is guarded by the lock of the pool's logBuffer.
+	logSource logSource
+	// applyReady is set from AwaitApply until the next apply.
+	applyReady atomic.Bool
+	// reserving is held while the lease looks for a process, so that concurrent calls share one.
+	reserving sync.Mutex
 
 	// The rest is guarded by the pool's lock.
-	seat *seat
-	// kept are the seats on processes in which the lease has something open.
-	kept                      []*seat
+	reservation *reservation
+	// pinned are the reservations of the processes in which the lease has an ephemeral resource open.
+	pinned                    []*reservation
 	crashed, failed, released bool
 }
 
@@ -88,27 +88,27 @@ func (p *Pool) Acquire(ctx context.Context, c Config) (*Lease, error) {
 	return p.AcquireFor(ctx, c, User{})
 }
 
-// AcquireFor returns a lease on a process that has validated and taken the configuration. At the bound,
+// AcquireFor returns a lease on a process that has accepted the configuration. At the bound,
 // namespaces are served in turn. If the provider rejects the configuration, the error wraps Diagnostics.
 func (p *Pool) AcquireFor(ctx context.Context, c Config, user User) (*Lease, error) {
-	r, err := p.recipeOf(c)
+	spec, err := p.specOf(c)
 	if err != nil {
 		return nil, err
 	}
-	return p.acquire(ctx, r, user)
+	return p.acquire(ctx, spec, user)
 }
 
-func (p *Pool) recipeOf(c Config) (recipe, error) {
+func (p *Pool) specOf(c Config) (processSpec, error) {
 	if c.Value.IsNull() {
 		c.Value = p.schema.Config().Block.Empty()
 	}
 	wire := codec{schema: p.schema.Config()}
 	block := wire.encode(c.Value)
 	if wire.err != nil {
-		return recipe{}, fmt.Errorf("provider configuration: %w", wire.err)
+		return processSpec{}, fmt.Errorf("provider configuration: %w", wire.err)
 	}
 	key := sha256.Sum256(fmt.Appendf(slices.Clip(block.Msgpack), "%q%q%q", c.Env, c.ReadPaths, c.Late.key()))
-	return recipe{c, key, block}, nil
+	return processSpec{c, key, block}, nil
 }
 
 // AcquireUnconfigured returns a lease on a process that is good for Validate and Call only.
@@ -119,116 +119,116 @@ func (p *Pool) AcquireUnconfigured(ctx context.Context) (*Lease, error) {
 // AcquireToValidate is AcquireUnconfigured, but takes the process of the named configuration if that is running.
 // The user must be one that may use that configuration.
 func (p *Pool) AcquireToValidate(ctx context.Context, configName string, user User) (*Lease, error) {
-	return p.acquire(ctx, recipe{Config: Config{Name: configName}}, user)
+	return p.acquire(ctx, processSpec{Config: Config{Name: configName}}, user)
 }
 
-func (p *Pool) acquire(ctx context.Context, r recipe, user User) (*Lease, error) {
-	l := &poolLease{pool: p, recipe: r, user: user, crashed: user.Crashed}
-	s, err := l.sit(ctx, user.Waiting)
+func (p *Pool) acquire(ctx context.Context, spec processSpec, user User) (*Lease, error) {
+	l := &poolLease{pool: p, spec: spec, user: user, crashed: user.Crashed}
+	r, err := l.reserve(ctx, user.Waiting)
 	if err != nil {
 		return nil, err
 	}
-	p.leave(s)
+	p.unref(r)
 	return &Lease{Provider: &client{l}, AwaitApply: l.AwaitApply, Release: l.Release}, nil
 }
 
 func (l *poolLease) AwaitApply(ctx context.Context) error {
-	l.pool.book.learn(l, applying)
+	l.pool.logs.updateMask(l, applying)
 	return l.awaitApply(ctx, l.user.Waiting)
 }
 
-func (l *poolLease) awaitApply(ctx context.Context, waiting func(Limit)) error {
-	if !l.prepaid.Load() {
-		if err := l.pool.rate.wait(ctx, l.user.Namespace, waiting); err != nil {
+func (l *poolLease) awaitApply(ctx context.Context, onWait func(Limit)) error {
+	if !l.applyReady.Load() {
+		if err := l.pool.rate.wait(ctx, l.user.Namespace, onWait); err != nil {
 			return err
 		}
 	}
 	l.pool.locked(func() {
-		s := l.seat
-		if s != nil && (s.member.dead() || l.pool.history.config(s.member.key).expiresSoon(s.member.age())) {
-			l.abandon(s)
+		r := l.reservation
+		if r != nil && (r.process.ended() || l.pool.history.config(r.process.key).loginExpiresSoon(r.process.age())) {
+			l.leaveProcess(r)
 		}
 	})
-	s, err := l.sit(ctx, waiting)
+	r, err := l.reserve(ctx, onWait)
 	if err == nil {
-		l.pool.leave(s)
-		l.prepaid.Store(true)
+		l.pool.unref(r)
+		l.applyReady.Store(true)
 	}
 	return err
 }
 
-// sit returns the lease's seat, after finding a process if it has none. The caller must leave it.
-func (l *poolLease) sit(ctx context.Context, waiting func(Limit)) (*seat, error) {
-	l.moving.Lock()
-	defer l.moving.Unlock()
-	s, fresh := l.claimSeat()
-	if s == nil {
+// reserve returns the lease's reservation, after waiting for a process if it has none. The caller must unref it.
+func (l *poolLease) reserve(ctx context.Context, onWait func(Limit)) (*reservation, error) {
+	l.reserving.Lock()
+	defer l.reserving.Unlock()
+	r, fresh := l.refOrEnqueue()
+	if r == nil {
 		return nil, ErrClosed
 	}
 	if !fresh {
-		return s, nil
+		return r, nil
 	}
-	err := s.await(ctx, waiting)
+	err := r.await(ctx, onWait)
 	if err != nil {
-		l.pool.leave(s)
+		l.pool.unref(r)
 		return nil, err
 	}
 	l.pool.locked(func() {
 		if !l.released {
-			l.seat = s
-			s.holds++
+			l.reservation = r
+			r.refs++
 		}
 	})
-	return s, nil
+	return r, nil
 }
 
-// claimSeat takes a hold on the lease's seat, or queues for a new one. It returns nil after Release.
-func (l *poolLease) claimSeat() (s *seat, fresh bool) {
+// refOrEnqueue takes a reference to the lease's reservation, or queues a new one. It returns nil after Release.
+func (l *poolLease) refOrEnqueue() (r *reservation, fresh bool) {
 	p := l.pool
 	p.locked(func() {
 		switch {
 		case l.released:
-		case l.seat != nil:
-			s = l.seat
-			s.holds++
+		case l.reservation != nil:
+			r = l.reservation
+			r.refs++
 		default:
-			s, fresh = p.enqueue(l.recipe, l.user.Namespace, l.crashed || p.history.suspects(l.user.Name)), true
+			r, fresh = p.enqueue(l.spec, l.user.Namespace, l.crashed || p.history.needsIsolation(l.user.Name)), true
 		}
 	})
-	return s, fresh
+	return r, fresh
 }
 
-// abandon retires a seat's process, and has the lease's next call find another. It needs the pool's lock.
-func (l *poolLease) abandon(s *seat) {
-	s.member.retired = true
-	if l.seat == s {
-		l.seat = nil
-		l.pool.drop(s)
+// leaveProcess drains a process, so that the lease's next call finds another. It needs the pool's lock.
+func (l *poolLease) leaveProcess(r *reservation) {
+	r.process.draining = true
+	if l.reservation == r {
+		l.reservation = nil
+		l.pool.unrefLocked(r)
 	}
-	l.pool.reschedule()
+	l.pool.dispatch()
 }
 
-// keep holds a seat's process until Release, even if the lease moves on.
-func (l *poolLease) keep(s *seat) *connection {
+// pin keeps a process running until Release, even if the lease moves to another.
+func (l *poolLease) pin(r *reservation) *connection {
 	l.pool.locked(func() {
-		s.holds++
-		l.kept = append(l.kept, s)
+		r.refs++
+		l.pinned = append(l.pinned, r)
 	})
-	return s.member.conn
+	return r.process.conn
 }
 
 func (l *poolLease) Release() {
 	p := l.pool
-	p.book.learn(l, released)
+	p.logs.updateMask(l, released)
 	p.update(func() {
-		if !l.released && !l.failed && l.recipe.block != nil {
-			p.history.recovered(l.user.Name)
+		if !l.released && !l.failed && l.spec.configured() {
+			p.history.recordRecovery(l.user.Name)
 		}
-		for _, s := range append(l.kept, l.seat) {
-			if s != nil {
-				p.drop(s)
+		for _, r := range append(l.pinned, l.reservation) {
+			if r != nil {
+				p.unrefLocked(r)
 			}
 		}
-		l.seat, l.kept, l.released = nil, nil, true
+		l.reservation, l.pinned, l.released = nil, nil, true
 	})
 }

@@ -51,8 +51,8 @@ func (c *client) List(ctx context.Context, q Query) ([]Listed, error) {
 		return nil, x.err
 	}
 	var found []Listed
-	err := c.lease.do(ctx, listResource, func(s *seat) (err error) {
-		found, err = s.member.conn.list(ctx, q, config)
+	err := c.lease.do(ctx, listResource, func(res *reservation) (err error) {
+		found, err = res.process.conn.list(ctx, q, config)
 		return err
 	}, nil)
 	return found, err

@@ -13,51 +13,52 @@ import (
 const (
 	// maxLogLine is the longest line that is passed on. A longer one is dropped, as a secret that was cut is not found.
 	maxLogLine = 1 << 20
-	// lag is how long after a call a line with no ID may be about it.
-	lag = time.Second
-	// remember is how long after a call its lines are recognised, and its announcement is waited for.
-	remember = 10 * time.Second
+	// lineLag is how long after a call a line with no ID may be about it.
+	lineLag = time.Second
+	// callRetention is how long after a call its lines are recognised, and its request ID is waited for.
+	callRetention = 10 * time.Second
 )
 
 // processLog reads one process's log, and works out which lease each line is about.
 //
 // The protocol has no request IDs. The provider's library makes them up, and logs each one as its call arrives.
-// So calls are sent one at a time, each as soon as the one before has been announced; they still run side by side.
+// So calls are sent one at a time, each as soon as the ID of the one before is logged. They still run side by side.
 // A line with no ID may be about any of the calls of that moment.
 type processLog struct {
-	book   *logbook
+	logs   *logBuffer
 	config string
 	mask   Mask
-	// turn is held from sending a call until it is announced.
-	turn chan struct{}
+	// sending is full from when a call is sent until its request ID is logged.
+	sending chan struct{}
 
 	// These belong to the goroutine that writes.
 	partial []byte
 	level   LogLevel
 
-	// These are guarded by the logbook's lock.
-	announces bool
-	used      bool
-	next      *loggedCall
-	calls     []*loggedCall
-	requests  map[string]*loggedCall
+	// These are guarded by the logBuffer's lock.
+	logsRequestIDs bool
+	used           bool
+	unlogged       *loggedCall
+	calls          []*loggedCall
+	requests       map[string]*loggedCall
 }
 
 type loggedCall struct {
-	speaker      *speaker
+	logSource    *logSource
 	rpc, request string
 	ended        time.Time
 }
 
 // open returns the log of a new process, and the variables that make the provider write it.
-func (b *logbook) open(binary string, r recipe) (*processLog, []string) {
+func (b *logBuffer) open(binary string, spec processSpec) (*processLog, []string) {
 	log := &processLog{
-		book: b, config: r.Name, turn: make(chan struct{}, 1), level: LogDebug, requests: map[string]*loggedCall{},
+		logs: b, config: spec.Name, sending: make(chan struct{}, 1), level: LogDebug,
+		requests: map[string]*loggedCall{},
 		mask: func(text string) string {
-			if r.Mask != nil {
-				text = r.Mask(text)
+			if spec.Mask != nil {
+				text = spec.Mask(text)
 			}
-			return hideValues(text, r.Env)
+			return hideValues(text, spec.Env)
 		},
 	}
 	level := strings.ToUpper(b.level.String())
@@ -73,46 +74,46 @@ func (p *processLog) begin(ctx context.Context, l *poolLease, c *connection, m m
 	if p == nil {
 		return func() {}
 	}
-	call := &loggedCall{speaker: &l.speaker, rpc: path.Base(c.path(m))}
-	hasTurn := false
+	call := &loggedCall{logSource: &l.logSource, rpc: path.Base(c.path(m))}
+	blocksSending := false
 	select {
-	case p.turn <- struct{}{}:
-		hasTurn = true
+	case p.sending <- struct{}{}:
+		blocksSending = true
 	case <-ctx.Done():
 	case <-c.exited:
 	}
 	p.locked(func() {
 		p.used, p.calls = true, append(p.calls, call)
-		if hasTurn {
-			p.next = call
+		if blocksSending {
+			p.unlogged = call
 		}
-		if !p.announces {
-			p.passTurn(call)
+		if !p.logsRequestIDs {
+			p.unblockSending(call)
 		}
 	})
 	return func() {
 		p.locked(func() { call.ended = time.Now() })
-		time.AfterFunc(remember, func() { p.locked(func() { p.forget(call) }) })
+		time.AfterFunc(callRetention, func() { p.locked(func() { p.forget(call) }) })
 	}
 }
 
 func (p *processLog) locked(f func()) {
-	p.book.mu.Lock()
-	defer p.book.mu.Unlock()
+	p.logs.mu.Lock()
+	defer p.logs.mu.Unlock()
 	f()
 }
 
-func (p *processLog) passTurn(call *loggedCall) {
-	if p.next == call {
-		p.next = nil
-		<-p.turn
+func (p *processLog) unblockSending(call *loggedCall) {
+	if p.unlogged == call {
+		p.unlogged = nil
+		<-p.sending
 	}
 }
 
 func (p *processLog) forget(call *loggedCall) {
 	p.calls = slices.DeleteFunc(p.calls, func(other *loggedCall) bool { return other == call })
 	delete(p.requests, call.request)
-	p.passTurn(call)
+	p.unblockSending(call)
 }
 
 func (p *processLog) Write(data []byte) (int, error) {
@@ -123,7 +124,7 @@ func (p *processLog) Write(data []byte) (int, error) {
 		case !complete:
 			continue
 		case len(p.partial) == maxLogLine:
-			p.locked(func() { p.book.dropped++ })
+			p.locked(func() { p.logs.dropped++ })
 		case len(p.partial) > 0:
 			line := parseLogLine(string(p.partial), p.level)
 			if line.request == "" {
@@ -138,39 +139,39 @@ func (p *processLog) Write(data []byte) (int, error) {
 
 func (p *processLog) add(line logLine) {
 	if line.request != "" && line.message == "Received request" {
-		p.announces = true
-		if call := p.next; call != nil && call.rpc == line.rpc {
+		p.logsRequestIDs = true
+		if call := p.unlogged; call != nil && call.rpc == line.rpc {
 			call.request, p.requests[line.request] = line.request, call
-			p.passTurn(call)
+			p.unblockSending(call)
 		}
 	}
 	// All that an ephemeral resource holds is secret, and it is renewed and closed outside any lease's calls.
-	if line.level > p.book.level || strings.Contains(line.rpc, "Ephemeral") {
+	if line.level > p.logs.level || strings.Contains(line.rpc, "Ephemeral") {
 		return
 	}
-	if speakers, known := p.speakers(line); known {
-		p.book.hold(heldLine{logLine: line, process: p, at: time.Now(), speakers: speakers})
+	if sources, known := p.sources(line); known {
+		p.logs.add(bufferedLine{logLine: line, process: p, at: time.Now(), sources: sources})
 	} else {
-		p.book.dropped++
+		p.logs.dropped++
 	}
 }
 
 // aboutTheProvider matches the calls that graft makes for no lease, in either protocol.
 var aboutTheProvider = regexp.MustCompile(`^(Get|Configure|Stop|(Prepare|Validate)ProviderConfig)`)
 
-// speakers returns the leases that a line may be about, if that is known.
-func (p *processLog) speakers(line logLine) (speakers []*speaker, known bool) {
+// sources returns the leases that a line may be about, if that is known.
+func (p *processLog) sources(line logLine) (sources []*logSource, known bool) {
 	switch call := p.requests[line.request]; {
 	case call != nil:
-		return []*speaker{call.speaker}, true
+		return []*logSource{call.logSource}, true
 	case aboutTheProvider.MatchString(line.rpc):
 		return nil, true
 	}
 	for _, call := range p.calls {
-		recent := call.ended.IsZero() || time.Since(call.ended) < lag
-		if recent && !slices.Contains(speakers, call.speaker) {
-			speakers = append(speakers, call.speaker)
+		recent := call.ended.IsZero() || time.Since(call.ended) < lineLag
+		if recent && !slices.Contains(sources, call.logSource) {
+			sources = append(sources, call.logSource)
 		}
 	}
-	return speakers, len(speakers) > 0 || !p.used
+	return sources, len(sources) > 0 || !p.used
 }

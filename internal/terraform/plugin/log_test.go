@@ -10,8 +10,8 @@ import (
 
 func TestLogIsHeldUntilItsSecretsAreKnown(t *testing.T) {
 	var out strings.Builder
-	book := &logbook{level: LogInfo, out: funcr.New(func(_, line string) { fmt.Fprintln(&out, line) }, funcr.Options{})}
-	log, _ := book.open("terraform-provider-a", recipe{Config: Config{Env: []string{"KEY=from-the-environment"}}})
+	logs := &logBuffer{level: LogInfo, out: funcr.New(func(_, line string) { fmt.Fprintln(&out, line) }, funcr.Options{})}
+	log, _ := logs.open("terraform-provider-a", processSpec{Config: Config{Env: []string{"KEY=from-the-environment"}}})
 	write := func(text string) {
 		t.Helper()
 		// A pipe may cut a line anywhere.
@@ -23,7 +23,7 @@ func TestLogIsHeldUntilItsSecretsAreKnown(t *testing.T) {
 	}
 	want := func(has, lacks string) {
 		t.Helper()
-		book.flush(0)
+		logs.flush(0)
 		if got := out.String(); !strings.Contains(got, has) || strings.Contains(got, lacks) {
 			t.Errorf("want %q and no %q in:\n%.1000s", has, lacks, got)
 		}
@@ -43,13 +43,13 @@ func TestLogIsHeldUntilItsSecretsAreKnown(t *testing.T) {
 	lease := call(User{Name: "a", Secrets: func() Mask { return strings.NewReplacer("new-password", "***").Replace }})
 	write(`{"@level": "warn", "@message": "got", "body": {"password": "new-password"}}` + "\n")
 	want("", "got")
-	book.learn(lease, released)
+	logs.updateMask(lease, released)
 	want(`"object"="a" "body"="{\"password\": \"***\"}"`, "new-password")
 
 	write("[ERROR] " + strings.Repeat("x", maxLogLine) + "\n")
 	want(`"lines"=1`, "xxx")
 
-	book.learn(call(User{Name: "of unknown secrets"}), released)
+	logs.updateMask(call(User{Name: "of unknown secrets"}), released)
 	write("[ERROR] anything\n")
 	want("", "anything")
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/graft-k8s/graft/internal/fairqueue"
 	"github.com/graft-k8s/graft/internal/terraform/plugin/tfplugin"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
@@ -31,13 +32,13 @@ type PoolOptions struct {
 	// MaxIdleMemory ends an unused process early, on Linux, if with those that were used after it it holds more than
 	// this many bytes. The default is 256 MiB.
 	MaxIdleMemory int64
-	// NewFor is the age up to which a process counts as new, so that a call which fails in it is not repeated.
+	// MinRetryAge is how old a process must be for a call that fails in it to be repeated in a new one.
 	// The default is 2 seconds.
-	NewFor time.Duration
-	// MaxAge and MaxCalls retire a process, as providers leak. The defaults are an hour and 20,000.
+	MinRetryAge time.Duration
+	// MaxAge and MaxCalls have a process replaced, as providers leak. The defaults are an hour and 20,000.
 	MaxAge   time.Duration
 	MaxCalls int
-	// MaxGrowth retires a process, on Linux, whose memory has doubled and has grown by this many
+	// MaxGrowth does the same, on Linux, for a process whose memory has doubled and has grown by this many
 	// bytes. The default is 64 MiB.
 	MaxGrowth int64
 	// StartTimeout bounds a process's handshake, and then its configuration. The default is a minute.
@@ -54,7 +55,7 @@ type PoolOptions struct {
 
 // Config is a resolved provider configuration. Those that differ only in Name or Valid share a process.
 type Config struct {
-	// Name tells a changed configuration from another one: the process of its old value is retired.
+	// Name tells a changed configuration from another one: the process of its old value is drained.
 	Name string
 	// Value is the provider's block. Null stands for an empty one.
 	Value cty.Value
@@ -75,41 +76,43 @@ type Pool struct {
 	binary  string
 	schema  *tfschema.Provider
 	options PoolOptions
-	rate    *sharedRate
-	book    *logbook
+	rate    *rateLimiter
+	logs    *logBuffer
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 	running sync.WaitGroup
-	traits  atomic.Pointer[traits]
-	// processors has a unit for each process that may be starting.
-	processors *semaphore.Weighted
+	// connect starts and configures a process. It is Pool.start, except in tests that run on a simulated clock.
+	connect      func(context.Context, processSpec) (*connection, error)
+	capabilities atomic.Pointer[serverCapabilities]
+	// startSlots has a unit for each process that may be starting.
+	startSlots *semaphore.Weighted
 	// plansDestroy is known once a process has started.
 	plansDestroy atomic.Bool
 
-	mu      sync.Mutex
-	members []*member
-	queue   []*seat
-	history history
-	// clock orders the requests for seats and their grants.
+	mu        sync.Mutex
+	processes []*pooledProcess
+	queue     *fairqueue.Queue[flowKey, *reservation]
+	history   history
+	// clock orders the reservations and their grants.
 	clock uint64
-	// lastStart is the clock at which each namespace last had a process started, while any request waits.
-	lastStart map[string]uint64
-	// recheck is set while a timer is due to look at the queue again.
-	recheck bool
+	// recheckPlanned is set while a timer is due to look at the queue again.
+	recheckPlanned bool
 	// stopping is set by Stop, after which no call is repeated.
 	stopping        bool
 	starts, crashes uint64
-	onVerdict       func()
+	onStatusChange  func()
 }
 
 type configKey [sha256.Size]byte
 
-// recipe is all that a process is made from. One that is left unconfigured has a nil block.
-type recipe struct {
+// processSpec is all that a process is made from. One that is left unconfigured has a nil block.
+type processSpec struct {
 	Config
 	key   configKey
 	block *tfplugin.DynamicValue
 }
+
+func (s processSpec) configured() bool { return s.block != nil }
 
 // NewPool checks the binary and the sandbox's settings. It starts no process.
 func NewPool(binary string, schema *tfschema.Provider, o PoolOptions) (*Pool, error) {
@@ -117,28 +120,29 @@ func NewPool(binary string, schema *tfschema.Provider, o PoolOptions) (*Pool, er
 	if err != nil {
 		return nil, err
 	}
-	shortest := min(o.IdleTimeout, o.NewFor, o.MaxAge, o.StartTimeout)
+	shortest := min(o.IdleTimeout, o.MinRetryAge, o.MaxAge, o.StartTimeout)
 	if o.MaxProcesses < 0 || o.MaxCalls < 0 || o.MaxGrowth < 0 || o.CallsPerSecond < 0 || shortest < 0 {
 		return nil, errors.New("the limits on provider processes and calls must not be negative")
 	}
-	if o.Sandbox, err = o.Sandbox.settle(o.Log); err != nil {
+	if o.Sandbox, err = o.Sandbox.resolve(o.Log); err != nil {
 		return nil, err
 	}
 	o.MaxProcesses = cmp.Or(o.MaxProcesses, 8)
 	o.IdleTimeout = cmp.Or(o.IdleTimeout, time.Minute)
 	o.MaxIdleMemory = cmp.Or(o.MaxIdleMemory, 256<<20)
-	o.NewFor = cmp.Or(o.NewFor, 2*time.Second)
+	o.MinRetryAge = cmp.Or(o.MinRetryAge, 2*time.Second)
 	o.MaxAge = cmp.Or(o.MaxAge, time.Hour)
 	o.MaxCalls = cmp.Or(o.MaxCalls, 20_000)
 	o.MaxGrowth = cmp.Or(o.MaxGrowth, 64<<20)
 	o.StartTimeout = cmp.Or(o.StartTimeout, defaultStartTimeout)
-	p := &Pool{binary: path, schema: schema, options: o, lastStart: map[string]uint64{}, onVerdict: func() {}}
-	p.rate, p.history = newSharedRate(o.CallsPerSecond), newHistory()
-	p.processors = semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
+	p := &Pool{binary: path, schema: schema, options: o, onStatusChange: func() {}}
+	p.connect, p.queue = p.start, fairqueue.New[flowKey, *reservation]()
+	p.rate, p.history = newRateLimiter(o.CallsPerSecond), newHistory()
+	p.startSlots = semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0)))
 	p.ctx, p.cancel = context.WithCancelCause(context.Background())
 	if o.ProviderLog != LogOff {
-		p.book = &logbook{level: o.ProviderLog, out: o.Log.WithName("provider")}
-		p.running.Go(func() { p.book.run(p.ctx.Done()) })
+		p.logs = &logBuffer{level: o.ProviderLog, out: o.Log.WithName("provider")}
+		p.running.Go(func() { p.logs.run(p.ctx.Done()) })
 	}
 	return p, nil
 }
@@ -158,12 +162,12 @@ type Stats struct {
 func (p *Pool) Stats() Stats {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	s := Stats{Processes: len(p.members), Waiting: len(p.queue), Starts: p.starts, Crashes: p.crashes}
-	for _, m := range p.members {
-		if m.stalled() {
+	s := Stats{Processes: len(p.processes), Waiting: p.queue.Len(onlyPriority), Starts: p.starts, Crashes: p.crashes}
+	for _, proc := range p.processes {
+		if proc.stalled() {
 			s.Stalled++
 		}
-		if m.solitary {
+		if proc.isolated {
 			s.Solitary++
 		}
 	}
@@ -176,11 +180,13 @@ func (p *Pool) Stop(ctx context.Context) {
 	var asked sync.WaitGroup
 	p.update(func() {
 		p.stopping = true
-		for _, m := range p.members {
-			if m.retired = true; m.conn != nil {
+		for _, proc := range p.processes {
+			if proc.draining = true; proc.conn != nil {
 				asked.Go(func() {
-					if err := m.conn.stop(ctx); err != nil {
-						p.options.Log.V(1).Info("A provider process did not take the request to stop", "error", err.Error())
+					if err := proc.conn.stop(ctx); err != nil {
+						p.options.Log.V(1).Info(
+							"A provider process did not take the request to stop", "error", err.Error(),
+						)
 					}
 				})
 			}
@@ -188,6 +194,12 @@ func (p *Pool) Stop(ctx context.Context) {
 	})
 	asked.Wait()
 }
+
+// Resume undoes Stop, for a controller that starts anew.
+func (p *Pool) Resume() { p.update(func() { p.stopping = false }) }
+
+// MaxProcesses returns the bound on processes.
+func (p *Pool) MaxProcesses() int { return p.options.MaxProcesses }
 
 // Close ends every process, in use or not, and returns once they are gone.
 func (p *Pool) Close() { CloseAll(p) }

@@ -25,10 +25,10 @@ type process struct {
 	startCtx context.Context
 	detach   func() bool
 
-	stdout   *os.File
-	greeting string
-	stderr   stderrFilter
-	exited   chan struct{}
+	stdout    *os.File
+	firstLine string
+	stderr    stderrFilter
+	exited    chan struct{}
 	// closed is set if graft began to end the process while it was still running.
 	closed atomic.Bool
 }
@@ -38,7 +38,10 @@ func newProcess(s Sandbox) *process { return &process{sandbox: s, exited: make(c
 func (p *process) define(ctx context.Context, binary string, env []string, scratch string) {
 	p.startCtx, p.scratch = ctx, scratch
 	// In a session of its own it gets none of the terminal's signals.
-	p.cmd = &exec.Cmd{Path: binary, Args: []string{binary}, Env: env, Stderr: &p.stderr, WaitDelay: time.Second, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	p.cmd = &exec.Cmd{
+		Path: binary, Args: []string{binary}, Env: env, Stderr: &p.stderr, WaitDelay: time.Second,
+		SysProcAttr: &syscall.SysProcAttr{Setsid: true},
+	}
 }
 
 // Start runs the process.
@@ -83,7 +86,7 @@ func (p *process) supervise(spawned chan<- error) {
 	close(p.exited)
 }
 
-// started ends the start-up, and reports whether the process was spared by its context.
+// started ends the start-up, and reports whether the process has outlived it: its context may have killed it.
 func (p *process) started() bool {
 	p.stderr.endStart()
 	return p.detach != nil && p.detach()
@@ -115,12 +118,12 @@ func (p *process) memory() int64 {
 // Stdout gives go-plugin the first line, which is the handshake, and drops the rest.
 func (p *process) Stdout() io.ReadCloser {
 	line, _ := bufio.NewReader(p.stdout).ReadSlice('\n')
-	p.greeting = string(line)
+	p.firstLine = string(line)
 	go func() {
 		_, _ = io.Copy(io.Discard, p.stdout)
 		_ = p.stdout.Close()
 	}()
-	return io.NopCloser(strings.NewReader(p.greeting))
+	return io.NopCloser(strings.NewReader(p.firstLine))
 }
 
 // Stderr is empty: go-plugin would parse every line and log it.

@@ -69,7 +69,7 @@ type Result struct {
 	Object
 	// Same is set if Value is known to be the current or prior value. If it is not set, they may still be equal.
 	Same bool
-	// RequiresReplace lists the places where a planned change would force a replacement.
+	// RequiresReplace lists the attributes whose planned change would force a replacement.
 	RequiresReplace []cty.Path
 	// Legacy marks a plan from the SDK, whose values need not agree with the configuration.
 	Legacy bool

@@ -10,21 +10,22 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// sharedRate limits calls per second. Each namespace has one call at a time in line for the limit,
-// so those that wait get equal shares. A nil sharedRate is no limit.
-type sharedRate struct {
+// rateLimiter limits calls per second. Only one call of each namespace at a time waits for the limiter,
+// so the namespaces that wait get equal shares. A nil rateLimiter is no limit.
+type rateLimiter struct {
 	limiter *rate.Limiter
-	turns   sync.Map // namespace to a chan struct{}, which holds an item while it has a call in line
+	// namespaces maps a namespace to a chan struct{}, which is full while one of its calls waits for the limiter.
+	namespaces sync.Map
 }
 
-func newSharedRate(perSecond float64) *sharedRate {
+func newRateLimiter(perSecond float64) *rateLimiter {
 	if perSecond == 0 {
 		return nil
 	}
-	return &sharedRate{limiter: rate.NewLimiter(rate.Limit(perSecond), int(math.Ceil(perSecond)))}
+	return &rateLimiter{limiter: rate.NewLimiter(rate.Limit(perSecond), int(math.Ceil(perSecond)))}
 }
 
-func (r *sharedRate) wait(ctx context.Context, namespace string, waiting func(Limit)) error {
+func (r *rateLimiter) wait(ctx context.Context, namespace string, onWait func(Limit)) error {
 	if r == nil {
 		return nil
 	}
@@ -32,12 +33,12 @@ func (r *sharedRate) wait(ctx context.Context, namespace string, waiting func(Li
 	defer cancel()
 	var limitErr error
 	done := make(chan struct{})
-	// The line moves on while the caller tells its user of the wait.
+	// The wait has a goroutine of its own, so that a slow onWait holds up no other call.
 	go func() {
 		defer close(done)
-		limitErr = r.waitInLine(ctx, namespace)
+		limitErr = r.waitInNamespace(ctx, namespace)
 	}()
-	err := await(ctx, done, RateLimit, waiting)
+	err := await(ctx, done, RateLimit, onWait)
 	if err == nil {
 		err = limitErr
 	}
@@ -47,20 +48,20 @@ func (r *sharedRate) wait(ctx context.Context, namespace string, waiting func(Li
 	return nil
 }
 
-func (r *sharedRate) waitInLine(ctx context.Context, namespace string) error {
-	stored, _ := r.turns.LoadOrStore(namespace, make(chan struct{}, 1))
-	turn := stored.(chan struct{})
+func (r *rateLimiter) waitInNamespace(ctx context.Context, namespace string) error {
+	stored, _ := r.namespaces.LoadOrStore(namespace, make(chan struct{}, 1))
+	semaphore := stored.(chan struct{})
 	select {
-	case turn <- struct{}{}:
-		defer func() { <-turn }()
+	case semaphore <- struct{}{}:
+		defer func() { <-semaphore }()
 		return r.limiter.Wait(ctx)
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
 }
 
-// charge counts a call that cannot wait against those that follow.
-func (r *sharedRate) charge() {
+// consume counts a call that cannot wait against those that follow.
+func (r *rateLimiter) consume() {
 	if r != nil {
 		r.limiter.ReserveN(time.Now(), 1)
 	}

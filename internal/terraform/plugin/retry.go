@@ -11,115 +11,118 @@ import (
 //
 // A call that is not safe to repeat has changedNothing, which is asked after the provider has reported a failure.
 // Such a call is never repeated after it went unanswered.
-func (l *poolLease) do(ctx context.Context, m method, send func(*seat) error, changedNothing func() bool) error {
-	waiting := l.user.Waiting
+func (l *poolLease) do(ctx context.Context, m method, send func(*reservation) error, changedNothing func() bool) error {
+	onWait := l.user.Waiting
 	if m == applyChange {
-		waiting = nil
+		onWait = nil
 	}
-	if err := l.awaitTurn(ctx, m, waiting); err != nil {
+	if err := l.awaitLimits(ctx, m, onWait); err != nil {
 		return notSentError{m, err}
 	}
-	first := l.attempt(ctx, m, waiting, send)
-	if first.err == nil || !l.moveOn(ctx, m, first, changedNothing != nil) {
-		return l.conclude(m, first)
+	first := l.attempt(ctx, m, onWait, send)
+	if first.err == nil || !l.shouldRetry(ctx, m, first, changedNothing != nil) {
+		return l.recordResult(m, first)
 	}
 	if changedNothing != nil && !errors.Is(first.err, errNotSent) && !changedNothing() {
-		return l.conclude(m, first)
+		return l.recordResult(m, first)
 	}
-	if m.limited {
-		l.pool.rate.charge()
+	if m.rateLimited {
+		l.pool.rate.consume()
 	}
-	second := l.attempt(ctx, m, waiting, send)
+	second := l.attempt(ctx, m, onWait, send)
 	if errors.Is(second.err, errNotSent) && !errors.Is(first.err, errNotSent) {
-		return l.conclude(m, first)
+		return l.recordResult(m, first)
 	}
 	if second.err == nil && first.refused() {
-		l.pool.locked(func() { l.pool.history.config(first.seat.member.key).loginEnded(first.seat.member.failedAt) })
+		proc := first.reservation.process
+		l.pool.locked(func() { l.pool.history.config(proc.key).recordLoginExpiry(proc.failedAtAge) })
 	}
-	return l.conclude(m, second)
+	return l.recordResult(m, second)
 }
 
-func (l *poolLease) awaitTurn(ctx context.Context, m method, waiting func(Limit)) error {
+func (l *poolLease) awaitLimits(ctx context.Context, m method, onWait func(Limit)) error {
 	switch {
-	case m != applyChange && m.limited:
-		return l.pool.rate.wait(ctx, l.user.Namespace, waiting)
-	case m != applyChange || l.prepaid.Swap(false):
+	case m != applyChange && m.rateLimited:
+		return l.pool.rate.wait(ctx, l.user.Namespace, onWait)
+	case m != applyChange || l.applyReady.Swap(false):
 		return nil
 	}
-	defer l.prepaid.Store(false)
-	return l.awaitApply(ctx, waiting)
+	defer l.applyReady.Store(false)
+	return l.awaitApply(ctx, onWait)
 }
 
-// outcome is the end of one attempt. Its seat is nil if there was no process for it.
-type outcome struct {
-	seat *seat
-	err  error
+// attemptResult is the end of one attempt. Its reservation is nil if there was no process for it.
+type attemptResult struct {
+	reservation *reservation
+	err         error
 }
 
 // refused says whether the provider itself reported the failure.
-func (o outcome) refused() bool {
+func (o attemptResult) refused() bool {
 	_, is := errors.AsType[Diagnostics](o.err)
-	return is && o.seat != nil
+	return is && o.reservation != nil
 }
 
-func (l *poolLease) attempt(ctx context.Context, m method, waiting func(Limit), send func(*seat) error) outcome {
-	s, err := l.sit(ctx, waiting)
+func (l *poolLease) attempt(
+	ctx context.Context, m method, onWait func(Limit), send func(*reservation) error,
+) attemptResult {
+	r, err := l.reserve(ctx, onWait)
 	if err != nil {
-		return outcome{err: notSentError{m, err}}
+		return attemptResult{err: notSentError{m, err}}
 	}
-	defer l.pool.leave(s)
-	end := s.member.conn.log.begin(ctx, l, s.member.conn, m)
-	o := outcome{s, send(s)}
+	defer l.pool.unref(r)
+	end := r.process.conn.log.begin(ctx, l, r.process.conn, m)
+	o := attemptResult{r, send(r)}
 	end()
 	crash, crashed := errors.AsType[*Crash](o.err)
 	l.pool.locked(func() {
 		switch {
 		case o.err == nil || o.refused():
-			l.pool.history.answered(l.user.Name, m)
+			l.pool.history.recordAnswer(l.user.Name, m)
 		case crashed && errors.Is(o.err, ErrNoAnswer):
-			// Nothing tells which of the calls in flight was the cause, so each is suspected.
+			// Nothing tells which of the calls in flight was the cause, so each is isolated from now on.
 			crash.InFlight, l.crashed = true, true
-			l.pool.history.crashed(l.user.Name, m)
+			l.pool.history.recordCrash(l.user.Name, m)
 		}
 	})
 	return o
 }
 
-// moveOn decides whether a failed call deserves another process, and if so leaves its own.
-func (l *poolLease) moveOn(ctx context.Context, m method, o outcome, unsafe bool) (again bool) {
+// shouldRetry decides whether a failed call is to be repeated in another process, and if so leaves this one.
+func (l *poolLease) shouldRetry(ctx context.Context, m method, o attemptResult, mayHaveEffect bool) (again bool) {
 	p := l.pool
-	if o.seat == nil {
+	if o.reservation == nil {
 		return false
 	}
 	p.locked(func() {
-		switch member := o.seat.member; {
+		switch proc := o.reservation.process; {
 		case ctx.Err() != nil || p.stopping:
-		case member.dead():
-			l.abandon(o.seat)
+		case proc.ended():
+			l.leaveProcess(o.reservation)
 			// A call that ended a process which it had to itself is known to be the cause.
-			again = errors.Is(o.err, errNotSent) || !unsafe && !member.solitary
-		case o.refused() && (m.limited || m == planChange):
-			age := member.age()
-			if again = age >= p.history.newFor(member.key, l.user.Name, p.options.NewFor); again {
-				member.failedAt = cmp.Or(member.failedAt, age)
-				l.abandon(o.seat)
+			again = errors.Is(o.err, errNotSent) || !mayHaveEffect && !proc.isolated
+		case o.refused() && (m.rateLimited || m == planChange):
+			age := proc.age()
+			if again = age >= p.history.retryAge(proc.key, l.user.Name, p.options.MinRetryAge); again {
+				proc.failedAtAge = cmp.Or(proc.failedAtAge, age)
+				l.leaveProcess(o.reservation)
 			}
 		}
 	})
 	return again
 }
 
-// conclude notes the result that a call's user gets.
-func (l *poolLease) conclude(m method, o outcome) error {
+// recordResult notes the result that a call's user gets.
+func (l *poolLease) recordResult(m method, o attemptResult) error {
 	p := l.pool
 	p.locked(func() {
 		l.failed = l.failed || o.err != nil
 		switch {
-		case o.err == nil && m.limited:
-			p.history.config(o.seat.member.key).futile = 0
-		case o.refused() && (m.limited || m == planChange):
-			if p.history.failed(o.seat.member.key, l.user.Name) {
-				p.onVerdict()
+		case o.err == nil && m.rateLimited:
+			p.history.config(o.reservation.process.key).newFailures = 0
+		case o.refused() && (m.rateLimited || m == planChange):
+			if p.history.recordFailure(o.reservation.process.key, l.user.Name) {
+				p.onStatusChange()
 			}
 		}
 	})

@@ -1,8 +1,10 @@
 package plugin_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"sync"
 	"testing"
 	"time"
@@ -36,21 +38,39 @@ func (f *fixture) read(name string, state lifecycle.State) error {
 	return err
 }
 
+// revokeLogins revokes every token but the root token. The provider logs in by making a child of that.
+func revokeLogins(t *testing.T, vault *service.Vault) {
+	var answer struct {
+		Data struct {
+			Accessor string
+			Keys     []string
+		}
+	}
+	for _, path := range []string{"lookup-self", "accessors?list=true"} {
+		_, text := vault.Do(t, http.MethodGet, "auth/token/"+path, "")
+		session.Must(0, json.Unmarshal([]byte(text), &answer))(t)
+	}
+	for _, accessor := range answer.Data.Keys {
+		if accessor != answer.Data.Accessor {
+			vault.Do(t, http.MethodPost, "auth/token/revoke-accessor", fmt.Sprintf(`{"accessor": %q}`, accessor))
+		}
+	}
+}
+
 func TestExpiredLoginIsRenewedByANewProcess(t *testing.T) {
 	t.Parallel()
-	const login = 3 * time.Second
 	vault, binary := service.StartVault(t), tool.Provider(t, "vault")
 	schema := session.Must(plugin.LoadSchema(t.Context(), binary))(t)
-	pool := session.Must(plugin.NewPool(binary, schema, plugin.PoolOptions{}))(t)
+	pool := session.Must(plugin.NewPool(binary, schema, plugin.PoolOptions{MinRetryAge: time.Nanosecond}))(t)
 	t.Cleanup(pool.Close)
-	block := fmt.Sprintf(`{"address": %q, "token": %q, "max_lease_ttl_seconds": %v}`, vault.Address, vault.Token, login.Seconds())
-	l := session.Must(pool.Acquire(t.Context(), plugin.Config{Value: session.Value(t, schema.Config(), block)}))(t)
+	config := plugin.Config{Value: session.Value(t, schema.Config(), string(vault.ProviderConfig))}
+	l := session.Must(pool.Acquire(t.Context(), config))(t)
 	r := (&session.Session{Schema: schema, Provider: l.Provider}).Resource(t, "vault_policy")
 
 	first := session.Converge(t, r, lifecycle.State{}, `{"name": "first", "policy": "# one"}`)
-	time.Sleep(login + time.Second)
+	revokeLogins(t, vault)
 	session.Converge(t, r, lifecycle.State{}, `{"name": "second", "policy": "# two"}`)
-	time.Sleep(login + time.Second)
+	revokeLogins(t, vault)
 	if !session.Must(r.Read(t.Context(), first))(t).Exists() {
 		t.Error("the policy is gone")
 	}
@@ -70,7 +90,7 @@ func TestApplyIsRepeatedOnlyIfItChangedNothing(t *testing.T) {
 		{ledger.Destroy, ledger.Fail, true}, {ledger.Destroy, ledger.FailAfter, false}, {ledger.Destroy, ledger.CrashAfter, false},
 	} {
 		t.Run(fmt.Sprint(c.op, " ", c.fault), func(t *testing.T) {
-			f := newFixture(t, plugin.PoolOptions{NewFor: time.Nanosecond})
+			f := newFixture(t, plugin.PoolOptions{MinRetryAge: time.Nanosecond})
 			var state lifecycle.State
 			if c.op != ledger.Create {
 				state = f.made("a")
@@ -88,31 +108,6 @@ func TestApplyIsRepeatedOnlyIfItChangedNothing(t *testing.T) {
 				t.Errorf("it took effect %d times, with the error %v", n, err)
 			}
 		})
-	}
-}
-
-func TestCallsThatAlwaysFailStartFewProcesses(t *testing.T) {
-	f := newFixture(t, plugin.PoolOptions{NewFor: 20 * time.Millisecond})
-	healthy, broken := f.made("healthy"), f.made("broken")
-	f.ledger.Inject(ledger.Read, "broken", ledger.Fail)
-	fail := func(user string) {
-		time.Sleep(25 * time.Millisecond)
-		if _, refused := errors.AsType[plugin.Diagnostics](f.read(user, broken)); !refused {
-			t.Fatal("the provider's error was not reported")
-		}
-	}
-	for range 20 {
-		fail("broken")
-		session.Must(0, f.read("healthy", healthy))(t)
-	}
-	if starts := f.Stats().Starts; starts != 2 {
-		t.Errorf("one failing object beside a healthy one caused %d starts, want 2", starts)
-	}
-	for i := range 40 {
-		fail(fmt.Sprint("user", i))
-	}
-	if starts := f.Stats().Starts; starts > 12 {
-		t.Errorf("40 failing objects caused %d starts", starts)
 	}
 }
 

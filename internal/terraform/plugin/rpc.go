@@ -17,12 +17,12 @@ import (
 type method struct {
 	name   string
 	v5, v6 string
-	// limited calls reach the provider's service, and so count against CallsPerSecond.
-	limited bool
+	// rateLimited calls reach the provider's service, and so count against CallsPerSecond.
+	rateLimited bool
 }
 
-func newMethod(name, nameIn5 string, limited bool) method {
-	return method{name, "/tfplugin5.Provider/" + cmp.Or(nameIn5, name), "/tfplugin6.Provider/" + name, limited}
+func newMethod(name, nameIn5 string, rateLimited bool) method {
+	return method{name, "/tfplugin5.Provider/" + cmp.Or(nameIn5, name), "/tfplugin6.Provider/" + name, rateLimited}
 }
 
 var (
@@ -43,13 +43,13 @@ var (
 	applyChange      = newMethod("ApplyResourceChange", "", true)
 )
 
-// connection is the line to one process.
+// connection is the gRPC connection to one process.
 type connection struct {
 	*process
 	conn     *grpc.ClientConn
 	protocol int
-	// hangUp asks the process to end, makes sure that it does, and removes its files.
-	hangUp func()
+	// close asks the process to end, makes sure that it does, and removes its files.
+	close func()
 	// mask, if set, is applied to the errors that the process reports.
 	mask func(string) string
 
@@ -92,7 +92,8 @@ func (c *connection) invoke(ctx context.Context, m method, request, response any
 	// gRPC names the peer only once it has opened a stream: without one, nothing was sent.
 	var reached peer.Peer
 	var trailer metadata.MD
-	if err := c.conn.Invoke(ctx, c.path(m), request, response, grpc.Peer(&reached), grpc.Trailer(&trailer)); err != nil {
+	err := c.conn.Invoke(ctx, c.path(m), request, response, grpc.Peer(&reached), grpc.Trailer(&trailer))
+	if err != nil {
 		return c.callError(ctx, m, reached.Addr != nil, trailer, err)
 	}
 	return nil

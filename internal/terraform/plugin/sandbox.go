@@ -32,11 +32,11 @@ func WithSchemaSandbox(ctx context.Context, s Sandbox) context.Context {
 
 func schemaSandbox(ctx context.Context) (Sandbox, error) {
 	s, _ := ctx.Value(schemaSandboxKey{}).(Sandbox)
-	return s.settle(logr.Discard())
+	return s.resolve(logr.Discard())
 }
 
-// settle checks the settings, and disables a sandbox that this machine cannot give and may do without.
-func (s Sandbox) settle(log logr.Logger) (Sandbox, error) {
+// resolve checks the settings, and disables a sandbox that this machine cannot give and may do without.
+func (s Sandbox) resolve(log logr.Logger) (Sandbox, error) {
 	if s.Disabled {
 		return s, nil
 	}
@@ -64,13 +64,13 @@ var denial = regexp.MustCompile(`\b(open|fork/exec|mkdir|remove|rename|symlink|l
 func (s Sandbox) explainDenials(ds Diagnostics) Diagnostics {
 	for i, d := range ds {
 		if match := denial.FindStringSubmatch(d.Message()); match != nil && !s.Disabled {
-			ds[i].Detail += " (" + remedy(match[1]) + ")"
+			ds[i].Detail += " (" + sandboxHint(match[1]) + ")"
 		}
 	}
 	return ds
 }
 
-func remedy(operation string) string {
+func sandboxHint(operation string) string {
 	const cause = "graft's sandbox keeps the provider from paths that are not listed; "
 	switch operation {
 	case "open":

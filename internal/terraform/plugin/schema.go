@@ -69,7 +69,7 @@ func fetchSchema(ctx context.Context, binary string) (wireSchema, error) {
 	if err != nil {
 		return wireSchema{}, err
 	}
-	defer c.hangUp()
+	defer c.close()
 	ctx, cancel := context.WithTimeout(ctx, schemaTimeout)
 	defer cancel()
 	var schemas tfplugin.GetProviderSchema_Response
@@ -77,7 +77,8 @@ func fetchSchema(ctx context.Context, binary string) (wireSchema, error) {
 		return wireSchema{}, fmt.Errorf("asking %s for its schema: %w", binary, err)
 	}
 	var identities tfplugin.GetResourceIdentitySchemas_Response
-	if err := c.call(ctx, getIdentities, "", &tfplugin.GetResourceIdentitySchemas_Request{}, &identities); err != nil && !errors.Is(err, errUnimplemented) {
+	err = c.call(ctx, getIdentities, "", &tfplugin.GetResourceIdentitySchemas_Request{}, &identities)
+	if err != nil && !errors.Is(err, errUnimplemented) {
 		return wireSchema{}, fmt.Errorf("asking %s for its identity schemas: %w", binary, err)
 	}
 	var wire wireSchema
@@ -144,14 +145,19 @@ func decodeIdentitySchema(data []byte) (*tfschema.Identity, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", a.Name, err)
 		}
-		b.Attributes = append(b.Attributes, &tfschema.Attribute{Name: a.Name, Type: t, Description: a.Description, Required: a.RequiredForImport, Optional: a.OptionalForImport})
+		b.Attributes = append(b.Attributes, &tfschema.Attribute{
+			Name: a.Name, Type: t, Description: a.Description,
+			Required: a.RequiredForImport, Optional: a.OptionalForImport,
+		})
 	}
 	b.Sort()
 	return &tfschema.Identity{Version: raw.Version, Attributes: b.Attributes}, nil
 }
 
 // nestings goes by the protocol's numbers, which blocks and nested attributes share.
-var nestings = map[int32]tfschema.Nesting{1: tfschema.Single, 2: tfschema.List, 3: tfschema.Set, 4: tfschema.Map, 5: tfschema.Group}
+var nestings = map[int32]tfschema.Nesting{
+	1: tfschema.Single, 2: tfschema.List, 3: tfschema.Set, 4: tfschema.Map, 5: tfschema.Group,
+}
 
 func decodeBlock(raw *tfplugin.Schema_Block, depth int) (*tfschema.Block, error) {
 	if depth > tfschema.MaxDepth {
@@ -170,7 +176,9 @@ func decodeBlock(raw *tfplugin.Schema_Block, depth int) (*tfschema.Block, error)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", nb.TypeName, err)
 		}
-		b.Blocks = append(b.Blocks, &tfschema.NestedBlock{Name: nb.TypeName, Nesting: inner.Nesting, Block: inner.Block, MinItems: nb.MinItems, MaxItems: nb.MaxItems})
+		b.Blocks = append(b.Blocks, &tfschema.NestedBlock{
+			Name: nb.TypeName, Nesting: inner.Nesting, Block: inner.Block, MinItems: nb.MinItems, MaxItems: nb.MaxItems,
+		})
 	}
 	b.Sort()
 	return b, nil
@@ -195,7 +203,8 @@ func decodeAttribute(raw *tfplugin.Schema_Attribute, depth int) (a *tfschema.Att
 		a.Type, err = tfschema.ParseType(raw.Type)
 		return a, err
 	}
-	if a.Nested, err = decodeNested(&tfplugin.Schema_Block{Attributes: raw.NestedType.Attributes}, int32(raw.NestedType.Nesting), depth); err != nil {
+	block := &tfplugin.Schema_Block{Attributes: raw.NestedType.Attributes}
+	if a.Nested, err = decodeNested(block, int32(raw.NestedType.Nesting), depth); err != nil {
 		return nil, err
 	}
 	a.Type = a.Nested.Nesting.Of(a.Nested.Block.Type())

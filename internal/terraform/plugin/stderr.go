@@ -20,7 +20,7 @@ var (
 )
 
 // stderrFilter drops a provider's output, which may hold secrets. It keeps only what came before
-// the provider was given any value, and the kind and place of a crash.
+// the provider was given any value, and the kind and source lines of a crash.
 type stderrFilter struct {
 	mu      sync.Mutex
 	started bool

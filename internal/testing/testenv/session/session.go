@@ -36,7 +36,7 @@ func Start(t testing.TB, binary string, block []byte, writable ...string) *Sessi
 	t.Helper()
 	schema := Must(plugin.LoadSchema(t.Context(), binary))(t)
 	// A session is one process, so no failed call moves to another.
-	options := plugin.PoolOptions{NewFor: time.Hour, Sandbox: plugin.Sandbox{WritePaths: writable}}
+	options := plugin.PoolOptions{MinRetryAge: time.Hour, Sandbox: plugin.Sandbox{WritePaths: writable}}
 	pool := Must(plugin.NewPool(binary, schema, options))(t)
 	t.Cleanup(pool.Close)
 	config := plugin.Config{Value: Value(t, schema.Config(), string(block)), Env: []string{"AWS_EC2_METADATA_DISABLED=true"}}

@@ -32,18 +32,20 @@ func (l *Late) key() string {
 	return l.Key
 }
 
-// openLate returns the block of a new process, whose late values last until it is hung up.
-func (p *Pool) openLate(ctx context.Context, c *connection, r recipe) (*tfplugin.DynamicValue, error) {
-	late, err := r.Late.Open(ctx)
+// openEphemeralConfig returns the block of a new process, whose ephemeral resources stay open until it has ended.
+func (p *Pool) openEphemeralConfig(
+	ctx context.Context, c *connection, spec processSpec,
+) (*tfplugin.DynamicValue, error) {
+	late, err := spec.Late.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	hangUp := c.hangUp
+	closeProcess := c.close
 	c.mask = late.Mask
-	c.hangUp = func() {
-		hangUp()
+	c.close = func() {
+		closeProcess()
 		if err := late.Close(); err != nil {
-			p.options.Log.Error(err, "An ephemeral resource was not closed cleanly", "providerConfig", r.Name)
+			p.options.Log.Error(err, "An ephemeral resource was not closed cleanly", "providerConfig", spec.Name)
 		}
 	}
 	wire := codec{schema: p.schema.Config()}
@@ -64,11 +66,11 @@ func CloseAll(pools ...*Pool) {
 	var ending sync.WaitGroup
 	for _, p := range pools {
 		p.update(func() {
-			for _, m := range p.members {
-				if m.late {
-					m.retired = true
-					m.end()
-					ending.Go(func() { <-m.gone })
+			for _, proc := range p.processes {
+				if proc.usesEphemeral {
+					proc.draining = true
+					proc.stop()
+					ending.Go(func() { <-proc.gone })
 				}
 			}
 		})
@@ -77,6 +79,6 @@ func CloseAll(pools ...*Pool) {
 	for _, p := range pools {
 		p.update(func() { p.cancel(ErrClosed) })
 		p.running.Wait()
-		p.book.flush(0)
+		p.logs.flush(0)
 	}
 }

@@ -12,12 +12,12 @@ type Verdict struct {
 
 // Verdict says whether the provider takes a configuration. It starts no process.
 func (p *Pool) Verdict(c Config) (v Verdict) {
-	r, err := p.recipeOf(c)
+	spec, err := p.specOf(c)
 	if err != nil {
 		return Verdict{true, err}
 	}
 	p.locked(func() {
-		if h := p.history.configs[r.key]; h != nil {
+		if h := p.history.configs[spec.key]; h != nil {
 			v = Verdict{h.tried, h.startErr}
 		}
 	})
@@ -26,13 +26,13 @@ func (p *Pool) Verdict(c Config) (v Verdict) {
 
 // LastSetback returns when the provider last began to refuse a user's calls under a configuration, or the zero time.
 func (p *Pool) LastSetback(c Config) (at time.Time) {
-	r, err := p.recipeOf(c)
+	spec, err := p.specOf(c)
 	if err != nil {
 		return at
 	}
 	p.locked(func() {
-		if h := p.history.configs[r.key]; h != nil {
-			at = h.setback
+		if h := p.history.configs[spec.key]; h != nil {
+			at = h.lastNewFailure
 		}
 	})
 	return at
@@ -40,7 +40,4 @@ func (p *Pool) LastSetback(c Config) (at time.Time) {
 
 // OnVerdict has changed called, in place of any earlier function, when a Verdict or a LastSetback may have changed.
 // It must not block.
-func (p *Pool) OnVerdict(changed func()) { p.locked(func() { p.onVerdict = changed }) }
-
-// MaxProcesses returns the bound on processes.
-func (p *Pool) MaxProcesses() int { return p.options.MaxProcesses }
+func (p *Pool) OnVerdict(changed func()) { p.locked(func() { p.onStatusChange = changed }) }
