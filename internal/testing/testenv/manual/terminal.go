@@ -45,7 +45,7 @@ func NewTerminal(t testing.TB, mirror Mirror) *Terminal {
 	term := &Terminal{t: t, Dir: t.TempDir(), state: filepath.Join(home, "state"), env: []string{
 		"HOME=" + home, "PATH=" + strings.Join(path, ":"), "TMPDIR=" + os.TempDir(), "CHECKPOINT_DISABLE=1",
 		"TF_CLI_CONFIG_FILE=" + mirror.Config(), "GRAFT_CACHE_DIR=" + filepath.Join(string(mirror), "cache"),
-		"AWS_EC2_METADATA_DISABLED=true",
+		"AWS_EC2_METADATA_DISABLED=true", "GOCOVERDIR=" + os.Getenv("GOCOVERDIR"),
 	}}
 	must(t, os.WriteFile(term.state, nil, 0o600))
 	return term

@@ -2,13 +2,8 @@
 package tool
 
 import (
-	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"strings"
-	"sync"
-	"syscall"
 	"testing"
 )
 
@@ -40,44 +35,4 @@ func Path(t testing.TB, name string) string {
 func Provider(t testing.TB, name string) string {
 	t.Helper()
 	return Path(t, "terraform-provider-"+name)
-}
-
-var builds sync.Map
-
-// Build compiles a main package of this module, such as "./cmd/graft", into bin/ and returns the binary.
-// It builds once per test process, and the go command leaves an up-to-date binary alone.
-// A test that runs under the race detector gets a graft that does too.
-func Build(t testing.TB, pkg string) string {
-	t.Helper()
-	binary := filepath.Join(root, "bin", "test", filepath.Base(pkg))
-	race := racing() && pkg == "./cmd/graft"
-	if race {
-		binary = filepath.Join(root, "bin", "race", "graft")
-	}
-	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() ([]byte, error) { return compile(pkg, binary, race) }))
-	if out, err := build.(func() ([]byte, error))(); err != nil {
-		t.Fatalf("building %s: %v\n%s", pkg, err, strings.TrimSpace(string(out)))
-	}
-	return binary
-}
-
-// compile holds a lock, as the tests of several packages build the same binary at once.
-func compile(pkg, binary string, race bool) ([]byte, error) {
-	if err := os.MkdirAll(filepath.Dir(binary), 0o755); err != nil {
-		return nil, err
-	}
-	lock, err := os.Create(binary + ".lock")
-	if err != nil {
-		return nil, err
-	}
-	defer lock.Close()
-	if err := syscall.Flock(int(lock.Fd()), syscall.LOCK_EX); err != nil {
-		return nil, err
-	}
-	cmd := exec.Command("go", "build", "-buildvcs=false", "-ldflags=-s -w", fmt.Sprint("-race=", race), "-o", binary, pkg)
-	cmd.Dir = root
-	if !race {
-		cmd.Env = append(os.Environ(), "CGO_ENABLED=0")
-	}
-	return cmd.CombinedOutput()
 }
