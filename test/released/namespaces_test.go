@@ -10,7 +10,7 @@ import (
 )
 
 func TestConfigurationServesItsEarlierNamespacesUntilItListsAny(t *testing.T) {
-	stored, cluster, book := load[snapshot](t, "ledger"), testenv.StartCluster(t), ledger.New(t)
+	stored, cluster, book := load[snapshot](t, first, "ledger"), testenv.StartCluster(t), ledger.New(t)
 	for _, item := range stored.Items {
 		book.Put(item)
 	}

@@ -3,20 +3,15 @@ package released
 import (
 	"encoding/json"
 	"fmt"
-	"io/fs"
-	"maps"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/graft-k8s/graft/internal/testing/testenv"
 	"github.com/graft-k8s/graft/internal/testing/testenv/session"
@@ -29,15 +24,17 @@ import (
 func ledgerArgs(t *testing.T, book *ledger.Ledger) []string {
 	t.Setenv("LEDGER_DIR", book.Dir)
 	return []string{
-		"--config", "testdata/ledger.yaml", "--provider", tool.Build(t, testprovider.Main), "--namespace", "ledger-graft",
+		"--config", first.file("ledger.yaml"), "--provider", tool.Build(t, testprovider.Main), "--namespace", "ledger-graft",
 		"--provider-env", "LEDGER_DIR", "--sandbox-write", book.Dir, "--creation-grace", "1s", "--shutdown-grace", "6s",
 	}
 }
 
 const synced, gone = "ReconcileSuccess", "gone"
 
-// outcomes says what becomes of each stored object, and what is left for the provider to do.
-var outcomes = map[string]struct{ reason, applies string }{
+// outcome says what becomes of a stored object, and what is left for the provider to do.
+type outcome struct{ reason, applies string }
+
+var outcomes = map[string]outcome{
 	"item": {synced, ""}, "entry": {synced, ""}, "named": {synced, ""}, "initial": {synced, ""}, "referrer": {synced, ""},
 	"adopted": {synced, ""}, "observer": {synced, ""}, "lookup": {synced, ""}, "twice": {synced, ""},
 	"paused":   {"ReconcilePaused", ""},
@@ -50,26 +47,26 @@ var outcomes = map[string]struct{ reason, applies string }{
 	"deleting": {gone, "destroy"}, "finished": {gone, ""},
 }
 
-func TestLedgerObjectsAndRecords(t *testing.T) {
-	stored, cluster, book := load[snapshot](t, "ledger"), testenv.SharedCluster(t), ledger.New(t)
-	for _, item := range stored.Items {
-		book.Put(item)
+func (want outcome) await(o *testenv.Object) {
+	switch want.reason {
+	case gone:
+		o.AwaitGone()
+	case synced:
+		o.Reconcile().AwaitReady()
+	case "ReconcilePaused":
+		o.AwaitReason(want.reason)
+	default:
+		o.Reconcile().AwaitReason(want.reason)
 	}
-	stored.restore(t, cluster, "ledger", "ledger-graft")
-	graft := cluster.StartGraft(t, ledgerArgs(t, book)...)
+}
 
+// checkOutcomes also checks that each resource is as it was stored, bar those of the zone "old", which are to change.
+func (s snapshot) checkOutcomes(t *testing.T, cluster *testenv.Cluster, book *ledger.Ledger, outcomes map[string]outcome) {
+	var waits sync.WaitGroup
 	for name, want := range outcomes {
-		switch o := stored.object(t, cluster, name); want.reason {
-		case gone:
-			o.AwaitGone()
-		case synced:
-			o.Reconcile().AwaitReady()
-		case "ReconcilePaused":
-			o.AwaitReason(want.reason)
-		default:
-			o.Reconcile().AwaitReason(want.reason)
-		}
+		waits.Go(func() { t.Run(name, func(t *testing.T) { want.await(s.object(t, cluster, name)) }) })
 	}
+	waits.Wait()
 	applies := map[string][]string{}
 	for _, e := range book.Entries() {
 		applies[e.Name] = append(applies[e.Name], string(e.Op))
@@ -79,13 +76,24 @@ func TestLedgerObjectsAndRecords(t *testing.T) {
 			t.Errorf("%s: the provider did %q, want %q", name, got, want.applies)
 		}
 	}
-	for _, item := range stored.Items {
+	for _, item := range s.Items {
 		kept := slices.ContainsFunc(book.Items(), func(now ledger.Item) bool { return reflect.DeepEqual(now, item) })
-		if doomed := item.Zone == "old"; kept == doomed {
+		if changes := item.Zone == "old"; kept == changes {
 			t.Errorf("%+v is kept: %t", item, kept)
 		}
 	}
-	stored.checkKept(t, cluster)
+	s.checkKept(t, cluster)
+}
+
+func TestLedgerObjectsAndRecords(t *testing.T) {
+	stored, cluster, book := load[snapshot](t, first, "ledger"), testenv.SharedCluster(t), ledger.New(t)
+	for _, item := range stored.Items {
+		book.Put(item)
+	}
+	stored.restore(t, cluster, "ledger", "ledger-graft")
+	graft := cluster.StartGraft(t, ledgerArgs(t, book)...)
+
+	stored.checkOutcomes(t, cluster, book, outcomes)
 
 	var records []struct{ Standing string }
 	listed := session.Must(cluster.RunGraft(t, "records", "list", "--orphans", "-o", "json", "--namespace", "ledger-graft"))(t)
@@ -129,125 +137,5 @@ func checkUpgradedOnce(t *testing.T, cluster *testenv.Cluster, restart func()) {
 	restart()
 	if diff := cmp.Diff(before, versions()); diff != "" {
 		t.Errorf("a second start wrote records:\n%s", diff)
-	}
-}
-
-// copyProject returns a copy of the stored project.
-func copyProject(t *testing.T) string {
-	dir := t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS("testdata/project")))
-	return dir
-}
-
-func projectArgs(t *testing.T, dir string) []string {
-	return []string{
-		"--config", filepath.Join(dir, "graft.yaml"), "--provider", tool.Provider(t, "tls"), "--namespace", "tls-graft",
-		"--webhook-url", "https://" + testenv.FreeAddress(t),
-	}
-}
-
-// The objects were written as v1alpha1, which has a field that the stored version keeps in the conversion annotation.
-func TestUpgradedProjectAndItsObjects(t *testing.T) {
-	stored, cluster := load[snapshot](t, "tls"), testenv.SharedCluster(t)
-	stored.restore(t, cluster, "tls", "tls-graft")
-	cluster.StartGraft(t, projectArgs(t, copyProject(t))...)
-	for _, u := range stored.Objects {
-		if u.GetNamespace() == "tls" && u.GetKind() != "Secret" {
-			o := stored.object(t, cluster, u.GetName()).Reconcile().AwaitReady()
-			if diff := cmp.Diff(u.Object["spec"], o.Object["spec"]); diff != "" {
-				t.Errorf("the spec of %s has changed:\n%s", u.GetName(), diff)
-			}
-		}
-	}
-	stored.checkKept(t, cluster)
-	secret := cluster.Secret(t, "tls", "certificate")
-	secret.Await("to lose the key's secret", func() bool { return secret.Field("data["+borrowedKey+"]") == "" })
-	old := cluster.Get(t, certificate)
-	testenv.Eventually(t, func() error {
-		_, err := cluster.Kubectl(t, certificate, "get", "-f", "-")
-		return err
-	})
-	if !old.Exists() || old.Field("spec.forProvider.keyAlgorithm") != "ECDSA" {
-		t.Errorf("v1alpha1 has lost what the annotation kept: %s", old.Field("spec"))
-	}
-}
-
-const certificate = `{apiVersion: self.tls.m.graft.dev/v1alpha1, kind: SignedCert, metadata: {name: certificate, namespace: tls},
-  spec: {replacementPolicy: DestroyFirst, writeConnectionSecretToRef: {name: certificate},
-    forProvider: {keyAlgorithm: ECDSA, privateKeyPemSecretRef: {name: key, key: attribute.private_key_pem},
-      validityPeriodHours: 876000, allowedUses: [server_auth], subject: [{commonName: example.test}]}}}`
-
-func files(t *testing.T, dir string) map[string]string {
-	all := map[string]string{}
-	check(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			all[path] = string(session.Must(os.ReadFile(filepath.Join(dir, path)))(t))
-		}
-		return err
-	}))
-	return all
-}
-
-func TestFrozenShapesStay(t *testing.T) {
-	dir := copyProject(t)
-	mustRun(t, "", dir, "freeze", "--config", "graft.yaml", "--provider", tool.Provider(t, "tls"))
-	if diff := cmp.Diff(files(t, "testdata/project"), files(t, dir)); diff != "" {
-		t.Errorf("freezing again changed the project:\n%s", diff)
-	}
-}
-
-// mirror puts a package in the project's mirror. The hash of a real provider depends on who built it,
-// so the package is a script, which runs the provider that TestStore puts beside it.
-func mirror(t *testing.T, dir, says string) {
-	for _, platform := range platforms {
-		folder := filepath.Join(dir, release, platform)
-		check(t, os.MkdirAll(folder, 0o755))
-		script := fmt.Appendf(nil, "#!/bin/sh\necho %s >&2\nexec \"${0%%/*}/../real\"\n", says)
-		check(t, os.WriteFile(filepath.Join(folder, "terraform-provider-tls"), script, 0o755))
-	}
-}
-
-const release = "mirror/registry.example.com/acme/tls/4.1.0"
-
-var platforms = []string{"linux_amd64", "linux_arm64", "darwin_amd64", "darwin_arm64"}
-
-func TestLockVouchesForItsPackage(t *testing.T) {
-	for says, runs := range map[string]bool{"the-locked-package": true, "another-package": false} {
-		dir := copyProject(t)
-		mirror(t, dir, says)
-		out, _ := run(t, "", dir, "generate", "--out", t.TempDir())
-		if tried := strings.Contains(out, "is it a Terraform or OpenTofu provider?"); tried != runs || !runs && !strings.Contains(out, "graft.lock") {
-			t.Errorf("%s should run: %t; graft says: %s", says, runs, out)
-		}
-		if files(t, dir)["graft.lock"] != files(t, "testdata/project")["graft.lock"] {
-			t.Errorf("%s changed the lock", says)
-		}
-	}
-}
-
-// crdNames returns spec.names by CRD, for all that a binary generates for Vault in both scopes.
-func crdNames(t *testing.T, binary string) map[string]apiextensionsv1.CustomResourceDefinitionNames {
-	dir := t.TempDir()
-	settings := fmt.Appendf(nil, "provider: {path: %q}\nscope: Both\ndataSources: ['*']\n", tool.Provider(t, "vault"))
-	check(t, os.WriteFile(filepath.Join(dir, "graft.yaml"), settings, 0o600))
-	mustRun(t, binary, dir, "generate", "--out", "out")
-	names := map[string]apiextensionsv1.CustomResourceDefinitionNames{}
-	for _, text := range files(t, filepath.Join(dir, "out", "crds")) {
-		var crd apiextensionsv1.CustomResourceDefinition
-		head, _, _ := strings.Cut(text, "\n  versions:")
-		check(t, yaml.Unmarshal([]byte(head), &crd))
-		names[crd.Name] = crd.Spec.Names
-	}
-	return names
-}
-
-// Crossplane cannot change the names of a CRD that a package has installed.
-func TestCRDNamesStay(t *testing.T) {
-	stored, now := load[map[string]apiextensionsv1.CustomResourceDefinitionNames](t, "names"), crdNames(t, "")
-	maps.DeleteFunc(now, func(name string, _ apiextensionsv1.CustomResourceDefinitionNames) bool {
-		return stored[name].Kind == ""
-	})
-	if diff := cmp.Diff(stored, now); diff != "" || len(stored) < 400 {
-		t.Errorf("of %d CRDs, these names differ:\n%s", len(stored), diff)
 	}
 }

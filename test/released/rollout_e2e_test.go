@@ -3,9 +3,6 @@
 package released
 
 import (
-	"flag"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -19,33 +16,10 @@ import (
 	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
 
-const firstRelease = "1a5a7db"
-
-var firstBinary = flag.String("first-release", "", "the first release's graft `binary` (default: built from the history)")
-
-func buildFirstRelease(t *testing.T) string {
-	if *firstBinary != "" {
-		return *firstBinary
-	}
-	dir := t.TempDir()
-	for _, words := range [][]string{
-		{"git", "-C", tool.Root(), "archive", "--output", filepath.Join(dir, "source.tar"), firstRelease},
-		{"tar", "xf", "source.tar"},
-		{"go", "build", "-buildvcs=false", "-o", "graft", "./cmd/graft"},
-	} {
-		cmd := exec.Command(words[0], words[1:]...)
-		cmd.Dir = dir
-		if out, err := cmd.CombinedOutput(); err != nil {
-			t.Fatalf("%s: %v\n%s", words, err, out)
-		}
-	}
-	return filepath.Join(dir, "graft")
-}
-
 // The lease goes from an old replica to a new one, to the other old one, and to a new one again.
 func TestRollOut(t *testing.T) {
-	old, cluster := buildFirstRelease(t), testenv.StartCluster(t)
-	s := site{t, cluster, ledger.New(t)}
+	old, cluster := tool.BuildCommit(t, first.commit, "./cmd/graft"), testenv.StartCluster(t)
+	s := site{first, t, cluster, ledger.New(t)}
 	args := append(ledgerArgs(t, s.book), "--leader-elect")
 	leader := startReleased(t, old, cluster.Kubeconfig, args)
 	var mayLead atomic.Bool

@@ -1,0 +1,4 @@
+provider:
+  path: terraform-provider-random
+domain: second.test
+include: [random_password]
