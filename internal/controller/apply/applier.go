@@ -12,20 +12,21 @@ import (
 	"github.com/go-logr/logr"
 
 	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/observe"
-	"github.com/graft-k8s/graft/internal/controller/protect"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
 // Applier holds what the writes for one provider's instances share. It is safe for concurrent use.
 type Applier struct {
-	Observer  *observe.Observer
-	Records   *record.Store
-	Protector *protect.Protector
-	Log       logr.Logger
+	Observer *observe.Observer
+	Records  *record.Store
+	Log      logr.Logger
 	// Provider is the provider's name in API groups.
 	Provider string
+	// HoldConfig is protect.Protector.Hold.
+	HoldConfig func(ctx context.Context, config *inputs.Config, user bool) (release func(), err error)
 
 	// Accepting ends when no new apply may begin, and Stopped is set when the providers have been told to stop.
 	Accepting context.Context

@@ -50,7 +50,7 @@ func (r *Run) holdConfig(ctx context.Context) error {
 	if r.Config == nil || r.holdsConfig {
 		return nil
 	}
-	release, err := r.Protector.Hold(ctx, r.Config, r.Recorded() && r.Stored.Record.Holds())
+	release, err := r.HoldConfig(ctx, r.Config, r.Recorded() && r.Stored.Record.Holds())
 	if err == nil {
 		r.Turn.Defer(release)
 		r.holdsConfig = true

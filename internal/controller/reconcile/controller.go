@@ -56,7 +56,7 @@ func New(shared *cluster.Cluster, o Options) *Controller {
 	c.scheduler.Gate = o.Gate
 	configs := newConfigKeepers(c.observer, o.Log)
 	c.applier = &apply.Applier{
-		Observer: c.observer, Records: shared.Records, Protector: configs.protector, Log: o.Log, Provider: o.API.Name,
+		Observer: c.observer, Records: shared.Records, HoldConfig: configs.protector.Hold, Log: o.Log, Provider: o.API.Name,
 	}
 	c.triggers = triggers{
 		cluster: shared, scheduler: c.scheduler, configs: configs,
