@@ -134,9 +134,9 @@ func reference(e hclsyntax.Expression) (config.Reference, bool) {
 	return config.Reference{TerraformName: steps.RootName(), Attribute: names[1]}, true
 }
 
-// settle returns the reference that most examples use, the earliest among equals.
+// commonestReference returns the reference that most examples use, the earliest among equals.
 // A field that the examples point at several types takes any of them, and gets none.
-func settle(seen []config.Reference) (best config.Reference, ok bool) {
+func commonestReference(seen []config.Reference) (best config.Reference, ok bool) {
 	votes := map[config.Reference]int{}
 	for _, ref := range seen {
 		if ref.TerraformName != seen[0].TerraformName {

@@ -132,7 +132,7 @@ func (f *Folder) enrich(k *kind.Kind, settings config.Resource, provider *tfsche
 			set.Description = text
 			settings.Fields[key] = set
 		}
-		if ref, ok := settle(seen[key]); ok && canRefer(field) && canBeRead(provider, ref) {
+		if ref, ok := commonestReference(seen[key]); ok && canRefer(field) && canBeRead(provider, ref) {
 			settings.References[key] = ref
 		}
 	})

@@ -12,10 +12,10 @@ import (
 )
 
 // writeBody writes the attributes of a block's value, and then the blocks in it.
-func writeBody(b *strings.Builder, speller transfer.HCLWriter, t *fieldtree.Type, at cty.Path, v cty.Value) {
+func writeBody(b *strings.Builder, writer transfer.HCLWriter, t *fieldtree.Type, at cty.Path, v cty.Value) {
 	for _, a := range t.Block.Attributes {
 		if value := v.GetAttr(a.Name); !value.IsNull() {
-			fmt.Fprintf(b, "%s = %s\n", a.Name, speller.Expression(t.Field(a.Name).Type, at.GetAttr(a.Name), value))
+			fmt.Fprintf(b, "%s = %s\n", a.Name, writer.Expression(t.Field(a.Name).Type, at.GetAttr(a.Name), value))
 		}
 	}
 	for _, nested := range t.Block.Blocks {
@@ -23,22 +23,22 @@ func writeBody(b *strings.Builder, speller transfer.HCLWriter, t *fieldtree.Type
 		switch {
 		case value.IsNull() || value.RawEquals(nested.Empty()):
 		case inner.Base == fieldtree.Object:
-			writeBlock(b, nested.Name, speller, inner, path, value)
+			writeBlock(b, nested.Name, writer, inner, path, value)
 		default:
 			for key, item := range value.Elements() {
 				header := nested.Name
 				if inner.Base == fieldtree.Map {
 					header += " " + transfer.Literal(key)
 				}
-				writeBlock(b, header, speller, inner.Elem, path.Index(key), item)
+				writeBlock(b, header, writer, inner.Elem, path.Index(key), item)
 			}
 		}
 	}
 }
 
-func writeBlock(b *strings.Builder, header string, speller transfer.HCLWriter, t *fieldtree.Type, at cty.Path, v cty.Value) {
+func writeBlock(b *strings.Builder, header string, writer transfer.HCLWriter, t *fieldtree.Type, at cty.Path, v cty.Value) {
 	b.WriteString(header + " {\n")
-	writeBody(b, speller, t, at, v)
+	writeBody(b, writer, t, at, v)
 	b.WriteString("}\n")
 }
 

@@ -33,7 +33,7 @@ func (r *resource) refresh(ctx context.Context) error {
 	})
 }
 
-// findConfig takes the object's own spec if its plan is empty, and else the least configuration whose plan is.
+// findConfig takes the object's own spec if its plan is empty, and else the minimal configuration whose plan is.
 func (r *resource) findConfig(ctx context.Context, w *transfer.Workspace) error {
 	spec, err := r.spec(ctx, w)
 	if err != nil {
@@ -41,7 +41,7 @@ func (r *resource) findConfig(ctx context.Context, w *transfer.Workspace) error 
 	}
 	var trial lifecycle.Trial
 	err = r.With(ctx, func(ctx context.Context, live lifecycle.Resource) (err error) {
-		// An ephemeral value is unknown here. Least does without it where it can.
+		// An ephemeral value is unknown here. MinimalConfig does without it where it can.
 		if !spec.IsNull() && spec.IsWhollyKnown() {
 			if trial, err = live.Try(ctx, r.state, spec); err != nil || trial.Fits() {
 				return err
@@ -50,9 +50,9 @@ func (r *resource) findConfig(ctx context.Context, w *transfer.Workspace) error 
 				r.note("it differs from its spec in %s, and is exported as it is", strings.Join(trial.Differing, ", "))
 			}
 		}
-		trial, err = live.Least(ctx, r.state, func(name string, v cty.Value) bool {
+		trial, err = live.MinimalConfig(ctx, r.state, func(name string, v cty.Value) bool {
 			named := !spec.IsNull() && !spec.GetAttr(name).IsNull()
-			return named || transfer.HoldsID(v, func(value string) []transfer.Offer { return r.offers[value] })
+			return named || transfer.HoldsID(v, func(value string) []transfer.Output { return r.outputs[value] })
 		})
 		return err
 	})

@@ -40,9 +40,9 @@ type resource struct {
 
 	state   lifecycle.State
 	deposed []lifecycle.State
-	// dependencies are those that are exported too, and offers their attributes by value.
+	// dependencies are those that are exported too, and outputs holds their attributes by value.
 	dependencies []*resource
-	offers       map[string][]transfer.Offer
+	outputs      map[string][]transfer.Output
 	config       cty.Value
 	// preventDestroy is set where the object protects its resource.
 	preventDestroy bool
@@ -148,7 +148,7 @@ func link(resources []*resource) {
 		byRef[r.record.Object] = r
 	}
 	for _, r := range resources {
-		r.dependencies, r.offers = nil, map[string][]transfer.Offer{}
+		r.dependencies, r.outputs = nil, map[string][]transfer.Output{}
 		for _, ref := range r.record.DependsOn {
 			if other := byRef[ref]; other != nil && other != r {
 				r.dependOn(other)
@@ -162,8 +162,8 @@ func (r *resource) dependOn(other *resource) {
 	if other.record.Tainted != "" {
 		return
 	}
-	for _, o := range transfer.Offers(other.Kind, other.name, other.state.Value, len(other.record.DependsOn)) {
-		r.offers[o.Value] = append(r.offers[o.Value], o)
+	for _, o := range transfer.Outputs(other.Kind, other.name, other.state.Value, len(other.record.DependsOn)) {
+		r.outputs[o.Value] = append(r.outputs[o.Value], o)
 	}
 }
 

@@ -87,7 +87,7 @@ func (w *resourceWriter) substitute(path cty.Path, v cty.Value) (string, bool) {
 	}
 	expression, secret := transfer.Literal(v), w.Screen.Covers(path)
 	if v.Type() == cty.String {
-		if o, ok := transfer.Choose(w.Kind, path, w.offers[v.AsString()]); ok {
+		if o, ok := transfer.Choose(w.Kind, path, w.outputs[v.AsString()]); ok {
 			source := w.byAddress[o.Kind.TerraformName+"."+o.Name]
 			w.referenced[source] = true
 			expression = source.address() + "." + o.Attribute

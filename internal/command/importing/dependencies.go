@@ -19,8 +19,8 @@ type block struct {
 	upstream map[string]bool
 	// byScope finds the instances in a module instance, and those among them that have a key.
 	byScope map[scope][]*item
-	// offering returns, for each value, the instance that offers it, or nil if several do.
-	offering func() map[string]*item
+	// byOutput returns, for each value, the instance that has it, or nil if several do.
+	byOutput func() map[string]*item
 }
 
 type scope struct {
@@ -41,7 +41,7 @@ type namedBlock struct {
 	*block
 }
 
-// link gives each item its dependencies among those that have a state. A tainted one offers nothing, as graft
+// link gives each item its dependencies among those that have a state. A tainted one has no outputs, as graft
 // resolves no reference to it.
 func link(items []*item) {
 	blocks := map[string]*block{}
@@ -68,10 +68,10 @@ func link(items []*item) {
 
 func newBlock() *block {
 	b := &block{names: map[string]bool{}, upstream: map[string]bool{}, byScope: map[scope][]*item{}}
-	b.offering = sync.OnceValue(func() map[string]*item {
+	b.byOutput = sync.OnceValue(func() map[string]*item {
 		byValue := map[string]*item{}
 		for _, it := range b.items {
-			for _, o := range b.offers(it) {
+			for _, o := range b.outputs(it) {
 				if other, seen := byValue[o.Value]; seen && other != it {
 					byValue[o.Value] = nil
 				} else {
@@ -84,11 +84,11 @@ func newBlock() *block {
 	return b
 }
 
-func (b *block) offers(it *item) []transfer.Offer {
-	return transfer.Offers(it.Kind, it.name, it.state.Value, len(b.upstream))
+func (b *block) outputs(it *item) []transfer.Output {
+	return transfer.Outputs(it.Kind, it.name, it.state.Value, len(b.upstream))
 }
 
-func (b *block) makes(o transfer.Offer) bool { return o.Kind == b.items[0].Kind && b.names[o.Name] }
+func (b *block) makes(o transfer.Output) bool { return o.Kind == b.items[0].Kind && b.names[o.Name] }
 
 func (b *block) add(it *item) {
 	b.items, b.names[it.name] = append(b.items, it), true
@@ -136,16 +136,16 @@ func (b *block) near(a statefile.Address) (all, sameKey []*item) {
 	return all, sameKey
 }
 
-// offersOf returns the attributes of dependencies that have a value. Where several instances of a block
+// outputsWith returns the attributes of dependencies that have a value. Where several instances of a block
 // have it, only one that is nearer than the others counts.
-func (d *dependencies) offersOf(value string) (found []transfer.Offer) {
+func (d *dependencies) outputsWith(value string) (found []transfer.Output) {
 	for _, b := range d.blocks {
-		source, offered := b.offering()[value]
+		source, offered := b.byOutput()[value]
 		if offered && source == nil {
 			source = b.nearest(d.address)
 		}
 		if source != nil && source.err == nil {
-			found = append(found, slices.DeleteFunc(b.offers(source), func(o transfer.Offer) bool { return o.Value != value })...)
+			found = append(found, slices.DeleteFunc(b.outputs(source), func(o transfer.Output) bool { return o.Value != value })...)
 		}
 	}
 	return found
@@ -188,7 +188,7 @@ func (d *dependencies) addSecretsTo(screen *redact.Screen) {
 }
 
 // unexplained returns the dependencies that neither a reference nor another dependency accounts for.
-func (d *dependencies) unexplained(referents []transfer.Offer) (rest []*item) {
+func (d *dependencies) unexplained(referents []transfer.Output) (rest []*item) {
 	implied := map[string]bool{}
 	for _, b := range d.blocks {
 		if implied[b.name] {

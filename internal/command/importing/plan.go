@@ -15,7 +15,7 @@ import (
 func (im *importer) findConfig(ctx context.Context, it *item) error {
 	it.dependencies.addSecretsTo(it.Screen)
 	err := it.With(ctx, func(ctx context.Context, r lifecycle.Resource) error {
-		if err := it.least(ctx, r); err != nil || len(it.trial.Differing) == 0 {
+		if err := it.minimalConfig(ctx, r); err != nil || len(it.trial.Differing) == 0 {
 			return err
 		}
 		// The state may only lack defaults: an import does not know them, nor does an older release of the provider.
@@ -25,7 +25,7 @@ func (im *importer) findConfig(ctx context.Context, it *item) error {
 		}
 		if settled, err := settle(ctx, it.state, it.trial.Config); err == nil && !settled.Value.RawEquals(it.state.Value) {
 			it.state = settled
-			return it.least(ctx, r)
+			return it.minimalConfig(ctx, r)
 		}
 		return nil
 	})
@@ -40,9 +40,9 @@ func (im *importer) findConfig(ctx context.Context, it *item) error {
 	return im.checkStorable(ctx, it)
 }
 
-func (it *item) least(ctx context.Context, r lifecycle.Resource) (err error) {
-	it.trial, err = r.Least(ctx, it.state, func(_ string, v cty.Value) bool {
-		return transfer.HoldsID(v, it.dependencies.offersOf)
+func (it *item) minimalConfig(ctx context.Context, r lifecycle.Resource) (err error) {
+	it.trial, err = r.MinimalConfig(ctx, it.state, func(_ string, v cty.Value) bool {
+		return transfer.HoldsID(v, it.dependencies.outputsWith)
 	})
 	if err != nil {
 		return fmt.Errorf("planning: %w", err)

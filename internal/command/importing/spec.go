@@ -18,14 +18,14 @@ type specWriter struct {
 	secrets *inputSecrets
 
 	valuesFrom []managed.ValueFrom
-	referents  []transfer.Offer
+	referents  []transfer.Output
 }
 
-func (w *specWriter) source(path cty.Path, v cty.Value) (transfer.Offer, bool) {
+func (w *specWriter) source(path cty.Path, v cty.Value) (transfer.Output, bool) {
 	if v.Type() != cty.String || v.IsNull() || !v.IsKnown() {
-		return transfer.Offer{}, false
+		return transfer.Output{}, false
 	}
-	return transfer.Choose(w.Kind, path, w.dependencies.offersOf(v.AsString()))
+	return transfer.Choose(w.Kind, path, w.dependencies.outputsWith(v.AsString()))
 }
 
 // Refer implements codec.Outputs.
@@ -34,19 +34,19 @@ func (w *specWriter) Refer(p codec.Entry) (names []string) {
 	if p.Value.IsKnown() && p.Value.CanIterateElements() {
 		values = p.Value.AsValueSlice()
 	}
-	var referents []transfer.Offer
+	var referents []transfer.Output
 	for _, v := range values {
 		if v.Type() != cty.String || v.IsNull() || !v.IsKnown() {
 			return nil
 		}
-		offers := w.dependencies.offersOf(v.AsString())
-		i := slices.IndexFunc(offers, func(o transfer.Offer) bool {
+		outputs := w.dependencies.outputsWith(v.AsString())
+		i := slices.IndexFunc(outputs, func(o transfer.Output) bool {
 			return o.Kind.TerraformName == p.Of.Reference.TerraformName && o.Attribute == p.Of.Reference.Attribute
 		})
 		if i < 0 {
 			return nil
 		}
-		names, referents = append(names, offers[i].Name), append(referents, offers[i])
+		names, referents = append(names, outputs[i].Name), append(referents, outputs[i])
 	}
 	w.referents = append(w.referents, referents...)
 	return names
@@ -74,7 +74,7 @@ func (w *specWriter) Divert(p codec.Entry) bool {
 
 // expressionFor spells a value whose parts come from elsewhere, or that a spec has no form for.
 func (w *specWriter) expressionFor(p codec.Entry) (text string, needed bool) {
-	var referents []transfer.Offer
+	var referents []transfer.Output
 	holdsSecret := false
 	speller := transfer.HCLWriter{Substitute: func(path cty.Path, v cty.Value) (string, bool) {
 		if o, ok := w.source(path, v); ok {

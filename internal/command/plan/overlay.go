@@ -72,7 +72,7 @@ func (o overlay) Objects(ctx context.Context, k *kind.Kind, namespace string) ([
 }
 
 // Referent gives what an object would offer once the manifests are applied. One that cannot be
-// planned, or not before the asker, offers what it does today.
+// planned, or not before the object that asks, offers what it does today.
 func (o overlay) Referent(ctx context.Context, k *kind.Kind, key types.NamespacedName) (*inputs.Referent, error) {
 	referent := o.in.byRef[inputs.ObjectRef(k, key)]
 	switch {

@@ -14,9 +14,9 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
-// Offer is an attribute of one resource that another may have taken its value from. A state records what
+// Output is an attribute of one resource from which another may have taken its value. A state records what
 // a resource depends on but not why, so only equal values can tell.
-type Offer struct {
+type Output struct {
 	Kind *kind.Kind
 	// Name is the object's, and Attribute is in Terraform's spelling.
 	Name, Attribute string
@@ -27,7 +27,7 @@ type Offer struct {
 	role role
 }
 
-// role is why an attribute is offered, from the likeliest.
+// role is why an attribute is an output, from the likeliest.
 type role uint8
 
 const (
@@ -40,12 +40,12 @@ const (
 // distinctive is the length from which two equal values are no accident, unless they are names.
 const distinctive = 8
 
-// Offers returns the attributes of a state that identify the resource, or that it alone can have made.
+// Outputs returns the attributes of a state that identify the resource, or that it alone can have made.
 // A setting such as a region is left out, as resources share one without referring to each other.
-func Offers(k *kind.Kind, name string, state cty.Value, upstream int) (offers []Offer) {
+func Outputs(k *kind.Kind, name string, state cty.Value, upstream int) (outputs []Output) {
 	id := ctypath.StringAt(state, "id")
 	for _, a := range k.Schema.Block.Attributes {
-		o := Offer{Kind: k, Name: name, Attribute: a.Name, Value: ctypath.StringAt(state, a.Name), Upstream: upstream}
+		o := Output{Kind: k, Name: name, Attribute: a.Name, Value: ctypath.StringAt(state, a.Name), Upstream: upstream}
 		input := a.Required || a.Optional
 		switch {
 		case o.Value == "":
@@ -63,9 +63,9 @@ func Offers(k *kind.Kind, name string, state cty.Value, upstream int) (offers []
 		default:
 			continue
 		}
-		offers = append(offers, o)
+		outputs = append(outputs, o)
 	}
-	return offers
+	return outputs
 }
 
 // namesOwner reports whether an attribute is its resource's own name, as role_name is a vault_token_auth_backend_role's.
@@ -74,48 +74,48 @@ func namesOwner(k *kind.Kind, attribute string) bool {
 	return attribute == "name" || isName && strings.HasSuffix(k.TerraformName, "_"+noun)
 }
 
-// Choose picks the source for the value at a path of a dependant, among offers that have that value.
+// Choose picks the source for the value at a path of a dependant, among outputs that have that value.
 // Where only people chose the value, and for several resources, it picks none: a wrong reference would
 // change the dependant when the wrong resource is renamed.
-func Choose(dependant *kind.Kind, path cty.Path, offers []Offer) (Offer, bool) {
-	if len(offers) == 0 {
-		return Offer{}, false
+func Choose(dependant *kind.Kind, path cty.Path, outputs []Output) (Output, bool) {
+	if len(outputs) == 0 {
+		return Output{}, false
 	}
-	attribute, all := ctypath.Attribute(path), offers
-	made := func(o Offer) bool { return o.role == generated || o.madeByProvider(all) }
+	attribute, all := ctypath.Attribute(path), outputs
+	made := func(o Output) bool { return o.role == generated || o.madeByProvider(all) }
 	if namesOwner(dependant, attribute) {
 		// People give related resources one name, and renaming one must not rename the other.
-		offers = where(offers, made)
+		outputs = where(outputs, made)
 	}
 	words := wordsOf(attribute)
 	// A field called role_arn means a role. One called vpc_id does not mean a random_id.
-	offers = preferring(offers, func(o Offer) bool { return o.noun() != "id" && slices.Contains(words, o.noun()) })
-	offers = preferring(offers, made)
-	if len(offers) == 0 {
-		return Offer{}, false
+	outputs = preferring(outputs, func(o Output) bool { return o.noun() != "id" && slices.Contains(words, o.noun()) })
+	outputs = preferring(outputs, made)
+	if len(outputs) == 0 {
+		return Output{}, false
 	}
-	first := slices.MinFunc(offers, func(a, b Offer) int {
+	first := slices.MinFunc(outputs, func(a, b Output) int {
 		return cmp.Or(a.Upstream-b.Upstream, cmp.Compare(a.Kind.TerraformName, b.Kind.TerraformName), cmp.Compare(a.Name, b.Name))
 	})
-	own := where(offers, first.sameResource)
-	if !made(first) && len(own) < len(offers) {
-		return Offer{}, false
+	own := where(outputs, first.sameResource)
+	if !made(first) && len(own) < len(outputs) {
+		return Output{}, false
 	}
 	// vpc_id and subnet_ids ask for an id, role_arn for an arn.
-	own = preferring(own, func(o Offer) bool { return strings.HasSuffix("_"+strings.TrimSuffix(attribute, "s"), "_"+o.Attribute) })
-	return slices.MinFunc(own, func(a, b Offer) int { return cmp.Compare(a.role, b.role) }), true
+	own = preferring(own, func(o Output) bool { return strings.HasSuffix("_"+strings.TrimSuffix(attribute, "s"), "_"+o.Attribute) })
+	return slices.MinFunc(own, func(a, b Output) int { return cmp.Compare(a.role, b.role) }), true
 }
 
-func where(offers []Offer, holds func(Offer) bool) []Offer {
-	return slices.DeleteFunc(slices.Clone(offers), func(o Offer) bool { return !holds(o) })
+func where(outputs []Output, holds func(Output) bool) []Output {
+	return slices.DeleteFunc(slices.Clone(outputs), func(o Output) bool { return !holds(o) })
 }
 
 // preferring is where, unless that leaves none.
-func preferring(offers []Offer, holds func(Offer) bool) []Offer {
-	if preferred := where(offers, holds); len(preferred) > 0 {
+func preferring(outputs []Output, holds func(Output) bool) []Output {
+	if preferred := where(outputs, holds); len(preferred) > 0 {
 		return preferred
 	}
-	return offers
+	return outputs
 }
 
 // wordsOf gives token and policy for token_policies.
@@ -128,25 +128,25 @@ func wordsOf(attribute string) []string {
 }
 
 // noun gives policy for a vault_policy.
-func (o Offer) noun() string {
+func (o Output) noun() string {
 	return o.Kind.TerraformName[strings.LastIndex(o.Kind.TerraformName, "_")+1:]
 }
 
-func (o Offer) sameResource(other Offer) bool { return other.Kind == o.Kind && other.Name == o.Name }
+func (o Output) sameResource(other Output) bool { return other.Kind == o.Kind && other.Name == o.Name }
 
-// madeByProvider reports whether o is an ID that repeats no name among the offers.
-func (o Offer) madeByProvider(offers []Offer) bool {
-	repeated := func(other Offer) bool { return other.role == naming && o.sameResource(other) }
-	return o.role == identifier && !slices.ContainsFunc(offers, repeated)
+// madeByProvider reports whether o is an ID that repeats no name among the outputs.
+func (o Output) madeByProvider(outputs []Output) bool {
+	repeated := func(other Output) bool { return other.role == naming && o.sameResource(other) }
+	return o.role == identifier && !slices.ContainsFunc(outputs, repeated)
 }
 
 // IsID reports whether the attribute is one by which other resources point at this one.
-func (o Offer) IsID() bool { return slices.Contains(dialect.IDAttributes, o.Attribute) }
+func (o Output) IsID() bool { return slices.Contains(dialect.IDAttributes, o.Attribute) }
 
 // HoldsID reports whether any string in v is the ID or ARN of a dependency.
-func HoldsID(v cty.Value, offersOf func(value string) []Offer) bool {
+func HoldsID(v cty.Value, outputsWith func(value string) []Output) bool {
 	for _, leaf := range cty.DeepValues(v) {
-		if text, ok := redact.Leaf(leaf); ok && slices.ContainsFunc(offersOf(text), Offer.IsID) {
+		if text, ok := redact.Leaf(leaf); ok && slices.ContainsFunc(outputsWith(text), Output.IsID) {
 			return true
 		}
 	}

@@ -10,12 +10,12 @@ import (
 )
 
 func TestChoose(t *testing.T) {
-	from := func(terraformName string, upstream int, roles map[string]role) (offers []Offer) {
+	from := func(terraformName string, upstream int, roles map[string]role) (outputs []Output) {
 		k := &kind.Kind{TerraformName: terraformName}
 		for attribute, role := range roles {
-			offers = append(offers, Offer{Kind: k, Name: "x", Attribute: attribute, Upstream: upstream, role: role})
+			outputs = append(outputs, Output{Kind: k, Name: "x", Attribute: attribute, Upstream: upstream, role: role})
 		}
-		return offers
+		return outputs
 	}
 	named := map[string]role{"id": identifier, "name": naming}
 	var (
@@ -29,21 +29,21 @@ func TestChoose(t *testing.T) {
 	)
 	for _, c := range []struct {
 		dependant, field string
-		offers           [][]Offer
+		outputs          [][]Output
 		want             string
 	}{
-		{"vault_role", "token_policies", [][]Offer{owner, database, policy}, "vault_policy.name"},
-		{"postgresql_database", "owner", [][]Offer{owner}, "postgresql_role.name"},
-		{"postgresql_schema", "owner", [][]Offer{owner, database}, ""},
-		{"postgresql_grant", "role_id", [][]Offer{owner, database}, "postgresql_role.id"},
-		{"postgresql_database", "name", [][]Offer{owner}, ""},
-		{"vault_auth_backend_role", "role_name", [][]Offer{owner}, ""},
-		{"postgresql_database", "name", [][]Offer{owner, pet}, "random_pet.id"},
-		{"aws_s3_bucket_policy", "bucket", [][]Offer{pet, versioning, bucket}, "aws_s3_bucket.bucket"},
-		{"vault_connection", "password", [][]Offer{user, password}, "random_password.result"},
+		{"vault_role", "token_policies", [][]Output{owner, database, policy}, "vault_policy.name"},
+		{"postgresql_database", "owner", [][]Output{owner}, "postgresql_role.name"},
+		{"postgresql_schema", "owner", [][]Output{owner, database}, ""},
+		{"postgresql_grant", "role_id", [][]Output{owner, database}, "postgresql_role.id"},
+		{"postgresql_database", "name", [][]Output{owner}, ""},
+		{"vault_auth_backend_role", "role_name", [][]Output{owner}, ""},
+		{"postgresql_database", "name", [][]Output{owner, pet}, "random_pet.id"},
+		{"aws_s3_bucket_policy", "bucket", [][]Output{pet, versioning, bucket}, "aws_s3_bucket.bucket"},
+		{"vault_connection", "password", [][]Output{user, password}, "random_password.result"},
 	} {
 		got := ""
-		if o, ok := Choose(&kind.Kind{TerraformName: c.dependant}, cty.GetAttrPath(c.field), slices.Concat(c.offers...)); ok {
+		if o, ok := Choose(&kind.Kind{TerraformName: c.dependant}, cty.GetAttrPath(c.field), slices.Concat(c.outputs...)); ok {
 			got = o.Kind.TerraformName + "." + o.Attribute
 		}
 		if got != c.want {

@@ -30,11 +30,11 @@ func Managed(k *kind.Kind, sample cty.Value) ([]byte, error) {
 	w := writer{embedded: v.Embedded, namespaced: k.Namespaced}
 	spec := mapping("forProvider", w.object(v.Tree(), sample, 0))
 	manifest, err := document(k.Group+"/"+v.Name, k.Kind, name, k.Namespaced, spec)
-	return append(manifest, wiring...), err
+	return append(manifest, specFooter...), err
 }
 
-// wiring ends the spec.
-const wiring = `  # Any field can come from other objects instead, and any object can come first:
+// specFooter ends the spec.
+const specFooter = `  # Any field can come from other objects instead, and any object can come first:
   # valuesFrom:
   #   - {field: FIELD, expression: TYPE.NAME.ATTRIBUTE}
   # dependsOn: [TYPE.NAME]

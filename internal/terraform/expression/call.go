@@ -83,7 +83,7 @@ func FunctionNames() []string {
 
 func (c *call) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if c.name == "try" || c.name == "can" {
-		return c.attempt(ctx)
+		return c.tryOrCan(ctx)
 	}
 	args, known, diags := c.arguments(ctx)
 	if diags.HasErrors() {
@@ -154,7 +154,7 @@ func (c *call) invoke(args []cty.Value) (cty.Value, hcl.Diagnostics) {
 	if err := fit(f, args); err != nil {
 		return cty.DynamicVal, c.failed(err)
 	}
-	if forecast := forecasts[c.name]; forecast != nil {
+	if forecast := costEstimates[c.name]; forecast != nil {
 		forecast(c.run, args)
 	}
 	var result cty.Value

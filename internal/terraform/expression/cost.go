@@ -39,14 +39,14 @@ const (
 	providerSteps = 1000
 )
 
-// exceeded is the panic that ends an evaluation at a limit.
-type exceeded string
+// limitExceeded is the panic that ends an evaluation at a limit.
+type limitExceeded string
 
 var (
-	errSteps  = exceeded(fmt.Sprintf("the cost limit of %d steps is exceeded", MaxSteps))
-	errSize   = exceeded(fmt.Sprintf("the result exceeds the size limit of %d MiB", MaxSize>>20))
-	errDepth  = exceeded(fmt.Sprintf("a value is nested more than %d deep", MaxDepth))
-	errNumber = exceeded("a number exceeds the limit of about 1,200 digits")
+	errSteps  = limitExceeded(fmt.Sprintf("the cost limit of %d steps is exceeded", MaxSteps))
+	errSize   = limitExceeded(fmt.Sprintf("the result exceeds the size limit of %d MiB", MaxSize>>20))
+	errDepth  = limitExceeded(fmt.Sprintf("a value is nested more than %d deep", MaxDepth))
+	errNumber = limitExceeded("a number exceeds the limit of about 1,200 digits")
 )
 
 func (r *evaluation) pay(steps int) {
@@ -165,7 +165,7 @@ func checkResult(v cty.Value) {
 		case part.Type() == cty.String:
 			size += len(part.AsString())
 		case part.Type() == cty.Number && part.AsBigFloat().IsInf():
-			panic(exceeded("the result is infinite, as after a division by zero"))
+			panic(limitExceeded("the result is infinite, as after a division by zero"))
 		}
 	}
 	if size > MaxSize {

@@ -84,7 +84,7 @@ func (e *Expression) Evaluate(scope *Scope) (value cty.Value, err error) {
 		// A limit unwinds by a panic, which neither try() nor a branch not taken can swallow.
 		switch r := recover().(type) {
 		case nil:
-		case exceeded:
+		case limitExceeded:
 			value, err = cty.NilVal, posOf(e.run.at).Errorf("%s", r)
 		default:
 			// HCL and cty panic on some values that they have no answer for, and may quote them.

@@ -10,9 +10,9 @@ import (
 	"github.com/zclconf/go-cty/cty/function"
 )
 
-// attempt is try and can. Whether an expression fails may depend on a secret, so the result is
+// tryOrCan is try and can. Whether an expression fails may depend on a secret, so the result is
 // sensitive if one was read on the way to a failure, or at all for can.
-func (c *call) attempt(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
+func (c *call) tryOrCan(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	before, secret := c.run.secrets, false
 	result, last := cty.False, hcl.Diagnostics(nil)
 	for _, arg := range c.Args {
@@ -60,7 +60,7 @@ func (r *evaluation) render(template, variables cty.Value) (cty.Value, error) {
 	case !t.IsMapType() && !t.IsObjectType():
 		return cty.NilVal, function.NewArgErrorf(1, "a map is required")
 	case r.templates == maxTemplates:
-		panic(exceeded(fmt.Sprintf("templates are nested more than %d deep", maxTemplates)))
+		panic(limitExceeded(fmt.Sprintf("templates are nested more than %d deep", maxTemplates)))
 	}
 	r.pay(len(template.AsString()) / sourceBytesPerStep)
 	root, diags := hclsyntax.ParseTemplate([]byte(template.AsString()), "", hcl.InitialPos)

@@ -46,7 +46,7 @@ func (in *installation) cached(version string, hashes []string) *installed {
 			continue
 		}
 		text, _ := os.ReadFile(filepath.Join(dir, entry.Name(), entryHashes))
-		if has := strings.Fields(string(text)); agree(hashes, has) {
+		if has := strings.Fields(string(text)); hashesMatch(hashes, has) {
 			if path, err := in.executable(filepath.Join(dir, entry.Name(), entryFiles)); err == nil {
 				return &installed{path, has}
 			}

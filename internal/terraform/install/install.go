@@ -195,10 +195,10 @@ func (in *installation) install(ctx context.Context, version string, found *rele
 		return nil, fmt.Errorf("the registry has no signing key for %s; if you trust the release, pass --allow-unsigned, best to `graft init`, which locks it", version)
 	}
 	binary, err := in.fetch(ctx, version, found, func(actual []string) error {
-		if stated := found.hashes[in.Platform]; !agree(stated, actual) {
+		if stated := found.hashes[in.Platform]; !hashesMatch(stated, actual) {
 			return fmt.Errorf("the package of %s has the hashes %v, but its source states %v", version, actual, stated)
 		}
-		if !agree(locked, actual) {
+		if !hashesMatch(locked, actual) {
 			return fmt.Errorf("the package of %s has the hashes %v, but %s expects %v; if you trust it, run `graft init --relock`", version, actual, LockFile, locked)
 		}
 		return nil
@@ -210,8 +210,8 @@ func (in *installation) install(ctx context.Context, version string, found *rele
 	return &Result{Binary: binary.path, Lock: lock, Warnings: append(in.warnings, found.warnings...)}, nil
 }
 
-// agree reports whether nothing is expected, or one of the hashes is.
-func agree(expected, actual []string) bool {
+// hashesMatch reports whether nothing is expected, or one of the hashes is.
+func hashesMatch(expected, actual []string) bool {
 	return len(expected) == 0 || slices.ContainsFunc(actual, func(h string) bool { return slices.Contains(expected, h) })
 }
 

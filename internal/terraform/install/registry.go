@@ -45,8 +45,8 @@ func (r *registry) get(ctx context.Context, into any, path ...string) (*url.URL,
 	return r.web.json(ctx, r.base.JoinPath(path...).String(), r.address.Host, into)
 }
 
-// speaks reports whether graft can talk to a release. Stating the protocols is optional.
-func speaks(protocols []string) bool {
+// supportsProtocol reports whether graft can talk to a release. Stating the protocols is optional.
+func supportsProtocol(protocols []string) bool {
 	return len(protocols) == 0 || slices.ContainsFunc(protocols, func(p string) bool {
 		major, _, _ := strings.Cut(p, ".")
 		return major == "5" || major == "6"
@@ -63,7 +63,7 @@ func (r *registry) versions(ctx context.Context) (versions, warnings []string, e
 	}
 	_, err = r.get(ctx, &answer, "versions")
 	for _, v := range answer.Versions {
-		if speaks(v.Protocols) {
+		if supportsProtocol(v.Protocols) {
 			versions = append(versions, v.Version)
 		}
 	}

@@ -10,10 +10,10 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
-// adoptRounds bounds Adopt: settling one attribute can bring another's default to light.
+// adoptRounds bounds Adopt: filling in one attribute can bring another's default to light.
 const adoptRounds = 3
 
-// Adopt settles what an import cannot see, so that a plan of WithBaseline(config, state) changes
+// Adopt fills in what an import cannot see, so that a plan of WithBaseline(config, state) changes
 // nothing that the configuration does not name, and replaces for nothing that the import missed.
 //
 // Where the import left an attribute empty, it takes the provider's default, or the configured value
@@ -28,14 +28,14 @@ func (r Resource) Adopt(ctx context.Context, imported State, config cty.Value) (
 		}
 		a := adoption{replace: result.RequiresReplace, defaults: r.defaults(ctx, config, result.RequiresReplace)}
 		candidate := state
-		candidate.Value = r.tidy(a.settle(r.Schema.Block, nil, state.Value, result.Value, config))
+		candidate.Value = r.sanitize(a.fillUnseen(r.Schema.Block, nil, state.Value, result.Value, config))
 		if equal(candidate.Value, state.Value) {
 			break
 		}
 		if candidate, err = r.Read(ctx, candidate); err != nil {
 			return state, err
 		}
-		// A settled attribute that leads the read to another resource, or to none, was not missed.
+		// A filled attribute that leads the read to another resource, or to none, was not missed.
 		if !candidate.Exists() || !r.sameResource(state, candidate) || equal(candidate.Value, state.Value) {
 			break
 		}
@@ -72,7 +72,7 @@ type adoption struct {
 	trustPlanned func(f field, path cty.Path, state cty.Value) bool
 }
 
-func (a adoption) settle(b *tfschema.Block, at cty.Path, state, planned, config cty.Value) cty.Value {
+func (a adoption) fillUnseen(b *tfschema.Block, at cty.Path, state, planned, config cty.Value) cty.Value {
 	if !present(planned) {
 		return state
 	}
@@ -87,7 +87,7 @@ func (a adoption) settle(b *tfschema.Block, at cty.Path, state, planned, config 
 				if f.nesting.IsCollection() {
 					inner = path.Index(key)
 				}
-				return a.settle(f.inner, inner, object, f.counterpart(wanted, key), f.counterpart(configured, key))
+				return a.fillUnseen(f.inner, inner, object, f.counterpart(wanted, key), f.counterpart(configured, key))
 			})
 		case a.trustPlanned != nil:
 			if !blank(wanted) && wanted.IsWhollyKnown() && a.trustPlanned(f, path, v) {

@@ -33,7 +33,7 @@ func (r Resource) Apply(ctx context.Context, p *Plan) (State, error) {
 	if err == nil && !object.Value.IsWhollyKnown() {
 		err = unknownsLeft(object.Value)
 	}
-	object.Value = r.tidy(object.Value)
+	object.Value = r.sanitize(object.Value)
 	if err != nil && p.Action == Update {
 		object.Value = r.afterFailedUpdate(p, object.Value)
 	}
@@ -131,6 +131,6 @@ func (r Resource) Destroy(ctx context.Context, current State) (State, error) {
 	case err == nil:
 		err = errors.New("the provider reported success and kept the resource")
 	}
-	left.Value = r.tidy(left.Value)
+	left.Value = r.sanitize(left.Value)
 	return r.stateAfter(current, left, err), err
 }

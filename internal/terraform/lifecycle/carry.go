@@ -13,7 +13,7 @@ import (
 func (r Resource) Carry(ctx context.Context, upgraded State, config cty.Value) (State, error) {
 	result, err := r.plan(ctx, upgraded, config)
 	if err == nil && len(result.RequiresReplace) > 0 {
-		upgraded.Value = r.tidy(adoption{}.settle(r.Schema.Block, nil, upgraded.Value, result.Value, config))
+		upgraded.Value = r.sanitize(adoption{}.fillUnseen(r.Schema.Block, nil, upgraded.Value, result.Value, config))
 	}
 	return upgraded, err
 }

@@ -43,7 +43,7 @@ func (r Resource) Compare(ctx context.Context, a, b State) (Likeness, error) {
 	switch {
 	case first.Exists() != again.Exists(), !first.Exists() && !second.Exists():
 		return Undecided, nil
-	case first.Exists() != second.Exists(), r.apart(first, second):
+	case first.Exists() != second.Exists(), r.differInIdentity(first, second):
 		return Distinct, nil
 	}
 	c := comparison{prober: prober{r, again, r.differing(first.Value, again.Value, nil)}, other: second.Value}
@@ -51,8 +51,8 @@ func (r Resource) Compare(ctx context.Context, a, b State) (Likeness, error) {
 	return c.decide(ctx)
 }
 
-// apart says whether the identities or the qualifiers differ. Equal ones prove nothing: they may lack a parent.
-func (r Resource) apart(a, b State) bool {
+// differInIdentity says whether the identities or the qualifiers differ. Equal ones prove nothing: they may lack a parent.
+func (r Resource) differInIdentity(a, b State) bool {
 	if len(a.Identity) > 0 && len(b.Identity) > 0 && !bytes.Equal(a.Identity, b.Identity) {
 		return true
 	}

@@ -102,7 +102,7 @@ func (r Resource) find(ctx context.Context, id string, identity, config cty.Valu
 	case err != nil || stub.Value.IsNull():
 		return State{}, err
 	}
-	stub.Value = r.tidy(stub.Value)
+	stub.Value = r.sanitize(stub.Value)
 	found, err := r.read(ctx, stub)
 	if err != nil && !refused(err) {
 		return State{}, err

@@ -15,10 +15,10 @@ func (r Resource) Inherit(ctx context.Context, imported State, shown, config cty
 	wasShown := adoption{trustPlanned: func(f field, _ cty.Path, v cty.Value) bool { return f.inner == nil || blank(v) }}
 	wasSecret := adoption{trustPlanned: func(_ field, path cty.Path, v cty.Value) bool { return blank(v) && secret(path) }}
 	candidate := imported
-	candidate.Value = wasShown.settle(r.Schema.Block, nil, imported.Value, shown, config)
+	candidate.Value = wasShown.fillUnseen(r.Schema.Block, nil, imported.Value, shown, config)
 	// A plan spells the configuration as a state does. That of an object that only observes may be too incomplete for one.
 	if result, err := r.plan(ctx, candidate, WithBaseline(r.Schema, config, candidate.Value)); err == nil {
-		candidate.Value = r.tidy(wasSecret.settle(r.Schema.Block, nil, candidate.Value, result.Value, config))
+		candidate.Value = r.sanitize(wasSecret.fillUnseen(r.Schema.Block, nil, candidate.Value, result.Value, config))
 	}
 	if equal(candidate.Value, imported.Value) {
 		return imported, nil

@@ -55,7 +55,7 @@ func (r Resource) read(ctx context.Context, current plugin.Object) (State, error
 		return State{}, err
 	}
 	if !result.Same {
-		result.Value = r.tidy(result.Value)
+		result.Value = r.sanitize(result.Value)
 	}
 	if result.Identity.IsNull() {
 		result.Identity = current.Identity
@@ -72,7 +72,7 @@ func (r Resource) ReadData(ctx context.Context, config cty.Value) (State, error)
 	if value.IsNull() {
 		return State{}, errors.New("the provider returned nothing for the data source")
 	}
-	return State{Value: r.tidy(value)}, nil
+	return State{Value: r.sanitize(value)}, nil
 }
 
 // alreadyExists matches the words in which services refuse a name that is taken.

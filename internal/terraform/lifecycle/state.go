@@ -96,7 +96,7 @@ func (r Resource) Upgrade(ctx context.Context, stored Stored) (State, error) {
 	if err != nil {
 		return State{}, err
 	}
-	return r.state(plugin.Object{Value: r.tidy(value), Private: stored.Private, Identity: identity}), nil
+	return r.state(plugin.Object{Value: r.sanitize(value), Private: stored.Private, Identity: identity}), nil
 }
 
 func (r Resource) upgradeIdentity(ctx context.Context, stored Stored) (cty.Value, error) {
@@ -127,7 +127,7 @@ func (r Resource) object(s State) (plugin.Object, error) {
 	return plugin.Object{Value: s.Value, Private: s.Private, Identity: identity}, err
 }
 
-// state takes an object whose value is tidy. An identity that JSON cannot hold is left for the next read.
+// state takes an object whose value has been sanitized. An identity that JSON cannot hold is left for the next read.
 func (r Resource) state(o plugin.Object) State {
 	if o.Value.IsNull() {
 		return State{}
@@ -141,8 +141,8 @@ func (r Resource) state(o plugin.Object) State {
 	return s
 }
 
-// tidy makes a provider's value fit to be a state.
-func (r Resource) tidy(v cty.Value) cty.Value {
+// sanitize makes a provider's value fit to be a state.
+func (r Resource) sanitize(v cty.Value) cty.Value {
 	if !v.IsNull() && !v.IsWhollyKnown() {
 		v = cty.UnknownAsNull(v)
 	}

@@ -6,11 +6,13 @@ import (
 	"runtime"
 	"strconv"
 	"strings"
+
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 )
 
 // inherited are the only variables of graft's own environment that a provider sees.
 var inherited = []string{
-	"PATH", "TZ", "LANG", "LC_ALL", "SSL_CERT_FILE", "SSL_CERT_DIR", "AWS_EC2_METADATA_DISABLED",
+	"PATH", "TZ", "LANG", "LC_ALL", "SSL_CERT_FILE", "SSL_CERT_DIR", dialect.DisableInstanceMetadata,
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy",
 }
 

@@ -34,8 +34,8 @@ func (r *evaluation) payForDocument(text string) {
 	r.payProduct(2, items+len(text)/(4*bytesPerStep), 2+deepest)
 }
 
-// forecastYAML pays for a document with its aliases written out.
-func forecastYAML(r *evaluation, args []cty.Value) {
+// estimateYAML pays for a document with its aliases written out.
+func estimateYAML(r *evaluation, args []cty.Value) {
 	text := textOf(args[0])
 	r.pay(len(text) / 4)
 	r.payProduct(maxDigits*bytesPerStep, longestDigits(text), len(text))

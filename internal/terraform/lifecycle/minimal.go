@@ -11,15 +11,15 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
-// Least returns the least configuration that the provider finds valid and whose plan from the state is empty,
+// MinimalConfig returns the smallest configuration that the provider finds valid and whose plan from the state is empty,
 // or else the nearest that it can find. Besides that it holds what a create needs to make such a resource
 // again, and the top-level attributes for which prefer, which may be nil, is true.
 //
 // A value is unknown where the configuration needs one that the state lacks, as for a write-only attribute.
-// Least only plans and validates.
-func (r Resource) Least(ctx context.Context, state State, prefer func(name string, v cty.Value) bool) (Trial, error) {
+// It only plans and validates.
+func (r Resource) MinimalConfig(ctx context.Context, state State, prefer func(name string, v cty.Value) bool) (Trial, error) {
 	s := search{Resource: r, state: state}
-	best, err := s.grow(ctx)
+	best, err := s.addChangedFields(ctx)
 	if err != nil {
 		return Trial{}, err
 	}
@@ -123,12 +123,12 @@ var suspects = []func(f field, d difference) bool{
 	func(field, difference) bool { return true },
 }
 
-// grow starts from the required fields, adds those that the plan would change, and drops any that it added in vain.
-func (s search) grow(ctx context.Context) (candidate, error) {
+// addChangedFields starts from the required fields, adds those that the plan would change, and drops any that it added in vain.
+func (s search) addChangedFields(ctx context.Context) (candidate, error) {
 	best, err := s.planSelection(ctx, withTimeouts(s.Schema.Block))
 	var doubtful []openField
 	for err == nil && !best.Fits() {
-		wider, added, sure := s.widen(best)
+		wider, added, sure := s.addSuspects(best)
 		if len(added) == 0 {
 			break
 		}
@@ -143,8 +143,8 @@ func (s search) grow(ctx context.Context) (candidate, error) {
 	return s.prune(ctx, best, doubtful)
 }
 
-// widen adds the fields of the first reason that has any left to add.
-func (s search) widen(c candidate) (wider selection, added []openField, sure bool) {
+// addSuspects adds the fields of the first reason that has any left to add.
+func (s search) addSuspects(c candidate) (wider selection, added []openField, sure bool) {
 	open := c.selection.open(s.Schema.Block, s.state.Value)
 	for reason, suspect := range suspects {
 		wider = maps.Clone(c.selection)

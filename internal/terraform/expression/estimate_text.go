@@ -13,7 +13,7 @@ import (
 // verb matches a verb of format: its width, precision, argument's number and letter.
 var verb = regexp.MustCompile(`%[-+# 0]*(\d*)(?:\.(\d*))?(?:\[(\d+)\])?([a-zA-Z%])`)
 
-func forecastFormat(r *evaluation, args []cty.Value) {
+func estimateFormat(r *evaluation, args []cty.Value) {
 	format, next := textOf(args[0]), 1
 	r.pay(strings.Count(format, "%") + len(format)/bytesPerStep)
 	for _, m := range verb.FindAllStringSubmatch(format, -1) {
@@ -37,7 +37,7 @@ func forecastFormat(r *evaluation, args []cty.Value) {
 	}
 }
 
-func forecastFormatList(r *evaluation, args []cty.Value) {
+func estimateFormatList(r *evaluation, args []cty.Value) {
 	columns, rows := make([][]cty.Value, len(args)), 1
 	for i, arg := range args {
 		if t := arg.Type(); lengthOf(arg) > 0 && !t.IsMapType() && !t.IsObjectType() {
@@ -53,11 +53,11 @@ func forecastFormatList(r *evaluation, args []cty.Value) {
 				one[i] = column[row]
 			}
 		}
-		forecastFormat(r, one)
+		estimateFormat(r, one)
 	}
 }
 
-func forecastReplace(r *evaluation, args []cty.Value) {
+func estimateReplace(r *evaluation, args []cty.Value) {
 	text, search, replacement := textOf(args[0]), textOf(args[1]), textOf(args[2])
 	matches := strings.Count(text, search)
 	if pattern, ok := patternIn(search); ok {

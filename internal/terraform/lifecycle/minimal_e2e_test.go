@@ -26,7 +26,7 @@ func TestLeastCreatesTheSameAgain(t *testing.T) {
 			t.Parallel()
 			r := s.Resource(t, typ)
 			state := session.Must(r.Read(t.Context(), session.Converge(t, r, lifecycle.State{}, written)))(t)
-			trial := session.Must(r.Least(t.Context(), state, nil))(t)
+			trial := session.Must(r.MinimalConfig(t.Context(), state, nil))(t)
 			if !trial.Fits() {
 				t.Fatalf("it differs in %v: %v", trial.Differing, trial.Refused)
 			}

@@ -6,13 +6,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 )
 
-// forecasts pay beforehand for the functions whose work or result can be far larger than their arguments.
+// costEstimates pay beforehand for the functions whose work or result can be far larger than their arguments.
 // Each gets arguments of the parameters' types, of which none is marked.
-var forecasts = map[string]func(r *evaluation, args []cty.Value){
-	"format":     forecastFormat,
-	"formatlist": forecastFormatList,
-	"replace":    forecastReplace,
-	"yamldecode": forecastYAML,
+var costEstimates = map[string]func(r *evaluation, args []cty.Value){
+	"format":     estimateFormat,
+	"formatlist": estimateFormatList,
+	"replace":    estimateReplace,
+	"yamldecode": estimateYAML,
 	"indent": func(r *evaluation, args []cty.Value) {
 		r.payProduct(bytesPerStep, wholeNumber(args[0]), 1+strings.Count(textOf(args[1]), "\n"))
 	},

@@ -30,7 +30,7 @@ func TestLeastIsWhatWasWritten(t *testing.T) {
 		t.Run(c.typ, func(t *testing.T) {
 			r := sessions[c.provider].Resource(t, c.typ)
 			state := session.Must(r.Read(t.Context(), session.Converge(t, r, lifecycle.State{}, c.written)))(t)
-			trial := session.Must(r.Least(t.Context(), state, nil))(t)
+			trial := session.Must(r.MinimalConfig(t.Context(), state, nil))(t)
 			want := session.Value(t, r.Schema, cmp.Or(c.least, c.written)).AsValueMap()
 			if _, ok := want["data_json_wo"]; ok {
 				want["data_json_wo"] = cty.UnknownVal(cty.String)
