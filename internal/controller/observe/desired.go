@@ -3,23 +3,22 @@ package observe
 import (
 	"errors"
 	"slices"
-	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
-	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // InitialPaths returns those that spec.initProvider alone gives.
-func (o *Observation) InitialPaths() lifecycle.Places {
+func (o *Observation) InitialPaths() ctypath.Set {
 	if o.Inputs.Initial.RawEquals(o.Inputs.Config) {
 		return nil
 	}
-	return lifecycle.InitialPlaces(o.Kind.Schema, o.Inputs.Config, o.Inputs.Initial)
+	return lifecycle.InitialPaths(o.Kind.Schema, o.Inputs.Config, o.Inputs.Initial)
 }
 
 // desired returns the configuration for a resource that exists: the spec, with the paths of initProvider following
@@ -40,7 +39,7 @@ func desired(o *Observation, current lifecycle.State, baseline cty.Value) (cty.V
 
 // desiredNew returns the configuration for a create, and the places in it that apply to the create only.
 // What an earlier spec.initProvider gave, and the present one does not, is taken from the last resource.
-func desiredNew(o *Observation, in inputs.Inputs) (cty.Value, lifecycle.Places, error) {
+func desiredNew(o *Observation, in inputs.Inputs) (cty.Value, ctypath.Set, error) {
 	config := in.Initial
 	if len(o.Record.InitialPaths) > 0 && o.Record.State != nil {
 		last, err := o.Decode(o.Record.State)
@@ -49,26 +48,25 @@ func desiredNew(o *Observation, in inputs.Inputs) (cty.Value, lifecycle.Places, 
 		}
 		config, _ = lifecycle.Follow(o.Kind.Schema, config, last.Value, o.Record.InitialPaths)
 	}
-	var places lifecycle.Places
+	var paths ctypath.Set
 	if !config.RawEquals(in.Config) {
-		places = lifecycle.InitialPlaces(o.Kind.Schema, in.Config, config)
+		paths = lifecycle.InitialPaths(o.Kind.Schema, in.Config, config)
 	}
 	if o.baseline != cty.NilVal {
 		config, _ = lifecycle.Recall(o.Kind.Schema, config, o.baseline, o.Record.BaselineEnded)
 	}
-	return config, places, nil
+	return config, paths, nil
 }
 
 // withoutInitialFaults drops the provider's complaints about places that spec.initProvider gave. They were valid at the
 // create, and the resource no longer shows all of them.
-func withoutInitialFaults(err error, places lifecycle.Places) error {
+func withoutInitialFaults(err error, paths ctypath.Set) error {
 	faults, refused := errors.AsType[plugin.Diagnostics](err)
-	if !refused || len(places) == 0 {
+	if !refused || len(paths) == 0 {
 		return err
 	}
 	faults = slices.DeleteFunc(slices.Clone(faults), func(d plugin.Diagnostic) bool {
-		attribute, _, _ := strings.Cut(redact.Attribute(d.Path), ".")
-		return places.Within(attribute)
+		return len(d.Path) > 0 && paths.HasUnder(d.Path[:1])
 	})
 	if len(faults) == 0 {
 		return nil

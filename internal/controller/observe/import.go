@@ -10,6 +10,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/problem"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
@@ -22,7 +23,7 @@ func importByName(ctx context.Context, o *Observation) (lifecycle.State, error) 
 		}
 		return importResource(ctx, o, "", json.RawMessage(identity))
 	}
-	if name := o.GivenName(); !identifies(name) && !o.Kind.NamedByUser() {
+	if name := o.GivenName(); !dialect.Identifies(name) && !o.Kind.NamedByUser() {
 		// random_password would take it for the password.
 		return lifecycle.State{}, problem.New(managed.ReasonResourceNotFound,
 			"The external name %q is a placeholder, by which no resource can be found. "+

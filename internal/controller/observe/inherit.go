@@ -8,13 +8,15 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/controller/problem"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
 // Inherits says whether graft has never known a resource of the instance's, whose source shows one or for which
 // Upjet has created one.
 func (o *Observation) Inherits() bool {
-	return stringAttribute(o.Shown, "id") != "" || o.createdByUpjet()
+	return ctypath.StringAt(o.Shown, "id") != "" || o.createdByUpjet()
 }
 
 // createdByUpjet says whether the annotations name a resource that was created before graft knew the object.
@@ -44,7 +46,7 @@ func inherit(ctx context.Context, o *Observation) (found lifecycle.State, err er
 	shown := o.Shown
 	if shown.IsNull() {
 		// As for Upjet, what the provider cannot read back is as the spec says.
-		shown = presumedState(o, stringAttribute(found.Value, "id")).Value
+		shown = presumedState(o, ctypath.StringAt(found.Value, "id")).Value
 	}
 	return ask(ctx, o, "", func(ctx context.Context) (lifecycle.State, error) {
 		return o.Resource.Inherit(ctx, found, shown, o.Inputs.Initial, o.Kind.IsSensitive)
@@ -53,7 +55,7 @@ func inherit(ctx context.Context, o *Observation) (found lifecycle.State, err er
 
 // inheritedIDs returns what the resource's ID may be, the likeliest first.
 func inheritedIDs(ctx context.Context, o *Observation) ([]string, error) {
-	if id := stringAttribute(o.Shown, "id"); id != "" {
+	if id := ctypath.StringAt(o.Shown, "id"); id != "" {
 		return []string{id}, nil
 	}
 	id, err := importID(ctx, o)
@@ -67,7 +69,7 @@ func inheritedIDs(ctx context.Context, o *Observation) ([]string, error) {
 // fails it reads the resource as Upjet does: from its ID and the values that the object has.
 func findInherited(ctx context.Context, o *Observation, ids []string) (found lifecycle.State, err error) {
 	for _, id := range ids {
-		if !identifies(id) {
+		if !dialect.Identifies(id) {
 			continue
 		}
 		found, err = importResource(ctx, o, id, nil)
@@ -75,7 +77,7 @@ func findInherited(ctx context.Context, o *Observation, ids []string) (found lif
 			return found, err
 		}
 	}
-	if o.Shown.IsNull() && !identifies(ids[0]) {
+	if o.Shown.IsNull() && !dialect.Identifies(ids[0]) {
 		// Such a type's whole resource is its state, and the spec alone would pass for it.
 		return lifecycle.State{}, nil
 	}
@@ -120,7 +122,7 @@ func withPublishedSecrets(ctx context.Context, o *Observation, v cty.Value) (cty
 	attributes := v.AsValueMap()
 	for _, a := range o.Kind.Schema.Block.Attributes {
 		data, published := details["attribute."+a.Name]
-		if published && !a.WriteOnly && a.Type == cty.String && stringAttribute(v, a.Name) == "" {
+		if published && !a.WriteOnly && a.Type == cty.String && ctypath.StringAt(v, a.Name) == "" {
 			attributes[a.Name] = cty.StringVal(string(data))
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
-	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // Plan is the provider's plan, with what a decision needs of it.
@@ -118,7 +118,7 @@ func plan(ctx context.Context, o *Observation, prior lifecycle.State, config cty
 func forcingAttributes(plan *lifecycle.Plan) (names []string) {
 	for _, c := range plan.Changes {
 		if c.ForcesReplace {
-			names = append(names, redact.Attribute(c.Path))
+			names = append(names, ctypath.Attribute(c.Path))
 		}
 	}
 	slices.Sort(names)

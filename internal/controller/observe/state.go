@@ -4,8 +4,6 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
@@ -96,17 +94,6 @@ func (o *Observation) Decode(stored *lifecycle.Stored) (lifecycle.State, error) 
 	}
 	o.Screen.Learn(s.Value)
 	return s, nil
-}
-
-// stringAttribute returns "" unless the object has a known string under that name.
-func stringAttribute(object cty.Value, name string) string {
-	if object == cty.NilVal || object.IsNull() || !object.Type().HasAttribute(name) {
-		return ""
-	}
-	if v := object.GetAttr(name); v.IsKnown() && !v.IsNull() && v.Type() == cty.String {
-		return v.AsString()
-	}
-	return ""
 }
 
 // stateOf decodes the state of any record of the resource's type, whichever binary wrote it.

@@ -5,6 +5,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
@@ -93,9 +94,9 @@ type Adoption struct {
 // Inherited are the attribute paths whose values come from the past and not from the spec.
 type Inherited struct {
 	// InitialPaths are those that spec.initProvider alone gave. They follow the resource until the spec names them.
-	InitialPaths lifecycle.Places `json:"initialPlaces,omitempty"`
+	InitialPaths ctypath.Set `json:"initialPlaces,omitempty"`
 	// BaselineEnded are the paths of Baseline that the spec has named since, and that never count again.
-	BaselineEnded lifecycle.Places `json:"baselineEnded,omitempty"`
+	BaselineEnded ctypath.Set `json:"baselineEnded,omitempty"`
 }
 
 // Review holds what a person has asked for, or is asked to approve.

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"crypto/rand"
 
-	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 )
 
 // This file holds all that is particular to records of format 1. Their migration has two steps. Decoding fills in
@@ -30,7 +30,7 @@ func migrate(r Record) Record {
 func (r *Record) Migrating() bool { return r.Legacy }
 
 // CompleteMigration fills in what format 1 lacked, once a read has found the resource.
-func CompleteMigration(r Record, configHash string, initial lifecycle.Places) Record {
+func CompleteMigration(r Record, configHash string, initial ctypath.Set) Record {
 	r.require(r.Legacy, "CompleteMigration")
 	r.Legacy, r.ConfigHash, r.ResourceUID = false, configHash, cmp.Or(r.ResourceUID, rand.Text())
 	r.InitialPaths = initial

@@ -9,7 +9,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/graft-k8s/graft/internal/intern"
-	"github.com/graft-k8s/graft/internal/terraform/redact"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 )
 
 // Shape is what it takes to read a state without the provider's schema.
@@ -25,7 +25,7 @@ func ShapeOf(t cty.Type, state cty.Value, sensitive []cty.Path) (Shape, error) {
 	text, err := ctyjson.MarshalType(usedType(t, []cty.Value{state}))
 	shape := Shape{Type: intern.String(string(text))}
 	for _, path := range sensitive {
-		shape.Sensitive = append(shape.Sensitive, redact.Attribute(path))
+		shape.Sensitive = append(shape.Sensitive, ctypath.Attribute(path))
 	}
 	slices.Sort(shape.Sensitive)
 	shape.Sensitive = slices.Compact(shape.Sensitive)

@@ -4,7 +4,7 @@ import (
 	"crypto/rand"
 	"time"
 
-	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 )
 
 // begin is the intent to apply, under a new attempt. It uses up any approval, whatever comes of the apply.
@@ -16,7 +16,7 @@ func begin(r Record, phase Phase) Record {
 
 // BeginCreate is the intent to create, with initial as the paths that apply to the create only.
 // A state that the record still holds must have been set aside.
-func BeginCreate(r Record, configHash string, initial lifecycle.Places, now time.Time) Record {
+func BeginCreate(r Record, configHash string, initial ctypath.Set, now time.Time) Record {
 	r.require(r.open(), "BeginCreate")
 	r.Created, r.ConfigHash, r.InitialPaths, r.MissedSince = now.UTC(), configHash, initial, time.Time{}
 	return begin(r, Creating)

@@ -11,6 +11,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
@@ -29,7 +30,7 @@ func ConfigHash(c plugin.Config) string {
 	}
 	for path, leaf := range cty.DeepValues(c.Value) {
 		if text, ok := redact.Leaf(leaf); ok {
-			parts = append(parts, plugin.PathString(path), text)
+			parts = append(parts, ctypath.String(path), text)
 		}
 	}
 	return record.Hash(parts...)

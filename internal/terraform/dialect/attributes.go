@@ -1,12 +1,14 @@
 package dialect
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
+	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
 // ARN is the attribute that holds an AWS resource's globally unique name.
@@ -24,6 +26,19 @@ var (
 	// InheritedAttributes default to the provider block's setting of the same name.
 	InheritedAttributes = []string{"project", "region", "zone"}
 )
+
+// ID returns the first of a state's IDAttributes that is set, or "".
+func ID(state cty.Value) (id string) {
+	for _, name := range IDAttributes {
+		id = cmp.Or(id, ctypath.StringAt(state, name))
+	}
+	return id
+}
+
+// HasID reports whether a resource type has any of the IDAttributes.
+func HasID(block *tfschema.Block) bool {
+	return slices.ContainsFunc(IDAttributes, func(name string) bool { return block.Attribute(name) != nil })
+}
 
 // Identifies is false of the empty ID, and of the placeholders that resources without an ID have.
 func Identifies(id string) bool { return id != "" && id != "none" && id != "-" && id != "static" }
