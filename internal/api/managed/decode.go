@@ -14,7 +14,7 @@ import (
 type plain[S any] Of[S]
 
 // UnmarshalJSON takes any object that the API server can hold, so that one which was stored under another schema
-// stops neither a listing nor a watch. A status that does not fit is left out; for such a spec, see Misfit.
+// stops neither a listing nor a watch. A status that does not fit is left out; for such a spec, see SpecErr.
 func (o *Of[S]) UnmarshalJSON(data []byte) error {
 	if json.Unmarshal(data, (*plain[S])(o)) == nil {
 		return nil
@@ -30,8 +30,8 @@ func (o *Of[S]) UnmarshalJSON(data []byte) error {
 	}
 	*o = Of[S]{TypeMeta: parts.TypeMeta, ObjectMeta: parts.Metadata}
 	o.Status, _ = decodePart[Status]("status", parts.Status) // the next reconcile writes it anew
-	o.Spec, o.Misfit = decodePart[S]("spec", parts.Spec)
-	if spec, ok := any(&o.Spec).(*Spec); ok && o.Misfit != nil {
+	o.Spec, o.SpecErr = decodePart[S]("spec", parts.Spec)
+	if spec, ok := any(&o.Spec).(*Spec); ok && o.SpecErr != nil {
 		// The zero policies would allow everything.
 		spec.ManagementPolicies = xpv2.ManagementPolicies{}
 	}

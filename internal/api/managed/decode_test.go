@@ -16,16 +16,16 @@ func TestOneMisfitDoesNotFailAList(t *testing.T) {
 		t.Fatalf("got %d items, %v", len(l.Items), err)
 	}
 	spec, status, fine := l.Items[0], l.Items[1], l.Items[2]
-	if spec.Misfit == nil || !strings.HasPrefix(spec.Misfit.Error(), "spec.managementPolicies ") {
-		t.Errorf("the misfit is %v", spec.Misfit)
+	if spec.SpecErr == nil || !strings.HasPrefix(spec.SpecErr.Error(), "spec.managementPolicies ") {
+		t.Errorf("the error is %v", spec.SpecErr)
 	}
 	if spec.Name != "spec" || spec.Status.ObservedGeneration != 2 || spec.Spec.Writes() {
 		t.Errorf("an object whose spec does not fit reads as %+v", spec)
 	}
-	if status.Misfit != nil || status.Spec.DeletionPolicy != "Orphan" || status.Status.Conditions != nil {
+	if status.SpecErr != nil || status.Spec.DeletionPolicy != "Orphan" || status.Status.Conditions != nil {
 		t.Errorf("an object whose status does not fit reads as %+v", status)
 	}
-	if fine.Misfit != nil || !fine.Spec.Writes() {
+	if fine.SpecErr != nil || !fine.Spec.Writes() {
 		t.Errorf("their neighbour reads as %+v", fine)
 	}
 }

@@ -22,8 +22,8 @@ type Of[S any] struct {
 	Spec   S      `json:"spec"`
 	Status Status `json:"status,omitzero"`
 
-	// Misfit says why the stored spec could not be decoded. Spec then stands for nothing, and allows nothing.
-	Misfit error `json:"-"`
+	// SpecErr says why the stored spec could not be decoded. Spec then stands for nothing, and allows nothing.
+	SpecErr error `json:"-"`
 }
 
 // Object is a managed resource of any kind.

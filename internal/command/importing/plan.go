@@ -19,7 +19,7 @@ func (im *importer) findConfig(ctx context.Context, it *item) error {
 			return err
 		}
 		// The state may only lack defaults: an import does not know them, nor does an older release of the provider.
-		settle := r.Carry
+		settle := r.FillAfterUpgrade
 		if it.instance == nil {
 			settle = r.Adopt
 		}

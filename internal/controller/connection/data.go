@@ -20,8 +20,8 @@ type Request struct {
 	Resolver   *inputs.Resolver
 	RecordName string
 	State      cty.Value
-	// Borrowed is that of the object's inputs.
-	Borrowed []string
+	// SecretAttributes is that of the object's inputs.
+	SecretAttributes []string
 }
 
 // Data is what a connection Secret is to hold.
@@ -74,8 +74,8 @@ func (r Request) usualData() (Data, error) {
 func (r Request) borrowedValues() func(string) bool {
 	var secrets redact.Set
 	exact := map[string]bool{}
-	if len(r.Borrowed) > 0 {
-		borrowed := redact.NewScreen(nil, r.Borrowed)
+	if len(r.SecretAttributes) > 0 {
+		borrowed := redact.NewScreen(nil, r.SecretAttributes)
 		for path, leaf := range cty.DeepValues(r.State) {
 			if text, ok := redact.Leaf(leaf); ok && borrowed.Covers(path) {
 				secrets.Add(text)

@@ -92,7 +92,7 @@ func proposalFor(s *Situation, a Action) record.Proposal {
 // The fingerprints of single applies. Each covers the resource, and the account in which it would be applied.
 
 func applying(s *Situation, p *observe.Plan) string {
-	return fingerprint(s, "apply", s.Record.ResourceUID, p.Raw.Fingerprint(), s.Inputs.Recipe)
+	return fingerprint(s, "apply", s.Record.ResourceUID, p.Raw.Fingerprint(), s.Inputs.EphemeralDigest)
 }
 
 func destroying(s *Situation) string { return fingerprint(s, "destroy", s.Record.ResourceUID) }

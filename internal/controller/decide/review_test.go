@@ -53,7 +53,7 @@ func TestAnApprovalCoversOnePlanOnce(t *testing.T) {
 		"another plan":                   {update, planned(lifecycle.Update, "b"), Update, false},
 		"another resource":               {update, func(s *Situation) { s.Record.ResourceUID = "new" }, Update, false},
 		"another account":                {update, func(s *Situation) { s.ConfigHash = "new" }, Update, false},
-		"another ephemeral value":        {update, func(s *Situation) { s.Inputs.Recipe = "new" }, Update, false},
+		"another ephemeral value":        {update, func(s *Situation) { s.Inputs.EphemeralDigest = "new" }, Update, false},
 		"a destroy":                      {update, deleted, Destroy, false},
 		"an intent uses it up":           {update, updating, Update, false},
 		"another order":                  {replace, plansReplace, CreateThenDestroy, false},

@@ -102,8 +102,8 @@ func (r *Resolver) find(ctx context.Context, ref record.Ref, track Track) (*Conf
 	if c.Object, err = r.Source.Config(ctx, c.Kind, ref.Key()); err != nil {
 		return c, err
 	}
-	if c.Object != nil && c.Object.Misfit != nil {
-		return c, fmt.Errorf("%s: %w", ref, c.Object.Misfit)
+	if c.Object != nil && c.Object.SpecErr != nil {
+		return c, fmt.Errorf("%s: %w", ref, c.Object.SpecErr)
 	}
 	if c.Object == nil && (ref.Name != DefaultConfig || !c.emptyBlock()) {
 		return c, fmt.Errorf("%s does not exist; create it (apiVersion %s/%s), or name another %s",

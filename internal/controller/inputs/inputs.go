@@ -46,8 +46,8 @@ type Inputs struct {
 	// DependsOn are the objects that were read, directly or through their connection Secrets, or that spec.dependsOn
 	// names. They are sorted, and nil if there are none. What only initProvider reads is not among them.
 	DependsOn []record.Ref
-	// Borrowed are the attributes, by ctypath.Attribute name, that hold a secret of another object or of an expression.
-	Borrowed []string
+	// SecretAttributes are the attributes, by ctypath.Attribute name, that hold a secret of another object or of an expression.
+	SecretAttributes []string
 	// Passwords are those in Config and Initial that are not in their Secrets yet.
 	Passwords []Password
 	// Pending is set in a plan, if any of them comes from a change that is yet to be applied.
@@ -56,8 +56,8 @@ type Inputs struct {
 	// Open is nil unless write-only fields take ephemeral values, which are unknown in Config and Initial.
 	// It opens the ephemeral resources, and returns Config with their values. The caller closes the result.
 	Open func(context.Context) (*Opened, error)
-	// Recipe is the digest of all that those values are made from.
-	Recipe string
+	// EphemeralDigest is the digest of all that those values are made from.
+	EphemeralDigest string
 	// Warnings are about a spec that works, but may not do what its author means.
 	Warnings plugin.Diagnostics
 }
@@ -79,10 +79,10 @@ func (r *Resolver) Inputs(ctx context.Context, req Request) (Inputs, error) {
 		req.Screen.Hide(ctypath.Attribute(field))
 	}
 	inputs.Pending = in.pending
-	inputs.Borrowed = attributesHolding(inputs.Initial, slices.Concat(in.secretValues, in.fromConnection))
+	inputs.SecretAttributes = attributesHolding(inputs.Initial, slices.Concat(in.secretValues, in.fromConnection))
 	if in.ephemerals.uses > 0 {
 		inputs.Warnings = in.sharedEphemerals()
-		inputs.Recipe = record.Hash(append(in.ephemerals.sources, fmt.Sprint(req.Object.Spec.ValuesFrom))...)
+		inputs.EphemeralDigest = record.Hash(append(in.ephemerals.sources, fmt.Sprint(req.Object.Spec.ValuesFrom))...)
 		inputs.Open = func(ctx context.Context) (*Opened, error) { return r.open(ctx, req) }
 	}
 	return inputs, nil

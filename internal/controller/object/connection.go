@@ -49,6 +49,6 @@ func (s *Source) ConnectionData(ctx context.Context, o *observe.Observation, sta
 func (s *Source) connectionRequest(o *observe.Observation, state cty.Value) connection.Request {
 	return connection.Request{
 		Request:  inputs.Request{Kind: o.Kind, Object: s.Object, Screen: o.Screen, Track: o.Turn.Track},
-		Resolver: s.shared.Resolver, RecordName: o.RecordName, State: state, Borrowed: o.Inputs.Borrowed,
+		Resolver: s.shared.Resolver, RecordName: o.RecordName, State: state, SecretAttributes: o.Inputs.SecretAttributes,
 	}
 }

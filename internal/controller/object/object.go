@@ -58,7 +58,7 @@ func (s *Shared) Open(k *kind.Kind, client *managed.Client[managed.Spec], obj *m
 	*in = instance.Instance{
 		Subject: record.Subject{Object: inputs.ObjectRef(k, mirror.Key(obj)), UID: obj.UID, TerraformName: k.TerraformName},
 		Kind:    k, Generation: obj.Generation, Deleted: obj.DeletionTimestamp != nil, Source: source,
-		Unreadable: obj.Misfit, PausedBy: pausedBy(obj), Policies: spec.Policies,
+		Unreadable: obj.SpecErr, PausedBy: pausedBy(obj), Policies: spec.Policies,
 		SetsValues:        len(spec.ForProvider) > len("{}") || len(spec.ValuesFrom) > 0,
 		SetsInitialValues: len(spec.InitProvider) > len("{}"),
 		Review:            instance.Review{Approval: status.Approval()},

@@ -32,7 +32,7 @@ func desired(o *Observation, current lifecycle.State, baseline cty.Value) (cty.V
 		config, kept.InitialPaths = lifecycle.Follow(o.Kind.Schema, config, current.Value, kept.InitialPaths)
 	}
 	if baseline != cty.NilVal {
-		config, kept.BaselineEnded = lifecycle.Recall(o.Kind.Schema, config, baseline, kept.BaselineEnded)
+		config, kept.BaselineEnded = lifecycle.ApplyBaseline(o.Kind.Schema, config, baseline, kept.BaselineEnded)
 	}
 	return config, kept
 }
@@ -53,7 +53,7 @@ func desiredNew(o *Observation, in inputs.Inputs) (cty.Value, ctypath.Set, error
 		paths = lifecycle.InitialPaths(o.Kind.Schema, in.Config, config)
 	}
 	if o.baseline != cty.NilVal {
-		config, _ = lifecycle.Recall(o.Kind.Schema, config, o.baseline, o.Record.BaselineEnded)
+		config, _ = lifecycle.ApplyBaseline(o.Kind.Schema, config, o.baseline, o.Record.BaselineEnded)
 	}
 	return config, paths, nil
 }

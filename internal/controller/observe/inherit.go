@@ -49,7 +49,7 @@ func inherit(ctx context.Context, o *Observation) (found lifecycle.State, err er
 		shown = presumedState(o, ctypath.StringAt(found.Value, "id")).Value
 	}
 	return ask(ctx, o, "", func(ctx context.Context) (lifecycle.State, error) {
-		return o.Resource.Inherit(ctx, found, shown, o.Inputs.Initial, o.Kind.IsSensitive)
+		return o.Resource.FillFromStatus(ctx, found, shown, o.Inputs.Initial, o.Kind.IsSensitive)
 	})
 }
 
@@ -95,7 +95,7 @@ func findInherited(ctx context.Context, o *Observation, ids []string) (found lif
 func presumedState(o *Observation, id string) lifecycle.State {
 	attributes := cty.UnknownAsNull(o.Inputs.Initial).AsValueMap()
 	for _, a := range o.Kind.Schema.Block.Attributes {
-		// Inherit decides which of the secrets count as applied.
+		// FillFromStatus decides which of the secrets count as applied.
 		if o.Kind.IsSensitive(cty.GetAttrPath(a.Name)) {
 			attributes[a.Name] = cty.NullVal(attributes[a.Name].Type())
 		}

@@ -25,7 +25,7 @@ func (w *Observer) findOverwritten(ctx context.Context, o *Observation, p *Plan,
 		return nil
 	}
 	taken, err := ask(ctx, o, "looking for a resource of that name", func(ctx context.Context) (bool, error) {
-		return o.Resource.Taken(ctx, id, config)
+		return o.Resource.IDExists(ctx, id, config)
 	})
 	if !taken {
 		return err

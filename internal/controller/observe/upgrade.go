@@ -85,7 +85,7 @@ func carry(ctx context.Context, o *Observation) (lifecycle.State, error) {
 	}
 	carried, err := ask(ctx, o, "upgrading the state", func(ctx context.Context) (lifecycle.State, error) {
 		config, _ := desired(o, o.Current, o.baseline)
-		return o.Resource.Carry(ctx, o.Current, config)
+		return o.Resource.FillAfterUpgrade(ctx, o.Current, config)
 	})
 	if problem.Refused(err) {
 		err = nil

@@ -27,7 +27,7 @@ func (p *Previewer) pendingConfig(ctx context.Context, o *observe.Observation) e
 
 // deferred is the preview of a data source that is read only once its inputs are as planned.
 func deferred(o *observe.Observation) *Preview {
-	result := inputs.Referent{State: lifecycle.PlanBlind(o.Kind.Schema, o.Inputs.Initial).Planned, Pending: true}
+	result := inputs.Referent{State: lifecycle.PlanWithoutProvider(o.Kind.Schema, o.Inputs.Initial).Planned, Pending: true}
 	result.Hidden = o.Screen.Hidden
 	return &Preview{Deferred: o.Kind.Mode == tfschema.Data, Result: result}
 }
@@ -50,7 +50,7 @@ func (p *Previewer) withoutConfig(ctx context.Context, o *observe.Observation, p
 	if !o.Manages() {
 		return deferred(o), nil
 	}
-	plan := lifecycle.PlanBlind(o.Kind.Schema, o.Inputs.Initial)
+	plan := lifecycle.PlanWithoutProvider(o.Kind.Schema, o.Inputs.Initial)
 	preview := &Preview{Note: fmt.Sprintf("%v, so the provider has only validated the spec.", pending)}
 	if o.Allows(xpv2.ManagementActionCreate) {
 		preview.Action, preview.Changes = lifecycle.Create, observe.Changes(o, plan)

@@ -14,14 +14,14 @@ import (
 // attribute and block that it omits. The result is for Plan, not for Validate: a state may hold
 // two attributes of which a configuration may name only one.
 func WithBaseline(s *tfschema.Schema, config, baseline cty.Value) cty.Value {
-	desired, _ := Recall(s, config, baseline, nil)
+	desired, _ := ApplyBaseline(s, config, baseline, nil)
 	return desired
 }
 
-// Recall is WithBaseline for a configuration that changes over time. A value of the baseline ends once
+// ApplyBaseline is WithBaseline for a configuration that changes over time. A value of the baseline ends once
 // a configuration names its field, and does not come back when a later one omits it. ended is what the
 // last call returned. The baseline itself must stay as it is, as items are known by their position in it.
-func Recall(s *tfschema.Schema, config, baseline cty.Value, ended ctypath.Set) (desired cty.Value, nowEnded ctypath.Set) {
+func ApplyBaseline(s *tfschema.Schema, config, baseline cty.Value, ended ctypath.Set) (desired cty.Value, nowEnded ctypath.Set) {
 	if !present(baseline) {
 		return config, ended
 	}

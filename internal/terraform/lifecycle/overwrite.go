@@ -28,9 +28,9 @@ func (r Resource) OverwrittenID(v cty.Value) string {
 	return id
 }
 
-// Taken says whether an import finds a resource under the ID, where the configuration puts it. It is false if the
+// IDExists says whether an import finds a resource under the ID, where the configuration puts it. It is false if the
 // provider refuses to look, as credentials that may only write are still good for a create.
-func (r Resource) Taken(ctx context.Context, id string, config cty.Value) (bool, error) {
+func (r Resource) IDExists(ctx context.Context, id string, config cty.Value) (bool, error) {
 	found, err := r.ImportAt(ctx, id, config)
 	if refused(err) || errors.Is(err, ErrImportUnsupported) {
 		return false, nil

@@ -18,7 +18,7 @@ func checkOverwrites(t *testing.T, s *session.Session, specs map[string]string) 
 			r := s.Resource(t, name)
 			config := session.Value(t, r.Schema, spec)
 			id := r.OverwrittenID(session.Must(r.Plan(t.Context(), lifecycle.State{}, config))(t).Planned)
-			taken := func() bool { return session.Must(r.Taken(t.Context(), id, config))(t) }
+			taken := func() bool { return session.Must(r.IDExists(t.Context(), id, config))(t) }
 			expect.Equal(t, "whether it is taken at first", taken(), false)
 			made := create(t, r, spec)
 			expect.Equal(t, "whether "+id+" is taken after a create", taken(), true)

@@ -43,7 +43,7 @@ func TestRecall(t *testing.T) {
 	} {
 		var ended ctypath.Set
 		for step := range slices.Chunk(c.steps, 2) {
-			desired, nowEnded := Recall(nested, value(t, step[0]), value(t, c.baseline), ended)
+			desired, nowEnded := ApplyBaseline(nested, value(t, step[0]), value(t, c.baseline), ended)
 			expect(t, c.name+" at "+step[0], desired, step[1])
 			ended = nowEnded
 		}
@@ -111,10 +111,10 @@ func TestRememberingProperties(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		state := normalize(b, drawValue(t, b.Type()))
 		config := rewrite(b, normalize(b, drawValue(t, b.Type())), field.asInput)
-		withInit, ended := Recall(nested, config, state, nil)
-		again, endedAgain := Recall(nested, config, state, ended)
-		_, all := Recall(nested, rewrite(b, state, field.asInput), state, nil)
-		bare, _ := Recall(nested, b.Empty(), state, all)
+		withInit, ended := ApplyBaseline(nested, config, state, nil)
+		again, endedAgain := ApplyBaseline(nested, config, state, ended)
+		_, all := ApplyBaseline(nested, rewrite(b, state, field.asInput), state, nil)
+		bare, _ := ApplyBaseline(nested, b.Empty(), state, all)
 		paths := InitialPaths(nested, config, withInit)
 		followed, remaining := Follow(nested, config, state, paths)
 		_, remainingAgain := Follow(nested, config, state, remaining)

@@ -6,9 +6,9 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
-// PlanBlind returns what can be said of a create without asking the provider. It cannot be applied.
+// PlanWithoutProvider returns what can be said of a create without asking the provider. It cannot be applied.
 // Its changes are what the configuration sets, and whatever that leaves out is unknown in Planned.
-func PlanBlind(schema *tfschema.Schema, config cty.Value) *Plan {
+func PlanWithoutProvider(schema *tfschema.Schema, config cty.Value) *Plan {
 	stored := normalize(schema.Block, config)
 	return &Plan{
 		Action:  Create,
