@@ -93,14 +93,9 @@ func (c *check) noteDiagnostics(config cty.Value, diagnostics plugin.Diagnostics
 
 // secrets holds the sensitive values that are written in the object. Answers end up in audit logs.
 func (c *check) secrets(config cty.Value) *redact.Set {
-	secrets := new(redact.Set)
-	sensitive := c.kind.SensitivePaths(config)
-	for path, value := range cty.DeepValues(config) {
-		if slices.ContainsFunc(sensitive, path.Equals) {
-			secrets.AddValue(value)
-		}
-	}
-	return secrets
+	screen := redact.NewScreen(c.kind.SensitivePaths, nil)
+	screen.Learn(config)
+	return &screen.Secrets
 }
 
 func (c *check) path(p cty.Path) string {

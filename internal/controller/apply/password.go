@@ -8,6 +8,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
@@ -32,9 +33,6 @@ func (r *Run) savePassword(ctx context.Context, p inputs.Password) error {
 			"No password is generated in Secret %s: names that begin with %s are graft's own.",
 			p.Secret, record.NamePrefix)
 	}
-	ctx, cancel := context.WithTimeout(ctx, managed.RequestTimeout)
-	defer cancel()
-	secrets := r.Observer.Cluster.Core.Secrets(p.Secret.Namespace)
 	secret, err := r.Observer.Cluster.Secrets.Get(ctx, p.Secret)
 	switch {
 	case err != nil:
@@ -42,29 +40,21 @@ func (r *Run) savePassword(ctx context.Context, p inputs.Password) error {
 	case !inputs.TakesPassword(secret, p.Key):
 		return fmt.Errorf("the key %s of Secret %s was written just now", p.Key, p.Secret)
 	case secret == nil:
-		secret = withPassword(r.newSecret(), p)
-		secret, err = secrets.Create(ctx, secret, metav1.CreateOptions{FieldManager: managed.FieldManager})
-	default:
-		secret = withPassword(secret.DeepCopy(), p)
-		secret, err = secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: managed.FieldManager})
+		secret = r.newSecret(p.Secret)
 	}
-	if err != nil {
+	secret = secret.DeepCopy()
+	secret.StringData = map[string]string{p.Key: p.Value}
+	if _, err := r.Observer.Cluster.Secrets.Save(ctx, secret); err != nil {
 		return fmt.Errorf("saving a generated password in Secret %s: %w", p.Secret, err)
 	}
-	r.Observer.Cluster.Secrets.Put(secret)
 	return nil
 }
 
 // newSecret returns a Secret that goes with the instance's source, unless the resource is to outlive that.
-func (r *Run) newSecret() *corev1.Secret {
-	secret := &corev1.Secret{}
+func (r *Run) newSecret(key types.NamespacedName) *corev1.Secret {
+	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: key.Namespace, Name: key.Name}}
 	if r.Allows(xpv2.ManagementActionDelete) {
 		secret.OwnerReferences = []metav1.OwnerReference{r.source.OwnerReference()}
 	}
-	return secret
-}
-
-func withPassword(secret *corev1.Secret, p inputs.Password) *corev1.Secret {
-	secret.Name, secret.StringData = p.Secret.Name, map[string]string{p.Key: p.Value}
 	return secret
 }

@@ -84,8 +84,7 @@ func (r *reader) objectOf(k *kind.Kind, ref record.Ref) (*managed.Object, error)
 func (r *Resolver) open(ctx context.Context, req Request) (*Opened, error) {
 	opened := &Opened{}
 	req.SkipInit = true
-	config, err := r.decodeOpened(ctx, req, opened)
-	return opened.finish(config, err)
+	return opened.finish(r.decodeOpened(ctx, req, opened))
 }
 
 func (r *Resolver) decodeOpened(ctx context.Context, req Request, opened *Opened) (cty.Value, error) {

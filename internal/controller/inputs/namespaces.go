@@ -50,8 +50,9 @@ func (r *Resolver) findFor(ctx context.Context, ref record.Ref, namespace string
 
 // Inherited implements Source.
 func (l Live) Inherited(ctx context.Context, config record.Ref, track Track) ([]string, error) {
-	track(SecretRef(tenancy.SecretKey(l.Cluster.Namespace, config.Group)))
-	secret, err := tenancy.Stored(ctx, l.Cluster, config.Group)
+	key := tenancy.SecretKey(l.Cluster.Namespace, config.Group)
+	track(SecretRef(key))
+	secret, err := l.Cluster.Secrets.GetOwn(ctx, key)
 	if err != nil {
 		return nil, err
 	}

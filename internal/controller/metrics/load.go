@@ -16,7 +16,7 @@ var (
 	starts    = providerDesc("graft_provider_starts_total", "Provider processes that were started.")
 	crashes   = providerDesc("graft_provider_crashes_total", "Provider processes that ended by themselves.")
 
-	loads loadCounts
+	loads sync.Map // provider name to *Load
 )
 
 func providerDesc(name, help string, labels ...string) *prometheus.Desc {
@@ -31,20 +31,12 @@ type Load struct {
 
 // CountLoad has a provider's load counted at each scrape, until stop is called.
 func CountLoad(provider string, l *Load) (stop func()) {
-	loads.byProvider.Store(provider, l)
-	return func() { loads.byProvider.CompareAndDelete(provider, l) }
+	loads.Store(provider, l)
+	return func() { loads.CompareAndDelete(provider, l) }
 }
 
-type loadCounts struct{ byProvider sync.Map }
-
-func (*loadCounts) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{queued, inFlight, processes, starts, crashes} {
-		out <- desc
-	}
-}
-
-func (c *loadCounts) Collect(out chan<- prometheus.Metric) {
-	for key, value := range c.byProvider.Range {
+func collectLoads(out chan<- prometheus.Metric) {
+	for key, value := range loads.Range {
 		provider, load := key.(string), value.(*Load)
 		s, pool := load.Scheduler(), load.Pool()
 		for desc, counts := range map[*prometheus.Desc]map[string]int{

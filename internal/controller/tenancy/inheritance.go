@@ -52,15 +52,15 @@ func Read(secret *corev1.Secret) (Inheritance, error) {
 }
 
 // Secret encodes the inheritance.
-func (in *Inheritance) Secret(key types.NamespacedName) (*corev1.Secret, error) {
-	data, err := json.Marshal(in)
+func (in *Inheritance) Secret(key types.NamespacedName) *corev1.Secret {
+	data, _ := json.Marshal(in) // it holds only strings and a number
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
 			Namespace: key.Namespace, Name: key.Name, Labels: map[string]string{secretLabel: ""},
 		},
 		Type: secretType,
 		Data: map[string][]byte{dataKey: data},
-	}, err
+	}
 }
 
 // Use is one namespace's use of one configuration.

@@ -8,9 +8,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
@@ -78,7 +75,7 @@ func (m *Migration) store(ctx context.Context) error {
 	uses, ended := maps.Clone(m.uses), maps.Clone(m.ended)
 	m.mu.Unlock()
 	key := SecretKey(m.cluster.Namespace, m.kind.Group)
-	stored, err := Stored(ctx, m.cluster, m.kind.Group)
+	stored, err := m.cluster.Secrets.GetOwn(ctx, key)
 	if err != nil {
 		return err
 	}
@@ -96,37 +93,12 @@ func (m *Migration) store(ctx context.Context) error {
 	if !changed {
 		return nil
 	}
-	if err := m.write(ctx, key, stored, &inheritance); err != nil {
+	next := inheritance.Secret(key)
+	if stored != nil {
+		next.ResourceVersion = stored.ResourceVersion
+	}
+	if _, err := m.cluster.Secrets.Save(ctx, next); err != nil {
 		return fmt.Errorf("storing the namespaces that provider configurations inherit, in Secret %s: %w", key, err)
 	}
 	return nil
-}
-
-func (m *Migration) write(ctx context.Context, key types.NamespacedName, old *corev1.Secret, in *Inheritance) error {
-	ctx, cancel := context.WithTimeout(ctx, managed.RequestTimeout)
-	defer cancel()
-	secret, err := in.Secret(key)
-	if err != nil {
-		return err
-	}
-	secrets := m.cluster.Core.Secrets(key.Namespace)
-	if old == nil {
-		secret, err = secrets.Create(ctx, secret, metav1.CreateOptions{FieldManager: managed.FieldManager})
-	} else {
-		secret.ResourceVersion = old.ResourceVersion
-		secret, err = secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: managed.FieldManager})
-	}
-	if err == nil {
-		m.cluster.Secrets.Put(secret)
-	}
-	return err
-}
-
-// Stored returns the Secret of a group's inheritance, or nil. Where Secrets are watched, its absence costs no request.
-func Stored(ctx context.Context, c *cluster.Cluster, group string) (*corev1.Secret, error) {
-	key := SecretKey(c.Namespace, group)
-	if c.Secrets.Mirror.HasSynced() && c.Secrets.Version(key) == "" {
-		return nil, nil
-	}
-	return c.Secrets.Get(ctx, key)
 }

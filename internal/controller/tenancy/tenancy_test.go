@@ -18,7 +18,7 @@ func TestAnInheritanceThatHasEndedStaysSo(t *testing.T) {
 	news := []bool{in.Add(use("kept", "b")), in.Add(use("kept", "a")), in.Add(use("kept", "a")), in.Add(use("ended", "a")), in.End("ended")}
 	expect.Equal(t, "what was news", fmt.Sprint(news), "[true true false true true]")
 
-	secret := session.Must(in.Secret(tenancy.SecretKey("graft", "ledger.example")))(t)
+	secret := in.Secret(tenancy.SecretKey("graft", "ledger.example"))
 	const stored = `{"format":1,"namespaces":{"kept":["a","b"]},"ended":["ended"]}`
 	expect.Equal(t, "what is stored", string(secret.Data["namespaces.json"]), stored)
 	in = session.Must(tenancy.Read(secret))(t)

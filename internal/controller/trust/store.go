@@ -58,11 +58,10 @@ func (t *Store) statement(ctx context.Context, config record.Ref) (statement, er
 	t.mu.Lock()
 	s, unsaved := t.unsaved[config]
 	t.mu.Unlock()
-	key := t.SecretKey(config)
-	if unsaved || t.cluster.Secrets.Mirror.HasSynced() && t.cluster.Secrets.Version(key) == "" {
+	if unsaved {
 		return s, nil
 	}
-	secret, err := t.cluster.Secrets.Get(ctx, key)
+	secret, err := t.cluster.Secrets.GetOwn(ctx, t.SecretKey(config))
 	if secret != nil && (json.Unmarshal(secret.Data[dataKey], &s) != nil || s.Format != format) {
 		// What it said can be found out again.
 		s = statement{}
