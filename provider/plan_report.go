@@ -18,7 +18,8 @@ func newPlanReport(p *plan.Plan) *planreport.Report {
 
 func newPlanResult(r plan.Result) planreport.Result {
 	result := planreport.Result{
-		APIVersion: r.APIVersion, Kind: r.Ref.Kind, Namespace: r.Ref.Namespace, Name: r.Ref.Name, Source: r.Source, New: r.New,
+		APIVersion: r.APIVersion, Kind: r.Ref.Kind, Namespace: r.Ref.Namespace, Name: r.Ref.Name, Source: r.Source,
+		New: r.New,
 	}
 	if r.Err != nil {
 		result.Action, result.Error = planreport.ActionError, r.Err.Error()

@@ -20,7 +20,8 @@ import (
 	"github.com/graft-k8s/graft/internal/testing/testenv/session"
 )
 
-// serveOtherGroup adds an aggregated API whose kind is in the category "managed" like graft's, and has no OpenAPI document.
+// serveOtherGroup adds an aggregated API whose kind is in the category "managed" like graft's, and has no OpenAPI
+// document.
 func serveOtherGroup(t *testing.T, server *testenv.Cluster) {
 	other := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path != "/apis/other.example.org/v1" {
@@ -29,16 +30,20 @@ func serveOtherGroup(t *testing.T, server *testenv.Cluster) {
 		}
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprint(w, `{"kind": "APIResourceList", "apiVersion": "v1", "groupVersion": "other.example.org/v1", "resources": [
-			{"name": "items", "singularName": "item", "kind": "Item", "namespaced": true, "verbs": ["list"], "categories": ["managed"]}]}`)
+			{"name": "items", "singularName": "item", "kind": "Item", "namespaced": true, "verbs": ["list"],
+				"categories": ["managed"]}]}`)
 	}))
 	t.Cleanup(other.Close)
 	server.Create(t, `{apiVersion: v1, kind: Service, metadata: {name: other, namespace: default},
 		spec: {type: ExternalName, externalName: 127.0.0.1}}`)
-	server.Create(t, fmt.Sprintf(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.other.example.org},
-		spec: {group: other.example.org, version: v1, groupPriorityMinimum: 1, versionPriority: 1, insecureSkipTLSVerify: true,
+	server.Create(t, fmt.Sprintf(`{apiVersion: apiregistration.k8s.io/v1, kind: APIService,
+		metadata: {name: v1.other.example.org},
+		spec: {group: other.example.org, version: v1, groupPriorityMinimum: 1, versionPriority: 1,
+			insecureSkipTLSVerify: true,
 		service: {namespace: default, name: other, port: %d}}}`, other.Listener.Addr().(*net.TCPAddr).Port))
 	testenv.Eventually(t, func() error {
-		k, err := session.Must(served.Discover(server.Config))(t).Get(schema.GroupKind{Group: "other.example.org", Kind: "Item"})
+		k, err := session.Must(served.Discover(server.Config))(t).Get(schema.GroupKind{Group: "other.example.org",
+			Kind: "Item"})
 		if k == nil {
 			return fmt.Errorf("the other group is not served yet: %w", err)
 		}
@@ -49,9 +54,12 @@ func serveOtherGroup(t *testing.T, server *testenv.Cluster) {
 // asTenant returns a kubeconfig for someone who may not read CRDs, so that only OpenAPI tells which kinds are graft's.
 func asTenant(t *testing.T, server *testenv.Cluster) string {
 	const rbac = "apiVersion: rbac.authorization.k8s.io/v1, metadata: {name: tenant, namespace: default}"
-	server.Create(t, "{"+rbac+", kind: Role, rules: [{apiGroups: ['', "+fixture.Group+"], resources: ['*'], verbs: [get, list]}]}")
-	server.Create(t, "{"+rbac+", kind: RoleBinding, roleRef: {kind: Role, name: tenant}, subjects: [{kind: User, name: tenant}]}")
-	kubeconfig, path := session.Must(clientcmd.LoadFromFile(server.Kubeconfig))(t), filepath.Join(t.TempDir(), "kubeconfig")
+	server.Create(t, "{"+rbac+", kind: Role, rules: [{apiGroups: ['', "+fixture.Group+"], resources: ['*'], "+
+		"verbs: [get, list]}]}")
+	server.Create(t, "{"+rbac+", kind: RoleBinding, roleRef: {kind: Role, name: tenant}, subjects: [{kind: User, "+
+		"name: tenant}]}")
+	kubeconfig, path := session.Must(clientcmd.LoadFromFile(server.Kubeconfig))(t), filepath.Join(t.TempDir(),
+		"kubeconfig")
 	for _, auth := range kubeconfig.AuthInfos {
 		auth.Impersonate = "tenant"
 	}
@@ -70,7 +78,8 @@ func asTenant(t *testing.T, server *testenv.Cluster) string {
 func TestCommandsPassOverAGroupWithoutOpenAPI(t *testing.T) {
 	server := testenv.StartCluster(t)
 	fixture.NewProvider(t, "").Install(t, server)
-	server.Create(t, "{apiVersion: "+fixture.Group+"/v1alpha1, kind: Item, metadata: {name: a, namespace: default}, spec: {forProvider: {}}}")
+	server.Create(t, "{apiVersion: "+fixture.Group+"/v1alpha1, kind: Item, metadata: {name: a, "+
+		"namespace: default}, spec: {forProvider: {}}}")
 	serveOtherGroup(t, server)
 	tenant := asTenant(t, server)
 

@@ -82,3 +82,12 @@ func (p Policy) Optional() bool { return p.Resolution == ResolutionOptional }
 
 // Always reports whether the reference is resolved afresh each time, even beside a literal value.
 func (p Policy) Always() bool { return p.Resolve == ResolveAlways }
+
+// Unknown is the Inputs of a decoding that reads nothing.
+type Unknown struct{}
+
+// Secret returns an unknown value.
+func (Unknown) Secret(string, SecretRef) (cty.Value, error) { return cty.DynamicVal, nil }
+
+// Reference returns an unknown value.
+func (Unknown) Reference(string, Reference) (cty.Value, error) { return cty.DynamicVal, nil }

@@ -36,7 +36,9 @@ func writeBody(b *strings.Builder, writer transfer.HCLWriter, t *fieldtree.Type,
 	}
 }
 
-func writeBlock(b *strings.Builder, header string, writer transfer.HCLWriter, t *fieldtree.Type, at cty.Path, v cty.Value) {
+func writeBlock(
+	b *strings.Builder, header string, writer transfer.HCLWriter, t *fieldtree.Type, at cty.Path, v cty.Value,
+) {
 	b.WriteString(header + " {\n")
 	writeBody(b, writer, t, at, v)
 	b.WriteString("}\n")

@@ -67,7 +67,8 @@ type fieldWalker struct {
 	embeds map[string]embedding
 }
 
-// pathPrefix is the path of an object in Terraform's spelling and the API's, each with a dot at its end unless it is empty.
+// pathPrefix is the path of an object in Terraform's spelling and the API's, each with a dot at its end unless it
+// is empty.
 type pathPrefix struct{ terraform, api string }
 
 type embedding struct{ inUpjet, bySchema bool }

@@ -52,7 +52,9 @@ func Candidates(ctx context.Context, w *transfer.Workspace, typeName, name strin
 	if err != nil {
 		return nil, err
 	}
-	if err := each(ctx, "reading", items, func(ctx context.Context, it *item) error { return im.checkCandidate(ctx, it, spec) }); err != nil {
+	if err := each(ctx, "reading", items, func(ctx context.Context, it *item) error {
+		return im.checkCandidate(ctx, it, spec)
+	}); err != nil {
 		return nil, err
 	}
 	return candidatesAmong(items)

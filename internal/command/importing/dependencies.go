@@ -145,7 +145,9 @@ func (d *dependencies) outputsWith(value string) (found []transfer.Output) {
 			source = b.nearest(d.address)
 		}
 		if source != nil && source.err == nil {
-			found = append(found, slices.DeleteFunc(b.outputs(source), func(o transfer.Output) bool { return o.Value != value })...)
+			found = append(found, slices.DeleteFunc(b.outputs(source), func(o transfer.Output) bool {
+				return o.Value != value
+			})...)
 		}
 	}
 	return found

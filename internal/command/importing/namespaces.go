@@ -33,7 +33,8 @@ func (im *importer) checkNamespaces(ctx context.Context) (err error) {
 	return nil
 }
 
-// otherNamespace returns the namespace in which graft runs for a provider or has its records, unless that is the given one.
+// otherNamespace returns the namespace in which graft runs for a provider or has its records, unless that is the
+// given one.
 func (im *importer) otherNamespace(ctx context.Context, p *transfer.Provider) (string, error) {
 	id := lease.ID{Namespace: im.Namespace, Provider: p.API.Name, Group: p.API.Group()}
 	if other, err := lease.HeldElsewhere(ctx, im.Leases, id); other != "" || err != nil {

@@ -62,7 +62,8 @@ func (w *specWriter) Divert(p codec.Entry) bool {
 		w.valuesFrom, w.referents = append(w.valuesFrom, from), append(w.referents, o)
 		return true
 	}
-	if hasSecretRef := p.Of != nil && p.Of.Sensitive; hasSecretRef && p.Exact || p.Divisible && !w.sensitivePaths.cover(p.Path) {
+	hasSecretRef := p.Of != nil && p.Of.Sensitive
+	if hasSecretRef && p.Exact || p.Divisible && !w.sensitivePaths.cover(p.Path) {
 		return false
 	}
 	text, ok := w.expressionFor(p)

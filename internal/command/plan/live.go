@@ -43,7 +43,9 @@ func (t *liveSource) ConfigMap(ctx context.Context, key types.NamespacedName) (*
 	})
 }
 
-func (t *liveSource) Config(ctx context.Context, k *kind.ConfigKind, key types.NamespacedName) (*managed.Config, error) {
+func (t *liveSource) Config(
+	ctx context.Context, k *kind.ConfigKind, key types.NamespacedName,
+) (*managed.Config, error) {
 	return t.configs.get(inputs.ConfigRef(k, key), func() (*managed.Config, error) {
 		return t.live.Config(ctx, k, key)
 	})

@@ -102,7 +102,9 @@ func Choose(dependant *kind.Kind, path cty.Path, outputs []Output) (Output, bool
 		return Output{}, false
 	}
 	// vpc_id and subnet_ids ask for an id, role_arn for an arn.
-	own = preferring(own, func(o Output) bool { return strings.HasSuffix("_"+strings.TrimSuffix(attribute, "s"), "_"+o.Attribute) })
+	own = preferring(own, func(o Output) bool {
+		return strings.HasSuffix("_"+strings.TrimSuffix(attribute, "s"), "_"+o.Attribute)
+	})
 	return slices.MinFunc(own, func(a, b Output) int { return cmp.Compare(a.role, b.role) }), true
 }
 

@@ -43,7 +43,8 @@ func TestChoose(t *testing.T) {
 		{"vault_connection", "password", [][]Output{user, password}, "random_password.result"},
 	} {
 		got := ""
-		if o, ok := Choose(&kind.Kind{TerraformName: c.dependant}, cty.GetAttrPath(c.field), slices.Concat(c.outputs...)); ok {
+		if o, ok := Choose(&kind.Kind{TerraformName: c.dependant}, cty.GetAttrPath(c.field),
+			slices.Concat(c.outputs...)); ok {
 			got = o.Kind.TerraformName + "." + o.Attribute
 		}
 		if got != c.want {

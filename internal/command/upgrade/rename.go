@@ -24,7 +24,9 @@ func (p unmatchedField) parent() string { return strings.TrimSuffix(p.path, p.fi
 
 // isAlone reports whether no other of the fields is in the same block.
 func (p unmatchedField) isAlone(fields []unmatchedField) bool {
-	return !slices.ContainsFunc(fields, func(other unmatchedField) bool { return other != p && other.parent() == p.parent() })
+	return !slices.ContainsFunc(fields, func(other unmatchedField) bool {
+		return other != p && other.parent() == p.parent()
+	})
 }
 
 // likely is the similarity from which graft asks whether a field was renamed.

@@ -103,18 +103,12 @@ func needsCheck(object, old *managed.Object) bool {
 		!bytes.Equal(object.Spec.ForProvider, old.Spec.ForProvider) || !bytes.Equal(object.Spec.InitProvider, old.Spec.InitProvider)
 }
 
-// unknowns stands for Secrets and other objects, which admission does not read.
-type unknowns struct{}
-
-func (unknowns) Secret(string, codec.SecretRef) (cty.Value, error)    { return cty.DynamicVal, nil }
-func (unknowns) Reference(string, codec.Reference) (cty.Value, error) { return cty.DynamicVal, nil }
-
 func decode(k *kind.Kind, object *managed.Object, values []codec.Value) (cty.Value, error) {
 	spec := codec.Spec{
 		ForProvider: object.Spec.ForProvider, InitProvider: object.Spec.InitProvider,
 		ExternalName: cmp.Or(meta.GetExternalName(object), object.Name), Values: values,
 	}
-	return k.Reconcile.Decode(spec, unknowns{})
+	return k.Reconcile.Decode(spec, codec.Unknown{})
 }
 
 func (v *Validator) validate(ctx context.Context, c *check, config cty.Value) {

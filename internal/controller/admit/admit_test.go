@@ -18,9 +18,11 @@ import (
 )
 
 func TestValidate(t *testing.T) {
-	server, p := testenv.StartCluster(t), fixture.NewProvider(t, "resources: {ledger_item: {fields: {zone: {forceNew: true}}}}")
+	server, p := testenv.StartCluster(t), fixture.NewProvider(t,
+		"resources: {ledger_item: {fields: {zone: {forceNew: true}}}}")
 	p.Install(t, server)
-	server.Create(t, "{apiVersion: "+fixture.ConfigGroup+"/v1beta1, kind: ClusterProviderConfig, metadata: {name: theirs}, spec: {namespaces: [other]}}")
+	server.Create(t, "{apiVersion: "+fixture.ConfigGroup+"/v1beta1, kind: ClusterProviderConfig, "+
+		"metadata: {name: theirs}, spec: {namespaces: [other]}}")
 	c := session.Must(cluster.New(server.Config, "default"))(t)
 	v := admit.NewValidator(p.Pool, c, &inputs.Resolver{API: p.API, Pool: p.Pool, Source: inputs.Live{Cluster: c}}, nil)
 	expect.Equal(t, "the error of adding a kind", v.Add(p.Item()), nil)
@@ -30,7 +32,8 @@ func TestValidate(t *testing.T) {
 	ready.Status = *fixture.Parse[managed.Status](t, "conditions: [{type: Ready, status: 'True'}]")
 	protected := item("")
 	protected.Annotations = map[string]string{managed.AnnotationPreventDestroy: "true"}
-	const misspelt, theirs = "valuesFrom: [{field: value, expression: ledger_itme.a.id}]", "providerConfigRef: {name: theirs}"
+	const misspelt = "valuesFrom: [{field: value, expression: ledger_itme.a.id}]"
+	const theirs = "providerConfigRef: {name: theirs}"
 
 	for name, c := range map[string]struct {
 		old, edited      *managed.Object
@@ -42,9 +45,10 @@ func TestValidate(t *testing.T) {
 		"a fault that was there":    {old: item(misspelt), edited: item(misspelt + ", forProvider: {zone: a}")},
 		"another's configuration":   {edited: item(theirs), refusal: "does not serve namespace team"},
 		"one that it used before":   {old: item(theirs), edited: item(theirs), warning: "does not serve namespace team"},
-		"a replacement":             {old: ready, edited: item("forProvider: {zone: b}"), warning: "changing spec.forProvider.zone needs"},
-		"a deletion":                {old: ready},
-		"a protected deletion":      {old: protected, refusal: managed.AnnotationPreventDestroy},
+		"a replacement": {old: ready, edited: item("forProvider: {zone: b}"),
+			warning: "changing spec.forProvider.zone needs"},
+		"a deletion":           {old: ready},
+		"a protected deletion": {old: protected, refusal: managed.AnnotationPreventDestroy},
 	} {
 		t.Run(name, func(t *testing.T) {
 			request := webhook.Request[managed.Object]{New: c.edited, Old: c.old}

@@ -26,7 +26,7 @@ func Configuration(name string, api *kind.API, kinds []*kind.Kind, client admiss
 		Webhooks: []admissionv1.ValidatingWebhook{{
 			Name:                    "validate." + api.Name + ".graft.dev",
 			ClientConfig:            client,
-			Rules:                   append(rules(kinds), configRules(api)...),
+			Rules:                   rules(api, kinds),
 			FailurePolicy:           new(admissionv1.Ignore),
 			MatchPolicy:             new(admissionv1.Equivalent),
 			SideEffects:             new(admissionv1.SideEffectClassNone),
@@ -41,32 +41,26 @@ func Configuration(name string, api *kind.API, kinds []*kind.Kind, client admiss
 	}
 }
 
-// rules has one rule for each group and version, in a stable order.
-func rules(kinds []*kind.Kind) []admissionv1.RuleWithOperations {
-	var all []admissionv1.RuleWithOperations
+// rules has one rule for each group and version of the kinds, in a stable order, and one for each configuration.
+func rules(api *kind.API, kinds []*kind.Kind) (all []admissionv1.RuleWithOperations) {
+	add := func(group, version, plural string, further ...admissionv1.OperationType) {
+		rule := admissionv1.Rule{APIGroups: []string{group}, APIVersions: []string{version}, Resources: []string{plural}}
+		rule.Scope = new(admissionv1.AllScopes)
+		operations := append([]admissionv1.OperationType{admissionv1.Create, admissionv1.Update}, further...)
+		all = append(all, admissionv1.RuleWithOperations{Operations: operations, Rule: rule})
+	}
 	for _, k := range slices.SortedFunc(slices.Values(kinds), func(a, b *kind.Kind) int {
 		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Reconcile.Name, b.Reconcile.Name), cmp.Compare(a.Plural, b.Plural))
 	}) {
-		if last := len(all) - 1; last < 0 || all[last].APIGroups[0] != k.Group || all[last].APIVersions[0] != k.Reconcile.Name {
-			all = append(all, admissionv1.RuleWithOperations{
-				Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update, admissionv1.Delete},
-				Rule:       admissionv1.Rule{APIGroups: []string{k.Group}, APIVersions: []string{k.Reconcile.Name}, Scope: new(admissionv1.AllScopes)},
-			})
+		if last := len(all) - 1; last >= 0 && all[last].APIGroups[0] == k.Group &&
+			all[last].APIVersions[0] == k.Reconcile.Name {
+			all[last].Resources = append(all[last].Resources, k.Plural)
+		} else {
+			add(k.Group, k.Reconcile.Name, k.Plural, admissionv1.Delete)
 		}
-		all[len(all)-1].Resources = append(all[len(all)-1].Resources, k.Plural)
 	}
-	return all
-}
-
-func configRules(api *kind.API) (all []admissionv1.RuleWithOperations) {
 	for _, k := range api.Configs {
-		all = append(all, admissionv1.RuleWithOperations{
-			Operations: []admissionv1.OperationType{admissionv1.Create, admissionv1.Update},
-			Rule: admissionv1.Rule{
-				APIGroups: []string{k.Group}, APIVersions: []string{k.Version}, Resources: []string{k.Plural},
-				Scope: new(admissionv1.AllScopes),
-			},
-		})
+		add(k.Group, k.Version, k.Plural)
 	}
 	return all
 }

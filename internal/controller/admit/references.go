@@ -48,7 +48,7 @@ func (v *Validator) validateConfig(ctx context.Context, gvk schema.GroupVersionK
 	c := &check{kind: &kind.Kind{Group: k.Group, Kind: k.Kind}, object: config}
 	checked := v.resolver.CheckConfig(ctx, k, config.Namespace, config.Spec.ValuesFrom)
 	v.noteChecked(ctx, c, checked)
-	if _, err := k.Decode(nil, nil, unknowns{}, checked.Values...); err != nil {
+	if _, err := k.Decode(nil, nil, codec.Unknown{}, checked.Values...); err != nil {
 		c.noteError(err)
 	}
 	return c.refusal()

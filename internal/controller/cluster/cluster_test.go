@@ -70,7 +70,8 @@ func TestCluster(t *testing.T) {
 	t.Run("what does not exist is no error", func(t *testing.T) {
 		c := session.Must(cluster.New(server.Config, "default"))(t)
 		gone := &kind.Kind{Plural: "items", Group: "gone.example"}
-		expect.Equal(t, "whether a kind without a CRD is being removed", session.Must(c.BeingRemoved(t.Context(), gone))(t), true)
+		expect.Equal(t, "whether a kind without a CRD is being removed", session.Must(c.BeingRemoved(t.Context(), gone))(t),
+			true)
 		expect.Equal(t, "the UID of no namespace", session.Must(c.NamespaceUID(t.Context(), "none"))(t), "")
 	})
 

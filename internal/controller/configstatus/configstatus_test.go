@@ -19,7 +19,8 @@ import (
 func TestReadyFollowsTheCredentials(t *testing.T) {
 	server, p := testenv.StartCluster(t), fixture.NewProvider(t, "")
 	p.Install(t, server)
-	stored := server.Create(t, "{apiVersion: "+fixture.ConfigGroup+"/v1beta1, kind: ClusterProviderConfig, metadata: {name: default}, "+
+	stored := server.Create(t, "{apiVersion: "+fixture.ConfigGroup+"/v1beta1, kind: ClusterProviderConfig, "+
+		"metadata: {name: default}, "+
 		"spec: {config: {tokenSecretRef: {namespace: default, name: login, key: token}}}}")
 	c := fixture.Watch(t, server, p.API.Configs...)
 	r := configstatus.New(c, &inputs.Resolver{API: p.API, Source: inputs.Live{Cluster: c}}, p.Pool, logr.Discard())
@@ -34,7 +35,8 @@ func TestReadyFollowsTheCredentials(t *testing.T) {
 	}
 
 	await(metav1.ConditionFalse, "Secret default/login does not exist")
-	secret := server.Create(t, "{apiVersion: v1, kind: Secret, metadata: {namespace: default, name: login}, stringData: {token: invalid}}")
+	secret := server.Create(t, "{apiVersion: v1, kind: Secret, metadata: {namespace: default, name: login}, "+
+		"stringData: {token: invalid}}")
 	// The provider's error quotes the token.
 	await(metav1.ConditionFalse, redact.Mask)
 	secret.Patch("stringData: {token: good}")

@@ -32,7 +32,9 @@ type configState struct {
 }
 
 // readiness returns the Ready condition, or the zero value while there is nothing new to say.
-func (k *Reconciler) readiness(ctx context.Context, ref record.Ref, obj *managed.Config, memory *configState) xpv2.Condition {
+func (k *Reconciler) readiness(
+	ctx context.Context, ref record.Ref, obj *managed.Config, memory *configState,
+) xpv2.Condition {
 	config, err := k.resolver.Config(ctx, ref, k.track)
 	if err != nil {
 		memory.tried, memory.triedAt = cty.NilVal, time.Now()
@@ -59,7 +61,9 @@ func (k *Reconciler) readiness(ctx context.Context, ref record.Ref, obj *managed
 }
 
 // needsTry says whether to spend a process on a configuration, which its objects may not do for long.
-func (k *Reconciler) needsTry(config *inputs.Config, obj *managed.Config, memory *configState, verdict plugin.Verdict) bool {
+func (k *Reconciler) needsTry(
+	config *inputs.Config, obj *managed.Config, memory *configState, verdict plugin.Verdict,
+) bool {
 	firstSight := memory.tried == cty.NilVal && memory.triedAt.IsZero()
 	ready := obj.Status.Condition(xpv2.TypeReady)
 	switch {

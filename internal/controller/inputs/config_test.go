@@ -82,7 +82,8 @@ func TestOnlyInjectedIdentityPassesCredentialsFromTheEnvironment(t *testing.T) {
 		w.putConfig(t, spec)
 		env := session.Must(w.resolver.Config(t.Context(), defaultConfig, w.track))(t).Plugin.Env
 		expect.Equal(t, "the token with "+spec, slices.Contains(env, "LEDGER_TOKEN=of the pod"), injected)
-		expect.Equal(t, "the node's role with "+spec, !slices.Contains(env, dialect.DisableInstanceMetadata+"=true"), injected)
+		expect.Equal(t, "the node's role with "+spec, !slices.Contains(env, dialect.DisableInstanceMetadata+"=true"),
+			injected)
 		expect.Equal(t, "another variable", slices.Contains(env, "UNRELATED=value"), false)
 	}
 }

@@ -144,7 +144,9 @@ func (o *Opened) value(ctx context.Context, f *resolved, obj *managed.Object) (c
 	return resource.Value, nil
 }
 
-func (o *Opened) connect(ctx context.Context, owner *Resolver, k *kind.Kind, obj *managed.Object, ref record.Ref) (*plugin.Lease, error) {
+func (o *Opened) connect(
+	ctx context.Context, owner *Resolver, k *kind.Kind, obj *managed.Object, ref record.Ref,
+) (*plugin.Lease, error) {
 	configRef, err := owner.ConfigOf(k, obj)
 	if err != nil {
 		return nil, err

@@ -131,7 +131,8 @@ func (r *evaluator) valueOf(at location, u objectUse) cty.Value {
 		r.secrets.AddValue(entries)
 		return markWhere(entries, func(path cty.Path) bool { return len(path) == 1 || !entries.IsKnown() })
 	}
-	f, fallback := r.resolve(reference{path: at.path, terraformName: u.name.Type, namespace: at.namespace, name: u.name.Name})
+	ref := reference{path: at.path, terraformName: u.name.Type, namespace: at.namespace, name: u.name.Name}
+	f, fallback := r.resolve(ref)
 	switch {
 	case f == nil:
 		return fallback

@@ -46,7 +46,7 @@ type Inputs struct {
 	// DependsOn are the objects that were read, directly or through their connection Secrets, or that spec.dependsOn
 	// names. They are sorted, and nil if there are none. What only initProvider reads is not among them.
 	DependsOn []record.Ref
-	// SecretAttributes are the attributes, by ctypath.Attribute name, that hold a secret of another object or of an expression.
+	// SecretAttributes hold a secret of another object or of an expression. They are ctypath.Attribute names.
 	SecretAttributes []string
 	// Passwords are those in Config and Initial that are not in their Secrets yet.
 	Passwords []Password

@@ -25,6 +25,7 @@ func NamedSecrets(k *kind.ConfigKind, obj *managed.Config) []types.NamespacedNam
 
 // secretNames notes each Secret that a decoder asks for.
 type secretNames struct {
+	codec.Unknown
 	namespace string
 	keys      []types.NamespacedName
 }
@@ -39,5 +40,3 @@ func (n *secretNames) Secret(_ string, ref codec.SecretRef) (cty.Value, error) {
 	n.add(ref.Namespace, ref.Name)
 	return cty.DynamicVal, nil
 }
-
-func (*secretNames) Reference(string, codec.Reference) (cty.Value, error) { return cty.DynamicVal, nil }

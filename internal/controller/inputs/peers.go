@@ -27,9 +27,7 @@ func (p *Peers) Add(r *Resolver) {
 	}
 }
 
-func (r *Resolver) sameProvider(other *Resolver) bool {
-	return other.API == r.API
-}
+func (r *Resolver) sameProvider(other *Resolver) bool { return other.API == r.API }
 
 // providers returns the resolver, then its peers.
 func (r *Resolver) providers() []*Resolver {

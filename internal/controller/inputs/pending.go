@@ -9,8 +9,8 @@ import (
 // ErrConfigPending is wrapped where a plan has no values to start a provider with.
 var ErrConfigPending = errors.New("takes values from a resource that has yet to be created or changed")
 
-// currentConfig returns, for a plan, the configuration as it is today in place of one that is Pending. The values to come
-// may be unknown, which providers replace by defaults that lead elsewhere, or name a login that does not work yet.
+// currentConfig gives a plan the present values of a configuration that is Pending. Its future values may be unknown,
+// which providers replace by defaults that lead elsewhere, or name a login that does not work yet.
 func (r *Resolver) currentConfig(ctx context.Context, pending *Config) (*Config, error) {
 	today, err := r.Current.Config(ctx, pending.Ref, untracked)
 	if err != nil {

@@ -90,7 +90,8 @@ func TestASelectorKeepsItsChoice(t *testing.T) {
 	delete(w.referents, "team/second")
 	expect.Contains(t, w.outcome(t, req, "value"), "which the selector chose, does not exist")
 
-	req.Object = fixture.Item(t, "self", "forProvider: {valueSelector: {matchLabels: {role: network}, policy: {resolve: Always}}}")
+	req.Object = fixture.Item(t, "self",
+		"forProvider: {valueSelector: {matchLabels: {role: network}, policy: {resolve: Always}}}")
 	expect.Equal(t, "with resolve: Always", w.outcome(t, req, "value"), "value=id-first;")
 }
 

@@ -117,13 +117,14 @@ func (r *reader) explainAbsence(ref reference, id record.Ref, servedHere bool) s
 	}
 	switch {
 	case servedHere && ref.selected:
-		return id.String() + ", which the selector chose, does not exist; edit the selector, or set its policy.resolve to Always"
+		return id.String() + ", which the selector chose, does not exist; " +
+			"edit the selector, or set its policy.resolve to Always"
 	case servedHere:
 		return id.String() + " does not exist" + advice
 	case len(r.missing.Problems) < maxForeign:
 		names := r.resolver.typeNames()
-		if suggestion := diag.DidYouMean(ref.terraformName, names); suggestion != "" && !slices.Contains(names, ref.terraformName) {
-			advice += "; " + suggestion
+		if hint := diag.DidYouMean(ref.terraformName, names); hint != "" && !slices.Contains(names, ref.terraformName) {
+			advice += "; " + hint
 		}
 	}
 	return "waiting for a record of " + id.String() + ": the type is not among the types that graft serves here, " +

@@ -35,10 +35,13 @@ type content struct {
 	entries map[string]cty.Value
 }
 
-func (c *content) put(key, text string) {
-	c.entries[key] = cty.NullVal(cty.String)
-	if value := cty.StringVal(text); utf8.ValidString(text) && value.AsString() == text {
-		c.entries[key] = value
+// putAll takes the entries of a Secret's or a ConfigMap's data.
+func putAll[T string | []byte](c *content, data map[string]T) {
+	for key, entry := range data {
+		c.entries[key] = cty.NullVal(cty.String)
+		if text := string(entry); utf8.ValidString(text) && cty.NormalizeString(text) == text {
+			c.entries[key] = cty.StringVal(text)
+		}
 	}
 }
 
@@ -95,9 +98,7 @@ func (r *reader) secretContent(path, namespace, name string) *content {
 	if writer, ok := writerOf(secret); ok {
 		r.dependsOn, c.fromConnection = append(r.dependsOn, writer), true
 	}
-	for name, data := range secret.Data {
-		c.put(name, string(data))
-	}
+	putAll(c, secret.Data)
 	return c
 }
 
@@ -126,23 +127,18 @@ func (r *reader) configMapContent(path, namespace, name string) *content {
 	c := &content{ref: ConfigMapRef(key), entries: map[string]cty.Value{}}
 	r.track(c.ref)
 	configMap, err := r.resolver.Source.ConfigMap(r.ctx, key)
-	if err != nil {
+	switch {
+	case err != nil:
 		r.fail(err)
 		return nil
-	}
-	if configMap == nil {
+	case configMap == nil:
 		r.missing.add(path, "ConfigMap %s does not exist", key)
 		return nil
-	}
-	if !slices.Contains(r.configMaps, configMap) {
+	case !slices.Contains(r.configMaps, configMap):
 		r.configMaps = append(r.configMaps, configMap)
 	}
-	for name, text := range configMap.Data {
-		c.put(name, text)
-	}
-	for name, data := range configMap.BinaryData {
-		c.put(name, string(data))
-	}
+	putAll(c, configMap.Data)
+	putAll(c, configMap.BinaryData)
 	return c
 }
 

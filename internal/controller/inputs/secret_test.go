@@ -70,7 +70,8 @@ func TestConnectionDataLeavesOutNulls(t *testing.T) {
 	expect.Equal(t, "the keys", len(data), 1)
 	expect.Equal(t, "the URL", data["url"].AsString(), "db://id-self")
 
-	_, err := w.resolver.ConnectionData(t.Context(), w.request(t, "connectionSecret: {data: {all: self}}"), w.item("id").State)
+	_, err := w.resolver.ConnectionData(t.Context(), w.request(t, "connectionSecret: {data: {all: self}}"),
+		w.item("id").State)
 	expect.Contains(t, fmt.Sprint(err), "spec.connectionSecret.data.all", "use jsonencode")
 }
 

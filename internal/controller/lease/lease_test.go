@@ -26,11 +26,12 @@ func elect(t *testing.T, client coordinationv1.LeasesGetter, id lease.ID) leader
 	ctx, stop := context.WithCancel(t.Context())
 	l := leader{make(chan time.Time, 1), make(chan error, 1), stop}
 	go func() {
-		l.ended <- lease.Election{Client: client, ID: id, Log: logr.Discard()}.Run(ctx, func(ctx context.Context, takenOver time.Time) error {
-			l.began <- takenOver
-			<-ctx.Done()
-			return nil
-		})
+		l.ended <- lease.Election{Client: client, ID: id, Log: logr.Discard()}.Run(ctx,
+			func(ctx context.Context, takenOver time.Time) error {
+				l.began <- takenOver
+				<-ctx.Done()
+				return nil
+			})
 	}()
 	return l
 }
@@ -72,7 +73,8 @@ func TestElection(t *testing.T) {
 		t.Parallel()
 		l := elect(t, client, idOf("lost", "d.example"))
 		<-l.began
-		server.Get(t, "{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: graft-lost}}").Patch("spec: {holderIdentity: another}")
+		server.Get(t, "{apiVersion: coordination.k8s.io/v1, kind: Lease, "+
+			"metadata: {name: graft-lost}}").Patch("spec: {holderIdentity: another}")
 		expect.Equal(t, "whether it ends with ErrLost", errors.Is(<-l.ended, lease.ErrLost), true)
 	})
 }

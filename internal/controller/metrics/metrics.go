@@ -45,8 +45,8 @@ func histogram(name, help string, buckets []float64) *prometheus.HistogramVec {
 // run Crossplane's own reconcilers.
 var Register = sync.OnceFunc(func() {
 	for _, c := range []prometheus.Collector{
-		detectionSeconds, readinessSeconds, deletionSeconds, driftSeconds, calls, callSeconds, &objectCollector, failingProviders,
-		prometheus.CollectorFunc(collectLoads),
+		detectionSeconds, readinessSeconds, deletionSeconds, driftSeconds, calls, callSeconds, &objectCollector,
+		failingProviders, prometheus.CollectorFunc(collectLoads),
 		// controller-runtime registers these only in a program that has one of its own controllers.
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 	} {

@@ -21,10 +21,12 @@ func TestFinalizersLastAsLongAsTheHold(t *testing.T) {
 	server, provider := testenv.StartCluster(t), fixture.NewProvider(t, "")
 	provider.Install(t, server)
 	stored := []*testenv.Object{
-		server.Create(t, "{apiVersion: "+fixture.ConfigGroup+"/v1beta1, kind: ClusterProviderConfig, metadata: {name: default}, spec: {"+
+		server.Create(t, "{apiVersion: "+fixture.ConfigGroup+"/v1beta1, kind: ClusterProviderConfig, "+
+			"metadata: {name: default}, spec: {"+
 			"config: {tokenSecretRef: {namespace: default, name: login, key: token}}, "+
 			"valuesFrom: [{field: dir, namespace: default, expression: configmap.settings.dir}]}}"),
-		server.Create(t, "{apiVersion: v1, kind: Secret, metadata: {namespace: default, name: login}, stringData: {token: a}}"),
+		server.Create(t, "{apiVersion: v1, kind: Secret, metadata: {namespace: default, name: login}, "+
+			"stringData: {token: a}}"),
 		server.Create(t, "{apiVersion: v1, kind: ConfigMap, metadata: {namespace: default, name: settings}, data: {dir: b}}"),
 	}
 	c := fixture.Watch(t, server, provider.API.Configs...)

@@ -25,7 +25,8 @@ func TestEditorsCannotApproveAndApproversCannotEdit(t *testing.T) {
 			}
 		}
 	}
-	want := []string{"graft-ledger-editor[items]", "graft-ledger-approver[items/status]", "graft-ledger-approver[*/approval]"}
+	want := []string{"graft-ledger-editor[items]", "graft-ledger-approver[items/status]",
+		"graft-ledger-approver[*/approval]"}
 	if !slices.Equal(patches, want) {
 		t.Errorf("these may write: %q, want %q", patches, want)
 	}

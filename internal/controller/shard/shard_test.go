@@ -24,7 +24,8 @@ func TestAnObjectHasOneOwner(t *testing.T) {
 	server, p := testenv.StartCluster(t), fixture.NewProvider(t, "")
 	p.Install(t, server)
 	c := session.Must(cluster.New(server.Config, "default"))(t)
-	server.Create(t, fmt.Sprintf("{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {namespace: default, name: %s}, "+
+	server.Create(t, fmt.Sprintf("{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {namespace: default, "+
+		"name: %s}, "+
 		"spec: {holderIdentity: x, leaseDurationSeconds: 3600, renewTime: %q}}",
 		lease.Name("ledger", "running"), time.Now().UTC().Format(metav1.RFC3339Micro)))
 	member := &shard.Member{Provider: "ledger", Leases: c.Leases}

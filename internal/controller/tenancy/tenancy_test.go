@@ -15,7 +15,8 @@ func TestAnInheritanceThatHasEndedStaysSo(t *testing.T) {
 	use := func(name, namespace string) tenancy.Use {
 		return tenancy.Use{Config: record.Ref{Name: name}, Namespace: namespace}
 	}
-	news := []bool{in.Add(use("kept", "b")), in.Add(use("kept", "a")), in.Add(use("kept", "a")), in.Add(use("ended", "a")), in.End("ended")}
+	news := []bool{in.Add(use("kept", "b")), in.Add(use("kept", "a")), in.Add(use("kept", "a")),
+		in.Add(use("ended", "a")), in.End("ended")}
 	expect.Equal(t, "what was news", fmt.Sprint(news), "[true true false true true]")
 
 	secret := in.Secret(tenancy.SecretKey("graft", "ledger.example"))

@@ -63,7 +63,8 @@ var AccountSources = map[string]struct{ DataSource, Attribute string }{
 // These match the names of settings in a provider's block.
 var (
 	// CredentialSettings hold secrets, which providers often fail to mark as sensitive.
-	CredentialSettings = regexp.MustCompile(`(token|password|passphrase|secret|secret_id|key|key_pem|jwt|auth|credentials)$`)
+	CredentialSettings = regexp.MustCompile(
+		`(token|password|passphrase|secret|secret_id|key|key_pem|jwt|auth|credentials)$`)
 	// PublicSettings hold values that the IDs of resources repeat, even if they come from a Secret.
 	PublicSettings = regexp.MustCompile(`^(region|zone|location|project|subscription_id|tenant_id)$`)
 )

@@ -17,9 +17,11 @@ func TestTheListsThatRecordsDependOn(t *testing.T) {
 }
 
 func TestAnIDIsQualifiedOnce(t *testing.T) {
-	block := &tfschema.Block{Attributes: []*tfschema.Attribute{{Name: "region", Description: "Region where this resource will be managed."}}}
+	block := &tfschema.Block{Attributes: []*tfschema.Attribute{{Name: "region",
+		Description: "Region where this resource will be managed."}}}
 	region := dialect.Qualifiers("aws_sqs_queue", block)[0]
-	for id, want := range map[string]string{"q": "q@eu-west-1", "q@us-gov-east-1": "q@us-gov-east-1", "me@example.org": "me@example.org@eu-west-1"} {
+	for id, want := range map[string]string{"q": "q@eu-west-1", "q@us-gov-east-1": "q@us-gov-east-1",
+		"me@example.org": "me@example.org@eu-west-1"} {
 		if got := region.Qualify(id, "eu-west-1"); got != want {
 			t.Errorf("%s becomes %s, want %s", id, got, want)
 		}

@@ -103,7 +103,8 @@ func (s *settings) askHelper(ctx context.Context, host string) (string, error) {
 	name := "terraform-credentials-" + s.helper[0]
 	var candidates []string
 	for _, dir := range s.dirs {
-		candidates = append(candidates, filepath.Join(dir, "plugins", name), filepath.Join(dir, "plugins", HostPlatform, name))
+		candidates = append(candidates, filepath.Join(dir, "plugins", name),
+			filepath.Join(dir, "plugins", HostPlatform, name))
 	}
 	i := slices.IndexFunc(candidates, exists)
 	if i < 0 {

@@ -21,7 +21,9 @@ func WithBaseline(s *tfschema.Schema, config, baseline cty.Value) cty.Value {
 // ApplyBaseline is WithBaseline for a configuration that changes over time. A value of the baseline ends once
 // a configuration names its field, and does not come back when a later one omits it. ended is what the
 // last call returned. The baseline itself must stay as it is, as items are known by their position in it.
-func ApplyBaseline(s *tfschema.Schema, config, baseline cty.Value, ended ctypath.Set) (desired cty.Value, nowEnded ctypath.Set) {
+func ApplyBaseline(
+	s *tfschema.Schema, config, baseline cty.Value, ended ctypath.Set,
+) (desired cty.Value, nowEnded ctypath.Set) {
 	if !present(baseline) {
 		return config, ended
 	}

@@ -46,7 +46,8 @@ func (d *differ) compare(at cty.Path, before, after cty.Value) {
 		d.compareParts(at, before, after)
 	}
 	if len(d.changes) == found {
-		d.changes = append(d.changes, Change{at, before, after, ctypath.Overlaps(d.sensitive, at), ctypath.Overlaps(d.replace, at)})
+		d.changes = append(d.changes,
+			Change{at, before, after, ctypath.Overlaps(d.sensitive, at), ctypath.Overlaps(d.replace, at)})
 	}
 }
 

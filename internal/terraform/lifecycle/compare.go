@@ -51,7 +51,8 @@ func (r Resource) Compare(ctx context.Context, a, b State) (Likeness, error) {
 	return c.decide(ctx)
 }
 
-// differInIdentity says whether the identities or the qualifiers differ. Equal ones prove nothing: they may lack a parent.
+// differInIdentity says whether the identities or the qualifiers differ. Equal ones prove nothing: they may lack a
+// parent.
 func (r Resource) differInIdentity(a, b State) bool {
 	if len(a.Identity) > 0 && len(b.Identity) > 0 && !bytes.Equal(a.Identity, b.Identity) {
 		return true
@@ -121,7 +122,8 @@ func (c comparison) decideUnseen(ctx context.Context, ownOutputs, doubt bool) (L
 	return Same, nil
 }
 
-// equivalent says whether two values may name the same region or parent: one is left to a default, or they differ only in form.
+// equivalent says whether two values may name the same region or parent: one is left to a default, or they differ
+// only in form.
 func equivalent(a, b cty.Value) bool {
 	if blank(a) || blank(b) || equal(a, b) {
 		return true

@@ -9,7 +9,9 @@ import (
 // FillFromStatus completes an imported state with what the import cannot see, but an earlier controller has
 // applied: the values that it showed, and the configuration's at the paths that it kept secret. The
 // resource is then read again, so that whatever the provider can see is true. It changes nothing remote.
-func (r Resource) FillFromStatus(ctx context.Context, imported State, shown, config cty.Value, secret func(cty.Path) bool) (State, error) {
+func (r Resource) FillFromStatus(
+	ctx context.Context, imported State, shown, config cty.Value, secret func(cty.Path) bool,
+) (State, error) {
 	// A shown value also wins over an imported one, as some providers keep a prior spelling, such as kv-v2 for kv.
 	// A shown block does not: it lacks its secrets.
 	wasShown := adoption{trustPlanned: func(f field, _ cty.Path, v cty.Value) bool { return f.inner == nil || blank(v) }}

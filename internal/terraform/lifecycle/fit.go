@@ -56,7 +56,9 @@ func (r Resource) Fit(ctx context.Context, adopted State, config cty.Value) (Fit
 
 // checkConflict is for a field that forces replacement and differs from the configuration. It says whether the
 // difference is real, and whether it puts the resource in another region or parent.
-func (r Resource) checkConflict(ctx context.Context, s State, name string, wanted cty.Value) (conflict, elsewhere bool, err error) {
+func (r Resource) checkConflict(
+	ctx context.Context, s State, name string, wanted cty.Value,
+) (conflict, elsewhere bool, err error) {
 	held := s.Value.GetAttr(name)
 	if r.addresses(name) && !blank(held) {
 		return true, !equivalent(held, wanted), nil

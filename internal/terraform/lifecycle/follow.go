@@ -13,7 +13,9 @@ import (
 
 // Follow returns the configuration with what the current state holds at each of the paths, so that a plan
 // never changes them. It also returns the paths to follow next time: those that the configuration does not set.
-func Follow(s *tfschema.Schema, config, current cty.Value, paths ctypath.Set) (desired cty.Value, remaining ctypath.Set) {
+func Follow(
+	s *tfschema.Schema, config, current cty.Value, paths ctypath.Set,
+) (desired cty.Value, remaining ctypath.Set) {
 	if len(paths) == 0 || !present(current) {
 		return config, paths
 	}

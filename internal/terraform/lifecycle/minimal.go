@@ -11,13 +11,15 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
-// MinimalConfig returns the smallest configuration that the provider finds valid and whose plan from the state is empty,
-// or else the nearest that it can find. Besides that it holds what a create needs to make such a resource
+// MinimalConfig returns the smallest configuration that the provider finds valid and whose plan from the state is
+// empty, or else the nearest that it can find. Besides that it holds what a create needs to make such a resource
 // again, and the top-level attributes for which prefer, which may be nil, is true.
 //
 // A value is unknown where the configuration needs one that the state lacks, as for a write-only attribute.
 // It only plans and validates.
-func (r Resource) MinimalConfig(ctx context.Context, state State, prefer func(name string, v cty.Value) bool) (Trial, error) {
+func (r Resource) MinimalConfig(
+	ctx context.Context, state State, prefer func(name string, v cty.Value) bool,
+) (Trial, error) {
 	s := search{Resource: r, state: state}
 	best, err := s.addChangedFields(ctx)
 	if err != nil {
@@ -123,7 +125,8 @@ var suspects = []func(f field, d difference) bool{
 	func(field, difference) bool { return true },
 }
 
-// addChangedFields starts from the required fields, adds those that the plan would change, and drops any that it added in vain.
+// addChangedFields starts from the required fields, adds those that the plan would change, and drops any that it
+// added in vain.
 func (s search) addChangedFields(ctx context.Context) (candidate, error) {
 	best, err := s.planSelection(ctx, withTimeouts(s.Schema.Block))
 	var doubtful []openField

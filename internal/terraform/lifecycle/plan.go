@@ -81,7 +81,9 @@ func (r Resource) planReplacement(ctx context.Context, p *Plan) (*Plan, error) {
 			p.Changes = append(p.Changes, Change{path, none, cty.DynamicVal, true, true})
 		}
 	}
-	p.providerInitiated = !slices.ContainsFunc(p.result.RequiresReplace, func(path cty.Path) bool { return r.causedByConfig(p, path) })
+	p.providerInitiated = !slices.ContainsFunc(p.result.RequiresReplace, func(path cty.Path) bool {
+		return r.causedByConfig(p, path)
+	})
 	return p, nil
 }
 

@@ -15,7 +15,8 @@ import (
 type Screen struct {
 	// Secrets are looked for in attributes and masked in messages.
 	Secrets Set
-	// Hidden are the attributes, by ctypath.Attribute name, that have held a secret. It is sorted, and replaced as it grows.
+	// Hidden are the attributes, by ctypath.Attribute name, that have held a secret. It is sorted, and replaced as it
+	// grows.
 	Hidden []string
 
 	sensitivePaths func(cty.Value) []cty.Path
