@@ -65,7 +65,7 @@ func answer(w *world, s *subject) bool {
 	case managed.ReasonExternalNameChanged:
 		return w.resolveWith(s, managed.Adopt, "")
 	case managed.ReasonConfigChanged:
-		return w.oneIn(3) && w.resolveWith(s, managed.Accept, "") || w.edit(s, func(obj *managed.Object, _ *parameters) {
+		return w.oneIn(3) && w.acceptAccount(s) || w.edit(s, func(obj *managed.Object, _ *parameters) {
 			obj.Spec.ProviderConfigRef.Name = w.recordOf(s).Config.Name
 		})
 	case managed.ReasonAccountUnconfirmed:

@@ -104,7 +104,7 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 		return deleted(obj) && slices.ContainsFunc(w.subjects, func(other *subject) bool { return w.recordOf(other).dependsOn(s) })
 	case managed.ReasonResourceReturned:
 		return w.anyRecord(func(aside *storedRecord) bool {
-			return aside.Object.Name == s.name && aside.Standing == "setAside" && !w.resourceIn(aside.State).gone
+			return aside.Object.Name == s.name && aside.Returned && w.ledger.at(w.resourceIn(aside.State).address) != nil
 		})
 	case managed.ReasonCreateIncomplete:
 		return record.Tainted != ""
@@ -113,7 +113,7 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 	case managed.ReasonUpdateUnconfirmed:
 		return record.Phase == "updating" && named == nil
 	case managed.ReasonRecordMissing, managed.ReasonRecordUnreadable:
-		return s.lostRecord != nil
+		return s.lostRecord != nil || !strings.HasPrefix(obj.Annotations[managed.AnnotationToken], string(obj.UID))
 	case managed.ReasonRecordConflict:
 		return record.holds() && (!record.live() || !w.belongs(s))
 	case managed.ReasonExternalNameChanged:

@@ -16,7 +16,9 @@ func onlyTheOwner(w *world, a *apply) error {
 	if a.op == create {
 		return nil
 	}
-	if !a.record.owns(a.target) && !a.record.Deposed.is(a.target) {
+	// A resource that has been made anew under the recorded ID is the object's too.
+	recorded := a.record.Owner && a.record.State != nil && a.record.State.Attributes.ID == a.address.id
+	if !recorded && !a.record.Deposed.is(a.target) {
 		return errors.New("the object's record does not own the resource")
 	}
 	for _, other := range w.subjects {
