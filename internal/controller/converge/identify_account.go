@@ -17,13 +17,14 @@ func (r *run) checkAccount() (err error) {
 	if !r.ConfigChanged() {
 		return nil
 	}
-	namesake := false
-	switch r.trust, err = r.observer.Trust.Level(r.ctx, r.Record.Config, r.ConfigHash, r.Record.ConfigHash); {
-	case err != nil:
-	case r.trust == trust.Accepted:
-		namesake, err = r.FindsNamesake(r.ctx)
-	case r.trust == trust.Doubted:
+	r.trust, err = r.observer.Trust.Level(r.ctx, r.Record.Config, r.ConfigHash, r.Record.ConfigHash)
+	if err == nil && r.trust == trust.Doubted {
 		r.trust, err = r.proveAccount()
+	}
+	// A person may also have accepted the values during the search.
+	namesake := false
+	if err == nil && r.trust == trust.Accepted {
+		namesake, err = r.FindsNamesake(r.ctx)
 	}
 	return cmp.Or(err, r.CheckAccount(r.trust, namesake))
 }
