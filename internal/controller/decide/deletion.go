@@ -74,7 +74,9 @@ func (s *Situation) CheckProtection() error {
 // only reads waits as well, if it is what ties such a resource to another, or to its provider configuration.
 func (s *Situation) WaitsForDependants(configuresOthers bool) bool {
 	r := &s.Record
-	return s.Recorded() && !r.SkipDeletionOrder && (r.Owner || len(r.DependsOn) > 0 || configuresOthers)
+	// An instance that has only observed its resource so far claims it in order to destroy it.
+	owns := r.Owner || s.Manages() && s.Destroys()
+	return s.Recorded() && !r.SkipDeletionOrder && (owns || len(r.DependsOn) > 0 || configuresOthers)
 }
 
 // MustShowWait says whether the record has to say that the deletion waits. The others in a cycle, who may be in
