@@ -51,11 +51,13 @@ func (r *run) read() error {
 	if err != nil {
 		return err
 	}
+	claim := r.Record.OwnedClaim()
 	read, r.Record = r.Interpret(read)
 	if err := r.SetRead(read); err != nil {
 		return err
 	}
 	r.Record, r.searched = r.AfterRead(read, r.trust), read.ByName && read.Reading != observe.Found
+	r.Record = r.AfterClaimMoved(claim, time.Now())
 	return nil
 }
 

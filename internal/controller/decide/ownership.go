@@ -80,6 +80,15 @@ func (s *Situation) Claim(now time.Time) record.Record {
 	return record.GiveUpClaim(s.Record, false)
 }
 
+// AfterClaimMoved returns the record with its claim dated anew, if a read has changed that from what it was before.
+// Another object may have created what the read has found, and the earlier date would take it from that object.
+func (s *Situation) AfterClaimMoved(before string, now time.Time) record.Record {
+	if before == "" || s.Record.OwnedClaim() == "" || before == s.Record.Claim {
+		return s.Record
+	}
+	return record.Claim(s.Record, now)
+}
+
 // GiveWay returns the record for a resource that another object owns, and whether that ends a stored claim.
 func (s *Situation) GiveWay() (_ record.Record, wasOwner bool, _ error) {
 	if takingBack(s) {
