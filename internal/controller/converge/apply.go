@@ -64,7 +64,7 @@ func (r *run) planReplacement() (_ decide.Action, err error) {
 
 // removeDeposed destroys the old resource of a create-first replacement, or gives up on one that is not to be found.
 func (r *run) removeDeposed() (err error) {
-	if r.Deposed, err = r.ReadDeposed(r.ctx); err != nil {
+	if r.Deposed, err = r.observer.ReadDeposed(r.ctx, r.Observation); err != nil {
 		return err
 	}
 	switch destroys, err := r.DestroysDeposed(r.Deposed); {

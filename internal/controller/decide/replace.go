@@ -80,9 +80,9 @@ func (s *Situation) EndsReplacement() bool {
 }
 
 // DestroysDeposed says whether to destroy the old resource of a replacement. That takes a read that has just found it,
-// and shown that it is not the new one.
+// and shown that it is neither the new one nor another object's.
 func (s *Situation) DestroysDeposed(old observe.Deposed) (bool, error) {
-	destroys := old.State.Exists() && old.Likeness == lifecycle.Distinct
+	destroys := old.State.Exists() && old.Likeness == lifecycle.Distinct && !old.Adopted
 	if destroys && s.PreventDestroy {
 		return false, stop(destroyPrevented("The old resource of a replacement is still there"))
 	}
@@ -91,7 +91,7 @@ func (s *Situation) DestroysDeposed(old observe.Deposed) (bool, error) {
 
 // WithoutDeposed returns the record without an old resource that is not to be destroyed.
 func (s *Situation) WithoutDeposed(old observe.Deposed, now time.Time) (record.Record, error) {
-	if s.StateOnly || old.State.Exists() && old.Likeness == lifecycle.Same {
+	if s.StateOnly || old.Adopted || old.State.Exists() && old.Likeness == lifecycle.Same {
 		return record.DropDeposed(s.Record), nil
 	}
 	if left := s.CreationGrace - now.Sub(s.Record.Created); left > 0 {

@@ -17,16 +17,21 @@ type Deposed struct {
 	State lifecycle.State
 	// Likeness says whether the create of its successor has overwritten it.
 	Likeness lifecycle.Likeness
+	// Adopted is set if another object has become its owner. The record's claim is only on the new resource.
+	Adopted bool
 }
 
 // ReadDeposed reads the old resource, and compares it with the new one if there is one.
-func (o *Observation) ReadDeposed(ctx context.Context) (Deposed, error) {
+func (w *Observer) ReadDeposed(ctx context.Context, o *Observation) (Deposed, error) {
 	deposed := Deposed{Likeness: lifecycle.Distinct}
 	old, err := o.Decode(o.Record.Deposed)
 	if err == nil {
 		deposed.State, err = o.ReadState(ctx, old)
 	}
-	if err != nil || !deposed.State.Exists() || !o.Current.Exists() {
+	if err != nil || !deposed.State.Exists() {
+		return deposed, err
+	}
+	if deposed.Adopted, err = w.hasOtherOwner(ctx, o, deposed.State); err != nil || !o.Current.Exists() {
 		return deposed, err
 	}
 	const doing = "comparing the old resource with the new"
@@ -34,6 +39,21 @@ func (o *Observation) ReadDeposed(ctx context.Context) (Deposed, error) {
 		return o.Resource.Compare(ctx, old, o.Current)
 	})
 	return deposed, err
+}
+
+// hasOtherOwner says whether reads show the resource of a state to be that of another object which has claimed it.
+func (w *Observer) hasOtherOwner(ctx context.Context, o *Observation, s lifecycle.State) (bool, error) {
+	claim := keyOf(o, s).claim(o.Record.Config)
+	if claim == "" {
+		return false, nil
+	}
+	claimants, err := w.Cluster.Records.WithClaim(ctx, claim)
+	for _, rival := range o.Rivals(claimants) {
+		if likeness, err := o.compareRival(ctx, rival, s); err != nil || likeness == lifecycle.Same {
+			return err == nil, err
+		}
+	}
+	return false, err
 }
 
 // SetAsideRead is what a read of a set-aside state has shown.

@@ -53,21 +53,28 @@ func (o *Observation) CompareWith(ctx context.Context, rival *record.Record, ear
 			return known, nil
 		}
 	}
-	if rival.State == nil {
-		return c, nil
-	}
 	var err error
-	c.Likeness, err = ask(ctx, o, "", func(ctx context.Context) (lifecycle.Likeness, error) {
+	c.Likeness, err = o.compareRival(ctx, rival, o.Current)
+	return c, err
+}
+
+func (o *Observation) compareRival(
+	ctx context.Context, rival *record.Record, own lifecycle.State,
+) (lifecycle.Likeness, error) {
+	if rival.State == nil {
+		return lifecycle.Undecided, nil
+	}
+	likeness, err := ask(ctx, o, "", func(ctx context.Context) (lifecycle.Likeness, error) {
 		theirs, err := o.stateOf(ctx, o.Resource, rival)
 		if err != nil {
 			return lifecycle.Undecided, err
 		}
-		return o.Resource.Compare(ctx, theirs, o.Current)
+		return o.Resource.Compare(ctx, theirs, own)
 	})
 	if err != nil {
-		return c, errRivalUnknown
+		return lifecycle.Undecided, errRivalUnknown
 	}
-	return c, nil
+	return likeness, nil
 }
 
 // errRivalUnknown keeps what the provider says of another object's resource from this object's readers.
