@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -55,7 +56,7 @@ func answer(w *world, s *subject) bool {
 	case managed.ReasonCreateUnconfirmed, managed.ReasonUpdateUnconfirmed:
 		return w.lookForResource(s)
 	case managed.ReasonResourceExists:
-		return w.resolveWith(s, managed.Adopt, w.nameOf(s))
+		return w.resolveWith(s, managed.Adopt, cmp.Or(parametersOf(obj).Path, w.nameOf(s)))
 	case managed.ReasonReplacementRequired:
 		return w.requestReplacement(s)
 	case managed.ReasonCreateIncomplete:

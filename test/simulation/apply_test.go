@@ -83,8 +83,8 @@ func (s *session) newApply(t plugin.Type, prior, planned cty.Value) *apply {
 	switch {
 	case planned.IsNull():
 		a.op = destroy
-	case prior.IsNull() && t.Name == namedType:
-		a.op, a.address.id = create, text(planned, "name")
+	case prior.IsNull() && naming[t.Name] != "":
+		a.op, a.address.id = create, text(planned, naming[t.Name])
 	case prior.IsNull():
 		a.op = create
 	}
@@ -115,7 +115,7 @@ func (a *apply) carry(failure error) (plugin.Object, error) {
 	if p.killed || fault == loseAnswer {
 		return plugin.Object{}, errNoAnswer
 	}
-	if r != nil && a.op == create {
+	if r != nil && r.madeBy == a {
 		r.reportedTo = p
 	}
 	if err == nil && (stopped || fault == failAfter) {
@@ -139,6 +139,9 @@ func (a *apply) takeEffect() (*resource, error) {
 	w := a.world
 	r := w.ledger.visible(a.address)
 	switch {
+	case a.op == create && w.ledger.at(a.address) != nil && a.address.typeName == overwritingType:
+		r = w.ledger.at(a.address)
+		r.values = a.planned
 	case a.op == create && w.ledger.at(a.address) != nil:
 		return nil, refusal("%s already exists", a.address.id)
 	case a.op == create:

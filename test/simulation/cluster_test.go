@@ -99,18 +99,22 @@ func (w *world) createConfig(name string) {
 	config.Spec.Credentials = managed.Credentials{Source: xpv2.CredentialsSourceSecret, SecretRef: xpv2.SecretKeySelector{
 		SecretReference: xpv2.SecretReference{Namespace: home, Name: credentials.name}, Key: personsKey,
 	}}
+	if name == secondConfig {
+		expression := "configmap." + settingsConfigMap + "." + personsKey
+		config.Spec.ValuesFrom = []managed.ValueFrom{{Field: "namespace", Namespace: tenants[1], Expression: expression}}
+	}
 	must(w.store.create(nil, configKey(name), config))
 }
 
 func (w *world) credentials(config string) login {
 	var block map[string]string
 	check(json.Unmarshal(stored[*corev1.Secret](&w.store, credentialsKey(config)).Data[personsKey], &block))
-	return login{block["account"], block["token"]}
+	return login{block["address"], block["token"]}
 }
 
 func (w *world) setCredentials(config, account, token string) {
 	modify(&w.store, credentialsKey(config), func(secret *corev1.Secret) {
-		secret.Data[personsKey] = fmt.Appendf(nil, `{"account": %q, "token": %q}`, account, token)
+		secret.Data[personsKey] = fmt.Appendf(nil, `{"address": %q, "token": %q}`, account, token)
 	})
 }
 

@@ -79,7 +79,7 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 	case managed.ReasonDestroyPrevented:
 		return protected(obj)
 	case managed.ReasonReplacementRequired:
-		return r != nil && r.zone != in.zone
+		return r != nil && parametersOf(obj).replace(r)
 	case managed.ReasonInvalidSpec:
 		return in.value == invalidValue
 	case managed.ReasonInputUnavailable, managed.ReasonReferenceCycle:
@@ -92,13 +92,14 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 	case managed.ReasonResourceNotFound:
 		return named == nil
 	case managed.ReasonResourceExists:
-		return s.is(namedType) && named != nil
+		return s.is(namedType) && named != nil || w.atPath(s, obj) != nil
 	case managed.ReasonResourceMismatch:
-		return named != nil && named.zone != in.zone
+		return named != nil && parametersOf(obj).replace(named)
 	case managed.ReasonResourceClaimed:
 		return slices.ContainsFunc(w.subjects, func(other *subject) bool {
-			theirs := w.recordOf(other)
-			return other != s && theirs.live() && theirs.Owner && strings.Contains(theirs.String(), w.idOf(s, obj))
+			theirs, wanted := w.recordOf(other), []string{w.idOf(s, obj), parametersOf(obj).Path}
+			state := cmp.Or(theirs.State, theirs.Deposed, &storedState{})
+			return other != s && theirs.live() && theirs.Owner && slices.Contains(wanted, state.Attributes.ID)
 		})
 	case managed.ReasonDependantsRemain:
 		return deleted(obj) && slices.ContainsFunc(w.subjects, func(other *subject) bool { return w.recordOf(other).dependsOn(s) })
@@ -113,7 +114,7 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 	case managed.ReasonUpdateUnconfirmed:
 		return record.Phase == "updating" && named == nil
 	case managed.ReasonRecordMissing, managed.ReasonRecordUnreadable:
-		return s.lostRecord != nil || !strings.HasPrefix(obj.Annotations[managed.AnnotationToken], string(obj.UID))
+		return s.lostRecord != nil || s.takenOver || !strings.HasPrefix(obj.Annotations[managed.AnnotationToken], string(obj.UID))
 	case managed.ReasonRecordConflict:
 		return record.holds() && (!record.live() || !w.belongs(s))
 	case managed.ReasonExternalNameChanged:
@@ -133,9 +134,15 @@ func configOf(obj *managed.Object) string {
 }
 
 func (w *world) credentialsChanged(config string) bool {
-	return slices.ContainsFunc(w.store.changes[secrets], func(c change) bool {
-		return c.key == credentialsKey(config) && c.by == nil && c.at.After(w.began)
+	return slices.ContainsFunc(slices.Concat(w.store.changes[secrets], w.store.changes[configMaps]), func(c change) bool {
+		read := c.key == credentialsKey(config) || config == secondConfig && c.resource == configMaps
+		return read && c.by == nil && c.at.After(w.began)
 	})
+}
+
+// atPath returns what the object's create would overwrite, or nil.
+func (w *world) atPath(s *subject, obj *managed.Object) *resource {
+	return w.ledger.at(address{accounts[configOf(obj)], s.kind.TypeName(), parametersOf(obj).Path})
 }
 
 // idOf returns the ID of the resource that the object's record stands for, or else of the one that the object names.

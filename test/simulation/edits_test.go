@@ -3,12 +3,10 @@ package simulation
 import (
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 )
@@ -16,6 +14,11 @@ import (
 var editEvents = []event{
 	{"apply the manifest", 12, applyManifest},
 	{"apply it for an existing resource", 8, adoptResource},
+	{"take an object over from Upjet", 2, takeOver},
+	{"plan an edit", 2, preview},
+	{"edit the path", 4, func(w *world, s *subject) bool {
+		return s.is(overwritingType) && w.edit(s, func(_ *managed.Object, p *parameters) { p.Path = oneOf(w.draw, paths...) })
+	}},
 	{"edit the value", 6, editValue},
 	{"edit the zone", 4, editZone},
 	{"edit the zone under a replacement policy", 6, replaceByPolicy},
@@ -58,7 +61,7 @@ func (w *world) edit(s *subject, change func(*managed.Object, *parameters)) bool
 	modify(&w.store, s.key, func(obj *managed.Object) {
 		p := parametersOf(obj)
 		change(obj, &p)
-		obj.Spec.ForProvider = must(json.Marshal(p))
+		p.storeIn(obj)
 		w.tracef("  %s gets %s %s", s, must(json.Marshal(obj.Spec)), userAnnotations(obj))
 	})
 	return true
@@ -99,6 +102,7 @@ var (
 		annotate(obj, meta.AnnotationKeyReconcileRequestedAt, w.unique(""))
 	})
 
+	paths        = []string{"kv/a", "kv/b", "kv/c"}
 	keepPolicies = xpv2.ManagementPolicies{"Observe", "Create", "Update"}
 )
 
@@ -113,90 +117,6 @@ func (w *world) oneIn(n int) bool { return w.draw.IntN(n) == 0 }
 
 func deleteObject(w *world, s *subject) bool {
 	return s.object() != nil && !deleted(s.object()) && w.store.delete(nil, s.key, "") == nil
-}
-
-func applyManifest(w *world, s *subject) bool {
-	return w.createObject(s, func(*managed.Object, *parameters) {})
-}
-
-// createObject draws a manifest, which finish may change. It returns false if the object cannot be created.
-func (w *world) createObject(s *subject, finish func(*managed.Object, *parameters)) bool {
-	if s.object() != nil || w.removingCRD(s, time.Now()) {
-		return false
-	}
-	obj := &managed.Object{
-		TypeMeta:   metav1.TypeMeta{APIVersion: s.kind.Group + "/" + s.kind.Reconcile.Name, Kind: s.kind.Kind},
-		ObjectMeta: metav1.ObjectMeta{Name: s.name, Labels: map[string]string{shardLabel: oneOf(w.draw, slots[:]...)}},
-	}
-	var p parameters
-	if s.is(dataType) {
-		obj.Spec.ValuesFrom = []managed.ValueFrom{{Field: "id", TerraformName: itemType, Name: w.anyReferent(s).name}}
-	} else {
-		w.drawSpec(s, obj, &p)
-	}
-	finish(obj, &p)
-	obj.Spec.ForProvider = must(json.Marshal(p))
-	w.tracef("  %s gets %s %s", s, must(json.Marshal(obj.Spec)), userAnnotations(obj))
-	must(w.store.create(nil, s.key, obj))
-	return true
-}
-
-func (w *world) drawSpec(s *subject, obj *managed.Object, p *parameters) {
-	p.Value, p.Zone = w.unique("v"), w.anyZone()
-	if left := w.resourceOf(s); left != nil && !w.oneIn(4) {
-		p.Zone = left.zone
-	}
-	obj.Spec.ReplacementPolicy = oneOf(w.draw, "", managed.CreateFirst, managed.DestroyFirst)
-	if w.oneIn(w.settings.manual) {
-		obj.Spec.ApprovalPolicy = managed.Manual
-	}
-	if w.oneIn(8) {
-		obj.Spec.ProviderConfigRef.Name = secondConfig
-	}
-	if w.oneIn(8) {
-		obj.Spec.InitProvider = json.RawMessage(`{"note":"initial"}`)
-	}
-	if w.oneIn(w.settings.wired) {
-		w.wire(s, obj, p)
-	}
-	if w.oneIn(5) {
-		w.shapeConnectionSecret(obj, p)
-	}
-	switch w.draw.IntN(8) {
-	case 0, 1:
-		p.PasswordSecretRef = secretRef(passwordSecret, personsKey)
-	case 2:
-		p.PasswordSecretRef, p.GeneratePassword = secretRef(s.name+"-password", "password"), s.is(itemType)
-	}
-}
-
-func secretRef(name, key string) *xpv2.LocalSecretKeySelector {
-	return &xpv2.LocalSecretKeySelector{LocalSecretReference: xpv2.LocalSecretReference{Name: name}, Key: key}
-}
-
-// anyResource returns one of the object's type that exists, or nil.
-func (w *world) anyResource(s *subject) *resource {
-	all := slices.DeleteFunc(slices.Clone(w.ledger.resources), func(r *resource) bool { return r.gone || !s.is(r.typeName) })
-	if len(all) == 0 {
-		return nil
-	}
-	return oneOf(w.draw, all...)
-}
-
-// adoptResource names any resource, so that two objects may come to stand for one.
-func adoptResource(w *world, s *subject) bool {
-	r := w.anyResource(s)
-	return r != nil && w.createObject(s, func(obj *managed.Object, p *parameters) {
-		if s.is(itemType) && w.oneIn(4) {
-			annotate(obj, managed.AnnotationIdentity, fmt.Sprintf(`{"id":%q}`, r.id))
-		} else {
-			annotate(obj, meta.AnnotationKeyExternalName, r.id)
-		}
-		p.Zone = oneOf(w.draw, r.zone, r.zone, "", w.anyZone())
-		if w.oneIn(4) {
-			obj.Spec.ManagementPolicies = w.anyPolicies()
-		}
-	})
 }
 
 func editExternalName(w *world, s *subject) bool {

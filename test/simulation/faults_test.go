@@ -173,7 +173,9 @@ var faultEvents = []event{
 func (w *world) endFaults() {
 	w.faults = faults{ended: true}
 	for _, r := range w.ledger.resources {
-		r.hiddenUntil, r.skewed = time.Time{}, false
+		if r.skewed = false; r.hiddenUntil.After(time.Now()) {
+			r.hiddenUntil = time.Now()
+		}
 	}
 	for _, p := range w.processes {
 		if p.reachableAt = (time.Time{}); p.release != w.release {

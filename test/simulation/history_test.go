@@ -35,13 +35,17 @@ type settings struct {
 	// manual and wired say that one in so many objects needs approval, or has a reference.
 	manual, wired   int
 	acceptsAccounts bool
+	// overwriting gives two of the objects the type whose create overwrites.
+	overwriting         bool
+	workers, maxApplies int
 	// events has each event that may happen, as often as its weight says.
 	events []*event
 }
 
 func drawSettings(r *rand.Rand) settings {
 	s := settings{
-		sharded: r.IntN(2) == 0, manual: oneOf(r, 2, 6, 1000), wired: oneOf(r, 2, 4, 1000), acceptsAccounts: r.IntN(4) == 0,
+		sharded: r.IntN(2) == 0, manual: oneOf(r, 2, 6, 1000), wired: oneOf(r, 2, 4, 1000),
+		acceptsAccounts: r.IntN(4) == 0, overwriting: r.IntN(4) == 0, workers: oneOf(r, 2, 32, 32), maxApplies: oneOf(r, 2, 256, 256),
 	}
 	for i := range allEvents {
 		if e := &allEvents[i]; r.IntN(3) > 0 || e.weight >= 10 {
@@ -52,7 +56,7 @@ func drawSettings(r *rand.Rand) settings {
 }
 
 // simulate plays the history of one seed. Only one can run at a time, as the libraries have one source of randomness.
-func simulate(t *testing.T, seed uint64) *outcome {
+func simulate(t *testing.T, seed uint64, play func(*world)) *outcome {
 	var result outcome
 	synctest.Test(t, func(t *testing.T) {
 		cryptotest.SetGlobalRandom(t, seed)
@@ -60,7 +64,11 @@ func simulate(t *testing.T, seed uint64) *outcome {
 		w := newWorld(seed)
 		w.mu.Lock()
 		defer w.mu.Unlock()
-		w.play()
+		for slot := range w.processes {
+			w.start(slot)
+		}
+		w.install()
+		play(w)
 		w.finish()
 		w.shutDown()
 		result = w.outcome
@@ -75,6 +83,9 @@ func newWorld(seed uint64) *world {
 	types := [objectCount]string{
 		itemType, itemType, itemType, itemType, namedType, namedType, itemType, itemType, namedType, dataType,
 	}
+	if w.settings.overwriting {
+		types[3], types[7] = overwritingType, overwritingType
+	}
 	for i, terraformName := range types {
 		namespace := tenants[0]
 		if i >= 6 && terraformName != dataType {
@@ -85,17 +96,15 @@ func newWorld(seed uint64) *world {
 	return w
 }
 
+// play applies the objects, and draws the events.
 func (w *world) play() {
-	for slot := range w.processes {
-		w.start(slot)
-	}
-	w.install()
-	// Somebody else has made these. The second has the name of an object.
+	// Somebody else has made these. The last two have names that objects may want.
 	w.addResource(address{accounts[defaultConfig], itemType, ""}, values{value: "theirs", zone: w.anyZone()})
 	w.addResource(address{oneOf(w.draw, accounts[defaultConfig], staging), namedType, "o5"}, values{zone: w.anyZone()})
+	w.addResource(address{accounts[defaultConfig], overwritingType, paths[0]}, values{value: "theirs", zone: w.anyZone()})
 	for _, s := range w.subjects {
 		w.wait(upTo(w.draw, oneOf(w.draw, time.Millisecond, 100*time.Millisecond)))
-		_ = w.oneIn(6) && adoptResource(w, s) || applyManifest(w, s)
+		_ = w.oneIn(6) && adoptResource(w, s) || w.oneIn(20) && takeOver(w, s) || applyManifest(w, s)
 	}
 	s := w.subjects[0]
 	for played := 0; played < eventCount && w.broken == nil; played++ {

@@ -39,6 +39,7 @@ type resource struct {
 	values
 	// secret is made up by the create. It also tells a resource from an earlier one with the same address.
 	secret string
+	made   time.Time
 	gone   bool
 	// hiddenUntil is when calls stop acting as if it did not exist.
 	hiddenUntil time.Time
@@ -84,7 +85,7 @@ func (w *world) addResource(a address, v values) *resource {
 		a.id = w.unique("id-")
 	}
 	r := &resource{address: a, values: v, secret: w.unique(secretMark+"generated-") + "."}
-	r.owners = map[*subject]change{}
+	r.made, r.owners = time.Now(), map[*subject]change{}
 	w.ledger.resources = append(w.ledger.resources, r)
 	return r
 }
@@ -116,8 +117,8 @@ func (r resource) state() plugin.Object {
 		"id": nullable(r.id), "secret": nullable(r.secret), "value": nullable(r.value), "zone": nullable(r.zone),
 		"parent": nullable(r.parent), "note": nullable(r.note), "lock": nullable(r.lock), "password": nullable(r.password),
 	}
-	if r.typeName == namedType {
-		attributes["name"] = nullable(r.id)
+	if attribute, named := naming[r.typeName]; named {
+		attributes[attribute] = nullable(r.id)
 		return plugin.Object{Value: cty.ObjectVal(attributes)}
 	}
 	identity := cty.ObjectVal(map[string]cty.Value{"id": nullable(r.id)})

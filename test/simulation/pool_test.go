@@ -25,10 +25,10 @@ type pool struct {
 // login is the provider's block.
 type login struct{ account, token string }
 
-func loginOf(c plugin.Config) login { return login{text(c.Value, "account"), text(c.Value, "token")} }
+func loginOf(c plugin.Config) login { return login{text(c.Value, "address"), text(c.Value, "token")} }
 
 func (p *pool) init(of *process) {
-	p.process, p.verdicts = of, map[login]plugin.Verdict{}
+	p.process, p.verdicts, p.onVerdict = of, map[login]plugin.Verdict{}, func() {}
 	p.applying, p.stop = context.WithCancel(of.life)
 }
 

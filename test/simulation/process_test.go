@@ -43,6 +43,8 @@ type process struct {
 	// shard is empty for one of two replicas.
 	shard   string
 	release int
+	// previews is set for `graft plan`.
+	previews bool
 
 	// life ends when the process is killed or has exited, and running when it is told to stop.
 	life, running context.Context
@@ -59,18 +61,23 @@ type process struct {
 	since map[*subject]time.Time
 }
 
-// start runs a graft in one of the two slots, and another whenever that has ended, as a Deployment does.
-func (w *world) start(slot int) {
+func (w *world) newProcess(name string) *process {
 	p := &process{
-		world: w, name: w.unique(slots[slot]), release: w.release,
+		world: w, name: w.unique(name), release: w.release,
 		watches: map[string]*stream{}, seen: map[string][]position{}, since: map[*subject]time.Time{},
-	}
-	if w.settings.sharded {
-		p.shard = slots[slot]
 	}
 	p.life, p.end = context.WithCancel(context.Background())
 	p.running, p.stop = context.WithCancel(p.life)
 	p.pool.init(p)
+	return p
+}
+
+// start runs a graft in one of the two slots, and another whenever that has ended, as a Deployment does.
+func (w *world) start(slot int) {
+	p := w.newProcess(slots[slot])
+	if w.settings.sharded {
+		p.shard = slots[slot]
+	}
 	w.processes[slot] = p
 	w.tracef("%s starts with release %d", p.name, p.release)
 	context.AfterFunc(p.life, func() {
@@ -79,25 +86,31 @@ func (w *world) start(slot int) {
 	go p.run()
 }
 
-// run sets the controller up as package provider does.
-func (p *process) run() {
-	defer p.end()
-	w, api := p.world, served().api
-	log := funcr.New(p.log, funcr.Options{Verbosity: 1})
-	config := &rest.Config{Host: "http://127.0.0.1", Transport: p, QPS: -1}
-	shared := must(cluster.New(config, home))
-	defer shared.Close()
+func (p *process) restConfig() *rest.Config {
+	return &rest.Config{Host: "http://127.0.0.1", Transport: p, QPS: -1}
+}
+
+// connect and run set the controller up as package provider does.
+func (p *process) connect() (*cluster.Cluster, reconcile.Options) {
+	api, settings := served().api, &p.world.settings
+	shared := must(cluster.New(p.restConfig(), home))
 	context.AfterFunc(p.life, shared.Close)
 	resolver := &inputs.Resolver{API: api, Source: inputs.Live{Cluster: shared}, Pool: &p.pool}
 	new(inputs.Peers).Add(resolver)
-
-	var seized time.Time
-	options := reconcile.Options{
-		API: api, Pool: &p.pool, Resolver: resolver, Log: log, Gate: p.gate,
-		Provider:        record.Provider{Fingerprint: fmt.Sprint(p.release), Version: fmt.Sprintf("1.%d.0", p.release)},
-		PredecessorEnds: func() time.Time { return seized.Add(shutdownGrace) },
-		Poll:            poll, CreationGrace: creationGrace, ShutdownGrace: shutdownGrace,
+	return shared, reconcile.Options{
+		API: api, Pool: &p.pool, Resolver: resolver, Log: funcr.New(p.log, funcr.Options{Verbosity: 1}), Gate: p.gate,
+		Provider: record.Provider{Fingerprint: fmt.Sprint(p.release), Version: fmt.Sprintf("1.%d.0", p.release)},
+		Poll:     poll, CreationGrace: creationGrace, ShutdownGrace: shutdownGrace,
+		Workers: settings.workers, MaxApplies: settings.maxApplies,
 	}
+}
+
+func (p *process) run() {
+	defer p.end()
+	w, api := p.world, served().api
+	shared, options := p.connect()
+	var seized time.Time
+	options.PredecessorEnds = func() time.Time { return seized.Add(shutdownGrace) }
 	if p.shard != "" {
 		options.Shard = shard.Shard{Name: p.shard, Selector: labels.Set{shardLabel: p.shard}.AsSelector()}
 	}
@@ -106,7 +119,7 @@ func (p *process) run() {
 		controller.Watch(k)
 	}
 	election := lease.Election{
-		Client: must(coordinationv1.NewForConfig(config)), Replicated: true, Log: log,
+		Client: must(coordinationv1.NewForConfig(p.restConfig())), Replicated: true, Log: options.Log,
 		ID: lease.ID{Namespace: home, Provider: api.Name, Group: api.Group(), Shard: p.shard},
 	}
 	err := election.Run(p.running, func(ctx context.Context, at time.Time) error {

@@ -27,7 +27,8 @@ type session struct {
 	name    string
 	login
 	// found are the resources that the last read of each has found.
-	found map[*resource]bool
+	found      map[*resource]bool
+	readFailed bool
 }
 
 func refusal(format string, args ...any) error {
@@ -72,8 +73,8 @@ func (s *session) Plan(_ context.Context, t plugin.Type, prior plugin.Object, pr
 		attributes := proposed.AsValueMap()
 		attributes["id"], attributes["secret"] = cty.UnknownVal(cty.String), cty.UnknownVal(cty.String)
 		result.Value = cty.ObjectVal(attributes)
-	case t.Name == namedType:
-		result.RequiresReplace = []cty.Path{cty.GetAttrPath("name"), cty.GetAttrPath("zone")}
+	case naming[t.Name] != "":
+		result.RequiresReplace = []cty.Path{cty.GetAttrPath(naming[t.Name]), cty.GetAttrPath("zone")}
 	default:
 		result.RequiresReplace = []cty.Path{cty.GetAttrPath("zone")}
 	}
@@ -115,11 +116,14 @@ func (s *session) read(ctx context.Context, a address) (seen *resource, err erro
 	}
 	if fault != noFault {
 		w.tracef("%s read %s: failed", s.name, a.id)
+		s.readFailed = true
 		return nil, oneOf(chance, s.failure(cty.NilVal), errNoAnswer)
 	}
 	r := w.ledger.visible(a)
 	w.tracef("%s read %s in %s: found %t", s.name, a.id, a.account, r != nil)
-	s.subject.noteRead(a.id, r != nil, sent)
+	if !s.process.previews {
+		s.subject.noteRead(a.id, r != nil, sent)
+	}
 	if s.found[w.ledger.at(a)] = r != nil; r != nil {
 		seen = new(*r)
 	}

@@ -65,6 +65,8 @@ func (s *storedState) is(r *resource) bool {
 	return s != nil && r != nil && s.Attributes.Secret == r.secret
 }
 
+func (s *storedState) hasID(id string) bool { return s != nil && s.Attributes.ID == id }
+
 // names says whether the record holds a state of the resource, with the secret that its create gave.
 func (r *storedRecord) names(of *resource) bool { return r.State.is(of) || r.Deposed.is(of) }
 

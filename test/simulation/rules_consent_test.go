@@ -34,10 +34,17 @@ func noUnaskedDestroy(_ *world, a *apply) error {
 	switch {
 	case a.op != destroy, a.record.Deposed.is(a.target):
 		return nil
-	case a.anyVersion(deleted):
-		return unless(!a.subject.goesWithCRD, "the object is deleted only because its CRD is")
+	case a.anyVersion(deleted) && !a.subject.goesWithCRD:
+		return nil
+	case a.anyVersion(deleted) && !a.replaces():
+		return errors.New("the object is deleted only because its CRD is")
 	}
 	return a.subject.mayReplace(a.target, a.versions)
+}
+
+// replaces says whether a destroy may be the first half of a replacement.
+func (a *apply) replaces() bool {
+	return a.record.Phase == "replacing" && a.anyVersion(func(obj *managed.Object) bool { return !deleted(obj) })
 }
 
 func noUnaskedDeposing(w *world, wr *write) error {
@@ -54,7 +61,7 @@ func noUnaskedDeposing(w *world, wr *write) error {
 // mayReplace uses up a request for a replacement, if that is what allows it.
 func (s *subject) mayReplace(r *resource, versions []*managed.Object) error {
 	byPolicy := func(obj *managed.Object) bool {
-		return obj.Spec.MayReplace() && obj.Spec.ReplacesUnasked() && parametersOf(obj).Zone != r.zone
+		return obj.Spec.MayReplace() && obj.Spec.ReplacesUnasked() && parametersOf(obj).replace(r)
 	}
 	requested := func(obj *managed.Object) bool {
 		return obj.Spec.MayReplace() && slices.Contains(s.replaceFor, obj.Generation)

@@ -17,7 +17,7 @@ func onlyTheOwner(w *world, a *apply) error {
 		return nil
 	}
 	// A resource that has been made anew under the recorded ID is the object's too.
-	recorded := a.record.Owner && a.record.State != nil && a.record.State.Attributes.ID == a.address.id
+	recorded := a.record.Owner && a.record.State.hasID(a.address.id)
 	if !recorded && !a.record.Deposed.is(a.target) {
 		return errors.New("the object's record does not own the resource")
 	}
@@ -52,12 +52,14 @@ func oneOwner(w *world) error {
 	return nil
 }
 
-func fit(_ *world, a *apply) error {
+// fit takes a resource that has been made anew at the same address for the one that fitted.
+func fit(w *world, a *apply) error {
 	if a.op == create || a.subject.answered(managed.Accept) {
 		return nil
 	}
 	a.target.noteFit(a.subject, a.versions)
-	return unless(slices.Contains(a.target.fits, a.subject), "the resource has never fitted the object's spec")
+	fitted := func(r *resource) bool { return r.address == a.target.address && slices.Contains(r.fits, a.subject) }
+	return unless(slices.ContainsFunc(w.ledger.resources, fitted), "the resource has never fitted the object's spec")
 }
 
 func sameAccount(w *world, a *apply) error {
@@ -105,4 +107,21 @@ func oneWriter(w *world, a *apply) error {
 		return errors.New("another shard has the object")
 	}
 	return nil
+}
+
+// noOverwrite leaves out what graft could not have seen: a resource that was hidden, that the provider refused to
+// look for, or that another process has made during the turn.
+func noOverwrite(w *world, a *apply) error {
+	r := w.ledger.at(a.address)
+	if a.op != create || r == nil || r.typeName != overwritingType || r.hiddenUntil.After(a.began) || a.readFailed {
+		return nil
+	}
+	own := a.record.State.hasID(r.id) || a.record.Deposed.hasID(r.id)
+	elsewhere := r.made.After(a.began) && r.madeBy != nil && r.madeBy.process != a.process
+	return unless(own || elsewhere, "that overwrites a resource that is not the object's")
+}
+
+func maxApplies(w *world, a *apply) error {
+	others := slices.DeleteFunc(slices.Clone(w.ledger.inFlight), func(other *apply) bool { return other.process != a.process })
+	return unless(len(others) < w.settings.maxApplies, "%d applies are in flight already", len(others))
 }

@@ -45,7 +45,7 @@ func noTwin(w *world, a *apply) error {
 
 // givenUpForNamesake says whether a person may have had an object take what has the resource's name in another account.
 func (w *world) givenUpForNamesake(r *resource) bool {
-	return w.accountAccepted && r.typeName == namedType
+	return w.accountAccepted && r.typeName != itemType
 }
 
 func noLeakAfter(w *world, wr *write) error {
@@ -92,7 +92,8 @@ func graceBeforeCreate(_ *world, a *apply) error {
 
 func graceBeforeLettingGo(w *world, wr *write) error {
 	r := w.resourceIn(wr.was.State)
-	if r == nil || r.gone || !wr.was.owns(r) || wr.is.Phase != "finished" || len(r.owners) > 0 {
+	if r == nil || r.gone || !wr.was.owns(r) || wr.is.Phase != "finished" || len(r.owners) > 0 ||
+		w.givenUpForNamesake(r) {
 		return nil
 	}
 	return unless(wr.subject.believedGone(r.id, wr.began),

@@ -22,6 +22,7 @@ type rule struct {
 var rules = []rule{
 	{name: "IntentFirst", apply: intentFirst},
 	{name: "NoTwin", apply: noTwin},
+	{name: "NoOverwrite", apply: noOverwrite},
 	{name: "NoLeak", write: noLeakAfter, end: noLeak},
 	{name: "OutcomeSaved", end: outcomeSaved},
 	{name: "Grace", apply: graceBeforeCreate, write: graceBeforeLettingGo},
@@ -41,6 +42,8 @@ var rules = []rule{
 	{name: "Tenancy", apply: tenancy},
 	{name: "Finalizers", write: finalizers, end: configsHeld},
 	{name: "OwnWritesOnly", write: ownWritesOnly},
+	{name: "MaxApplies", apply: maxApplies},
+	{name: "PlanChangesNothing", apply: planAppliesNothing, write: planWritesNothing},
 	{name: "SecretsHidden", shown: secretsHidden},
 	{name: "NoInternalError", shown: noInternalError},
 }

@@ -5,7 +5,6 @@ package simulation
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
@@ -91,7 +90,7 @@ func TestSimulation(t *testing.T) {
 	played, failures, counts := 0, 0, map[string]int{}
 	for ; !r.ended(played, time.Since(began)) && failures < maxFailures; played++ {
 		seed := r.first + uint64(played)
-		result := simulate(t, seed)
+		result := simulate(t, seed, (*world).play)
 		for name, n := range result.counts {
 			counts[name] += n
 		}
@@ -101,7 +100,8 @@ func TestSimulation(t *testing.T) {
 		if v := result.broken; v != nil {
 			t.Errorf("seed %d breaks the rule %s after %s: %s", seed, v.rule, v.at.Round(time.Millisecond), v.text)
 			if failures++; failures == 1 {
-				t.Log(result.report(seed))
+				t.Logf("%s\nFor all of it, run\nGRAFT_SIM_SEED=%d go test ./test/simulation -run 'TestSimulation$'",
+					result.ending(), seed)
 			}
 		}
 	}
@@ -113,10 +113,9 @@ func TestSimulation(t *testing.T) {
 	}
 }
 
-func (o *outcome) report(seed uint64) string {
+func (o *outcome) ending() string {
 	lines := o.lines()
-	return fmt.Sprintf("the trace ends with\n%s\nFor all of it, run\nGRAFT_SIM_SEED=%d go test ./test/simulation -run 'TestSimulation$'",
-		strings.Join(lines[max(0, len(lines)-shownLines):], "\n"), seed)
+	return "the trace ends with\n" + strings.Join(lines[max(0, len(lines)-shownLines):], "\n")
 }
 
 // cpuTime is what the process has used. Unlike the time on the clock, it hardly depends on what else the machine does.
@@ -134,7 +133,7 @@ func TestASeedGivesOneTrace(t *testing.T) {
 	}
 	for played := 0; !r.ended(played, time.Since(began)); played++ {
 		seed := r.first + uint64(played)
-		first, second := simulate(t, seed).lines(), simulate(t, seed).lines()
+		first, second := simulate(t, seed, (*world).play).lines(), simulate(t, seed, (*world).play).lines()
 		same := 0
 		for same < min(len(first), len(second)) && first[same] == second[same] {
 			same++

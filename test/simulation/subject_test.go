@@ -30,6 +30,8 @@ type subject struct {
 	recordLostAt time.Time
 	// disownedAt is when a person last took on whatever graft had made for the object and lost track of.
 	disownedAt time.Time
+	// takenOver is set once an object of the name has come from Upjet.
+	takenOver bool
 	consent
 }
 
@@ -123,6 +125,7 @@ func (s *subject) answered(answer managed.Resolution) bool { return slices.Conta
 // parameters is spec.forProvider.
 type parameters struct {
 	ID                string                       `json:"id,omitempty"`
+	Path              string                       `json:"path,omitempty"`
 	Value             string                       `json:"value,omitempty"`
 	Zone              string                       `json:"zone,omitempty"`
 	Lock              string                       `json:"lock,omitempty"`
@@ -135,6 +138,13 @@ type parameters struct {
 func parametersOf(obj *managed.Object) (p parameters) {
 	check(json.Unmarshal(obj.Spec.ForProvider, &p))
 	return p
+}
+
+func (p parameters) storeIn(obj *managed.Object) { obj.Spec.ForProvider = must(json.Marshal(p)) }
+
+// replace says whether the parameters differ from a resource in what cannot be changed.
+func (p parameters) replace(r *resource) bool {
+	return p.Zone != r.zone || p.Path != "" && p.Path != r.id
 }
 
 func deleted(obj *managed.Object) bool { return obj.DeletionTimestamp != nil }

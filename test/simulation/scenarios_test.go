@@ -1,0 +1,102 @@
+package simulation
+
+import (
+	"testing"
+	"time"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/graft-k8s/graft/internal/api/managed"
+)
+
+// scenarios are the shortest ways to faults that seeds have found. A seed would not keep one, as any change to the
+// controller gives it another history. Each is played in several interleavings, and judged by all rules.
+var scenarios = map[string]func(*world){
+	"the old resource of a replacement is adopted": func(w *world) {
+		owner, adopter := w.subjectNamed("o0"), w.subjectNamed("o1")
+		w.applyPlain(owner, "", "north")
+		old := w.resourceOf(owner)
+		w.applyPlain(adopter, old.id, "north")
+		// The first destroy fails, so that the adopter has time.
+		old.lock = "on"
+		w.step(owner, func(obj *managed.Object, p *parameters) {
+			obj.Spec.ReplacementPolicy, p.Zone = managed.CreateFirst, "south"
+		})
+		w.wait(poll)
+	},
+	"a name is taken while its owner's resource is gone": func(w *world) {
+		first, second := w.subjectNamed("o4"), w.subjectNamed("o5")
+		w.applyPlain(first, "shared", "north")
+		w.step(first, func(obj *managed.Object, _ *parameters) {
+			annotate(obj, meta.AnnotationKeyReconciliationPaused, "true")
+		})
+		w.resourceOf(first).gone = true
+		deleteObject(w, first)
+		w.applyPlain(second, "shared", "south")
+		made := w.resourceOf(second)
+		w.step(first, func(obj *managed.Object, _ *parameters) { annotate(obj, meta.AnnotationKeyReconciliationPaused, "") })
+		w.judge("OneOwner", unless(!made.gone, "%s has destroyed the resource of %s", first, second))
+	},
+	"an account is accepted while another object searches it": func(w *world) {
+		accepted, other := w.subjectNamed("o0"), w.subjectNamed("o4")
+		for _, s := range []*subject{accepted, w.subjectNamed("o1"), w.subjectNamed("o2"), other} {
+			w.applyPlain(s, "", "north")
+		}
+		w.addResource(address{staging, namedType, other.name}, values{value: "theirs", zone: "south"})
+		w.setCredentials(defaultConfig, staging, w.credentials(defaultConfig).token)
+		w.step(other, func(obj *managed.Object, _ *parameters) { obj.Spec.ReplacementPolicy = managed.DestroyFirst })
+		w.accountAccepted = true
+		w.resolveWith(accepted, managed.Accept, "")
+		for range 20 {
+			requestReconcile(w, other)
+			w.wait(upTo(w.draw, time.Millisecond))
+		}
+	},
+	"an observer with a dependant is deleted with the policy to destroy": func(w *world) {
+		observer, dependant := w.subjectNamed("o0"), w.subjectNamed("o1")
+		theirs := w.addResource(address{accounts[defaultConfig], itemType, ""}, values{zone: "north"})
+		w.createObject(observer, func(obj *managed.Object, p *parameters) {
+			obj.Spec, *p = managed.Spec{}, parameters{}
+			obj.Spec.ManagementPolicies = xpv2.ManagementPolicies{"Observe"}
+			annotate(obj, meta.AnnotationKeyExternalName, theirs.id)
+		})
+		w.applyPlain(dependant, "", "north")
+		w.step(dependant, func(_ *managed.Object, p *parameters) { p.ParentRef = &xpv2.Reference{Name: observer.name} })
+		w.edit(observer, func(obj *managed.Object, _ *parameters) { obj.Spec.ManagementPolicies = nil })
+		deleteObject(w, observer)
+	},
+}
+
+func TestScenarios(t *testing.T) {
+	for name, scenario := range scenarios {
+		t.Run(name, func(t *testing.T) {
+			for seed := range uint64(10) {
+				result := simulate(t, seed, func(w *world) {
+					w.endFaults()
+					scenario(w)
+				})
+				if v := result.broken; v != nil {
+					t.Fatalf("the rule %s is broken: %s\n%s", v.rule, v.text, result.ending())
+				}
+			}
+		})
+	}
+}
+
+// stepTime is more than graft takes for one edit when nothing goes wrong.
+const stepTime = time.Second
+
+// applyPlain creates an object with default policies. externalName may be empty.
+func (w *world) applyPlain(s *subject, externalName, zone string) {
+	w.createObject(s, func(obj *managed.Object, p *parameters) {
+		obj.Spec, *p = managed.Spec{}, parameters{Zone: zone}
+		annotate(obj, meta.AnnotationKeyExternalName, externalName)
+	})
+	w.wait(stepTime)
+}
+
+func (w *world) step(s *subject, change func(*managed.Object, *parameters)) {
+	w.edit(s, change)
+	w.wait(stepTime)
+}
