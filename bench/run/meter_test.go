@@ -45,9 +45,14 @@ func (p pid) children() (found []pid) {
 	return found
 }
 
+// ticks is how many units of /proc's times make a second.
+const ticks = 100
+
+// ownCPU returns the seconds that the process itself has used.
+func (p pid) ownCPU() float64 { return p.stat(14, 15) / ticks }
+
 // cpu returns the seconds that the process and its children, living or ended, have used.
 func (p pid) cpu() float64 {
-	const ticks = 100
 	seconds := p.stat(14, 15, 16, 17) / ticks
 	for _, child := range p.children() {
 		seconds += child.cpu()

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"crypto/rand"
 	"flag"
 	"fmt"
@@ -37,6 +38,8 @@ type rig struct {
 	resource resource
 	http     *http.Client
 	core     *kubernetes.Clientset
+	// binary is the graft to run, if not this checkout's.
+	binary string
 }
 
 func newRig(b *testing.B, res resource) *rig {
@@ -120,7 +123,11 @@ func (r *rig) graft(b *testing.B, poll time.Duration) *controller {
 }
 
 func (c *controller) startGraft(b *testing.B, args ...string) {
-	c.process = c.StartGraft(b, append(args, "--provider", tool.Build(b, testprovider.Main), "--pprof-bind-address="+*pprof)...)
+	cmd := testenv.Graft(b, append([]string{"run", "--kubeconfig", c.Kubeconfig, "--provider", tool.Build(b, testprovider.Main),
+		"--pprof-bind-address=" + *pprof}, args...)...)
+	cmd.Path = cmp.Or(c.binary, cmd.Path)
+	c.process = testenv.Start(b, cmd)
+	c.process.AwaitOutput(testenv.Reconciling)
 }
 
 func (c *controller) providerConfig(name string) string {
