@@ -8,11 +8,25 @@ PLANE := etcd kube-apiserver kubectl
 providers = $(addprefix terraform-provider-,$(1))
 TEST_TOOLS := $(PLANE) kube-controller-manager tofu vault postgres helm \
 	$(call providers,random random-3.1.0 null local time tls tls-3.1.0 vault postgresql restapi kubernetes helm helm-2.17.0)
-E2E_TOOLS := $(TEST_TOOLS) moto_server crossplane prometheus $(call providers,aws aws-6.4.0 azuread azurerm google grafana keycloak)
+AWS_TOOLS := moto_server $(call providers,aws)
+LARGE_PROVIDERS := $(call providers,aws aws-6.4.0 azuread azurerm google grafana keycloak)
+
+# The end-to-end suites, and what each needs besides TEST_TOOLS. A file joins one with the line "// Suite: NAME".
+SUITES := aws deploy dist faults histories manual neighbours schemas stack terraform versions
+aws_TOOLS := $(AWS_TOOLS)
+deploy_TOOLS := crossplane prometheus
+dist_TOOLS := $(call providers,aws)
+manual_TOOLS := $(AWS_TOOLS)
+schemas_TOOLS := $(LARGE_PROVIDERS)
+
+# Each folder of bench is a part of `make bench`.
+BENCHES := $(patsubst bench/%/,%,$(wildcard bench/*/))
 
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build dist demo test race e2e fuzz bench lint generate
+.PHONY: build dist demo test cover race e2e upjet-aws soak fuzz bench lint generate
+.PHONY: $(SUITES:%=e2e-%) $(BENCHES:%=bench-%)
+.NOTPARALLEL:
 
 build:
 	go build -o bin/ ./cmd/graft ./cmd/graft-gen
@@ -25,30 +39,55 @@ demo:
 dist:
 	@scripts/dist.sh $(DIST_PLATFORMS)
 
+# Go's cache of results does not know the sources of the programs that tests start, hence -count. Tests spend much of
+# their time waiting for servers, so more run at once than a small machine has cores, and the longest package goes first.
+TEST := -count 1 -vet=off -timeout 20m -p 4 -parallel 4 ./test/runtime ./...
 test:
 	@scripts/tools.sh $(TEST_TOOLS)
-	go test -timeout 20m ./...
+	go test $(TEST)
+
+cover:
+	@scripts/tools.sh $(TEST_TOOLS)
+	@scripts/cover.sh $(TEST)
 
 # The race detector needs a C compiler. The tests build the graft that they start with it too, which makes them slow,
-# so RACE_TESTS picks those in which most goes on at once. RACE_TESTS=. runs all. The scheduler's own tests
+# so RACE_TESTS picks those of test/runtime in which most goes on at once. The scheduler's own tests
 # get one CPU, as with more the detector crashes on their simulated clock: https://go.dev/issue/78156.
 RACE_TESTS ?= ^Test(Lifecycle|SeededFaults|Misses|References|Replacement|Shards|OrderOfDeletion|RepointedConfiguration|HungApplies.*)$$
 race:
 	@scripts/tools.sh $(TEST_TOOLS)
 	CGO_ENABLED=1 go test -race -vet=off -cpu 1 ./internal/api/mirror ./internal/controller/schedule
-	CGO_ENABLED=1 go test -race -vet=off -timeout 30m ./test/runtime -run '$(RACE_TESTS)' -parallel 4
+	CGO_ENABLED=1 go test -race -vet=off -count 1 -timeout 30m -tags e2e ./test/runtime -run '$(RACE_TESTS)' -parallel 4 -faults 12
 
+# One suite's failure does not keep the others from running.
 e2e:
-	@scripts/tools.sh $(E2E_TOOLS)
-	go test -tags e2e -p 1 -timeout 3h ./...
+	@$(MAKE) --no-print-directory --keep-going $(SUITES:%=e2e-%)
+
+$(SUITES:%=e2e-%): e2e-%:
+	@scripts/tools.sh $(TEST_TOOLS) $($*_TOOLS)
+	scripts/e2e.sh $* $(FLAGS)
+
+upjet-aws:
+	$(if $(CHECKOUT),,$(error give a clone of crossplane-contrib/provider-upjet-aws as CHECKOUT=FOLDER))
+	@scripts/tools.sh $(PLANE) tofu $(AWS_TOOLS)
+	go test -count 1 -timeout 30m -tags checkout ./test/upjet -run TestTakeOverAWS -aws '$(abspath $(CHECKOUT))'
+
+SOAK_FOR ?= 10m
+soak:
+	@scripts/tools.sh $(TEST_TOOLS)
+	@scripts/soak.sh $(SOAK_FOR)
 
 FUZZTIME ?= 30s
 fuzz:
 	@scripts/fuzz.sh -fuzztime $(FUZZTIME)
 
-bench:
-	@scripts/tools.sh $(E2E_TOOLS) etcd-3.7.5
-	cd bench && go test -p 1 -timeout 3h -bench . -benchtime 1x ./...
+bench: $(BENCHES:%=bench-%)
+
+BENCH ?= .
+BENCH_TOOLS ?= moto_server $(LARGE_PROVIDERS) etcd-3.7.5
+$(BENCHES:%=bench-%): bench-%:
+	@scripts/tools.sh $(TEST_TOOLS) $(BENCH_TOOLS)
+	cd bench && go test -p 1 -timeout 3h -bench '$(BENCH)' -benchtime 1x ./$*/... $(FLAGS)
 
 lint:
 	@scripts/tools.sh actionlint golangci-lint

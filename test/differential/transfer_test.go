@@ -1,5 +1,7 @@
 //go:build e2e
 
+// Suite: terraform
+
 package differential
 
 import (

@@ -19,7 +19,7 @@ import (
 
 // walk is what following a page takes, beyond what the page says.
 type walk struct {
-	// slow leaves the walk to make e2e.
+	// slow leaves the walk to make e2e-manual.
 	slow bool
 	// prepare makes what the page takes for granted.
 	prepare func(*reader)
@@ -79,12 +79,14 @@ func match[V any](t *testing.T, byKey map[string]V, text string) (value V, found
 	return value, found
 }
 
-func TestPages(t *testing.T) {
+// newMirror has the providers that every page may use, and further ones.
+func newMirror(t *testing.T, further ...string) manual.Mirror {
 	providers := []string{"random", "time", "tls", "tls-3.1.0", "vault", "postgresql"}
-	if runSlow {
-		providers = append(providers, "aws")
-	}
-	shared := newWorld(t, manual.NewMirror(t, t.TempDir(), providers...))
+	return manual.NewMirror(t, t.TempDir(), append(providers, further...)...)
+}
+
+func TestPages(t *testing.T) {
+	shared := newWorld(t, newMirror(t))
 	for _, page := range pages(t) {
 		// The pages use the same names in one cluster, so they take turns.
 		t.Run(page.Path, func(t *testing.T) {
@@ -97,7 +99,7 @@ func TestPages(t *testing.T) {
 					t.Errorf("%s: %v", block.Position, err)
 				}
 			}
-			if page.Path != tutorial && (runSlow || !w.slow) && !t.Failed() {
+			if page.Path != tutorial && !w.slow && !t.Failed() {
 				r.follow(w)
 			}
 		})

@@ -18,7 +18,9 @@ import (
 
 // These pages start a graft, and so need a cluster to themselves.
 
-var readme = walk{commands: map[string]step{"go install": installedElsewhere}}
+var readme = walk{commands: map[string]step{
+	"go install": installedElsewhere, "make demo": notRun("CI does that"), "make test": notRun("this test is part of it"),
+}}
 
 var stack = walk{slow: true,
 	prepare: func(r *reader) {

@@ -1,5 +1,16 @@
 //go:build e2e
 
+// Suite: manual
+
 package manual
 
-const runSlow = true
+import "testing"
+
+func TestSlowPages(t *testing.T) {
+	shared := newWorld(t, newMirror(t, "aws"))
+	for _, page := range pages(t) {
+		if w := walks[page.Path]; w.slow {
+			t.Run(page.Path, func(t *testing.T) { newReader(t, shared, page).follow(w) })
+		}
+	}
+}

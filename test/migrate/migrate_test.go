@@ -145,14 +145,18 @@ func (f *fixture) migrate(succeeds bool, want string, args ...string) {
 	}
 }
 
-func TestMigrate(t *testing.T) {
+func TestMigrate(t *testing.T) { testMigrate(t, 200) }
+
+func testMigrate(t *testing.T, objects int) {
 	// Quick compaction makes a checkpoint's token expire, as it does in five minutes elsewhere.
 	cluster := testenv.StartCluster(t, "etcd-compaction-interval=1s", "watch-cache=false")
 	webhook := httptest.NewTLSServer(http.HandlerFunc(convert))
 	t.Cleanup(webhook.Close)
 	bundle := base64.StdEncoding.EncodeToString(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: webhook.Certificate().Raw}))
 	conversion := fmt.Sprintf("{strategy: Webhook, webhook: {conversionReviewVersions: [v1], clientConfig: {url: %q, caBundle: %s}}}", webhook.URL, bundle)
-	for name, test := range map[string]func(*fixture){"killed": testKilled, "refused": testRefusedObject, "unconverted": testNoWebhook} {
+	for name, test := range map[string]func(*fixture){
+		"killed": func(f *fixture) { testKilled(f, objects) }, "refused": testRefusedObject, "unconverted": testNoWebhook,
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			test(&fixture{T: t, cluster: cluster, group: name + ".org", conversion: conversion})
@@ -160,7 +164,7 @@ func TestMigrate(t *testing.T) {
 	}
 }
 
-func testKilled(f *fixture) {
+func testKilled(f *fixture, objects int) {
 	f.fill(objects)
 	name, page := "widgets."+f.group, fmt.Sprint("--page-size=", objects/10)
 	f.migrate(true, fmt.Sprintf("would rewrite %d objects as v2", objects), name, "--dry-run")
@@ -169,7 +173,7 @@ func testKilled(f *fixture) {
 	// The proxy lets the first 45% through and holds the rest, so that the kill comes in the middle of a page.
 	proxy, passed, release := f.cluster.StartProxy(f), atomic.Int64{}, make(chan struct{})
 	proxy.Meddle(func(r testenv.Request, forward func()) bool {
-		if r.Method == http.MethodPatch && strings.Contains(r.Path, "/widgets/") && passed.Add(1) > objects*45/100 {
+		if r.Method == http.MethodPatch && strings.Contains(r.Path, "/widgets/") && int(passed.Add(1)) > objects*45/100 {
 			<-release
 			return false
 		}
@@ -178,7 +182,7 @@ func testKilled(f *fixture) {
 	})
 	first := testenv.Start(f, testenv.Graft(f, "migrate", name, page, "--parallel=4", "--kubeconfig", proxy.Kubeconfig))
 	testenv.Eventually(f, func() error {
-		if passed.Load() < objects*45/100+4 {
+		if int(passed.Load()) < objects*45/100+4 {
 			return fmt.Errorf("%d writes so far: %s", passed.Load(), first.Output())
 		}
 		return nil

@@ -1,5 +1,9 @@
 //go:build e2e
 
+// Suite: versions
+
 package migrate
 
-const objects = 5000
+import "testing"
+
+func TestMigrateManyObjects(t *testing.T) { testMigrate(t, 5000) }

@@ -1,5 +1,7 @@
 //go:build e2e
 
+// Suite: aws
+
 package runtime
 
 import (

@@ -1,5 +1,7 @@
 //go:build e2e
 
+// Suite: histories
+
 package runtime
 
 import (

@@ -1,9 +1,12 @@
 //go:build e2e
 
+// Suite: neighbours
+
 package runtime
 
 import (
 	"context"
+	"flag"
 	"fmt"
 	"regexp"
 	"testing"
@@ -44,13 +47,14 @@ func TestNeighboursAtFullSize(t *testing.T) {
 	}
 }
 
-func TestFiveMinutesWithAShortChildToken(t *testing.T) {
-	t.Parallel()
+var tokenFor = flag.Duration("token-for", 90*time.Second, "how long TestShortChildToken goes on")
+
+func TestShortChildToken(t *testing.T) {
 	vault, metrics := service.StartVault(t), testenv.FreeAddress(t)
 	block := fmt.Appendf(nil, `{"address": %q, "token": %q, "max_lease_ttl_seconds": 15}`, vault.Address, vault.Token)
 	l := startReal(t, "vault", "include: [vault_policy]\n", block)
 	l.restart("--poll", "5s", "--metrics-bind-address", metrics)
-	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), *tokenFor)
 	defer cancel()
 	var live []*testenv.Object
 	made := 0
@@ -72,7 +76,7 @@ func TestFiveMinutesWithAShortChildToken(t *testing.T) {
 	}
 	starts := testenv.Metric(t, metrics, "graft_provider_starts_total", "")
 	t.Logf("%d creates, %v process starts", made, starts)
-	if starts < 15 || starts > 100 {
+	if perMinute := starts / tokenFor.Minutes(); perMinute < 3 || perMinute > 20 {
 		t.Errorf("%v processes were started", starts)
 	}
 }

@@ -1,5 +1,7 @@
 //go:build e2e
 
+// Suite: dist
+
 package ship
 
 import (

@@ -1,5 +1,7 @@
 //go:build e2e && linux
 
+// Suite: deploy
+
 package ship
 
 import (

@@ -1,5 +1,7 @@
 //go:build e2e
 
+// Suite: schemas
+
 package versions
 
 import (

@@ -1,5 +1,7 @@
 //go:build e2e
 
+// Suite: versions
+
 package versions
 
 import (

@@ -1,5 +1,7 @@
 //go:build e2e
 
+// Suite: aws
+
 package lifecycle_test
 
 import (

@@ -1,5 +1,0 @@
-//go:build !e2e
-
-package manual
-
-const runSlow = false
