@@ -113,6 +113,19 @@ func TestEphemeralResources(t *testing.T) {
 		l.did("guest", 1, 1, 0)
 	})
 
+	l.each("the Secret that it is opened from stays as long as a configuration needs it", func(t *testing.T) {
+		secret := l.secret(l.ns, "user", "name", "session")
+		l.create("TokenEphemeral", "session", "forProvider: {}, valuesFrom: [{field: name, expression: secret.user.name}]")
+		l.clusterConfig("session", fmt.Sprintf("config: {dir: %q}, valuesFrom: [{field: token, namespace: %s, "+
+			"expression: ephemeral.ledger_token.session.secret}]", l.ledger.Dir, l.ns))
+		o := l.item("held", "", "providerConfigRef: {kind: ClusterProviderConfig, name: session}").AwaitReady()
+		secret.Delete()
+		l.restart()
+		o.Delete().AwaitGone()
+		l.did("held", 1, 0, 1)
+		secret.AwaitGone()
+	})
+
 	l.each("no record holds it", func(t *testing.T) {
 		for _, record := range l.records() {
 			text := session.Must(io.ReadAll(session.Must(gzip.NewReader(bytes.NewReader(record.Data["record.json.gz"])))(t)))(t)

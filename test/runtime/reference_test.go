@@ -203,4 +203,11 @@ resources:
 	selected := l.create("Shuffle", "selected", "forProvider: {inputSelector: {matchLabels: {set: all}}}")
 	expect.Equal(t, "the order of references", written.AwaitReady().Field("status.atProvider.input"), `["c","a","b"]`)
 	expect.Equal(t, "the order of matches", selected.AwaitReady().Field("status.atProvider.input"), `["a","b","c"]`)
+
+	// Dropping a member that is being deleted would replace this list's resource.
+	written.Delete().AwaitGone()
+	member := l.cluster.Get(t, l.manifest("Pet", "name: b", "")).Delete()
+	member.AwaitReason("DependantsRemain")
+	expect.Equal(t, "the reason beside a deleted member", selected.Reconcile().Reason(), "ReconcileSuccess")
+	expect.Equal(t, "the member's reason", member.Reconcile().Reason(), "DependantsRemain")
 }

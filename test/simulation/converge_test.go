@@ -83,7 +83,7 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 	case managed.ReasonInvalidSpec:
 		return in.value == invalidValue
 	case managed.ReasonInputUnavailable, managed.ReasonReferenceCycle:
-		return in.missing || parametersOf(obj).ParentSelector != nil
+		return in.missing || in.leaving || parametersOf(obj).ParentSelector != nil
 	case managed.ReasonConfigUnavailable:
 		c := stored[*managed.Config](&w.store, configKey(config))
 		return c == nil || c.DeletionTimestamp != nil

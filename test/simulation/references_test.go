@@ -60,8 +60,8 @@ func (w *world) wire(s *subject, obj *managed.Object, p *parameters) {
 type resolved struct {
 	values
 	referents []*subject
-	// missing is set if an input is not there.
-	missing bool
+	// missing is set if an input is not there, and leaving if one comes from an object that is being deleted.
+	missing, leaving bool
 }
 
 func (w *world) resolve(s *subject) (in resolved) {
@@ -71,11 +71,11 @@ func (w *world) resolve(s *subject) (in resolved) {
 	stateOf := func(name string) *storedState {
 		referent := w.subjectNamed(name)
 		r := w.recordOf(referent)
-		if referent.namespace != s.namespace || referent.object() == nil || !r.usable() || !w.belongs(referent) {
+		if referent == s || referent.namespace != s.namespace || referent.object() == nil || !r.usable() || !w.belongs(referent) {
 			in.missing = true
 			return &storedState{}
 		}
-		in.referents = append(in.referents, referent)
+		in.referents, in.leaving = append(in.referents, referent), in.leaving || w.leaves(referent, nil)
 		return r.State
 	}
 	secret := func(name, dataKey string) string {
@@ -105,6 +105,7 @@ func (w *world) resolve(s *subject) (in resolved) {
 		case parts[0] == "secret":
 			name, _, _ := strings.Cut(parts[1], "[")
 			in.note = secret(name, connectionKey)
+			in.leaving = in.leaving || w.leaves(w.subjectNamed(strings.TrimSuffix(name, connectionSuffix)), nil)
 		case parts[2] == "value":
 			in.note = stateOf(parts[1]).Attributes.Value
 		default:
@@ -117,4 +118,12 @@ func (w *world) resolve(s *subject) (in resolved) {
 // belongs says whether the record with the object's name is that object's.
 func (w *world) belongs(s *subject) bool {
 	return w.recordOf(s).Token == s.object().Annotations[managed.AnnotationToken]
+}
+
+// leaves says whether an object is being deleted, or only reads one that is.
+func (w *world) leaves(s *subject, path []*subject) bool {
+	r := w.recordOf(s)
+	return s.object() != nil && deleted(s.object()) || !r.Owner && slices.ContainsFunc(w.subjects, func(next *subject) bool {
+		return r.dependsOn(next) && !slices.Contains(path, next) && w.leaves(next, append(path, next))
+	})
 }

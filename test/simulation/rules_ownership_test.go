@@ -80,7 +80,7 @@ func deletionOrder(w *world, a *apply) error {
 	}
 	for _, dependant := range w.subjects {
 		r := w.recordOf(dependant)
-		if r.Owner && r.dependsOn(s) && dependant.dependsSince[s].Before(a.began) && !w.reaches(s, dependant, nil) {
+		if (r.Owner || r.Phase == "creating") && r.dependsOn(s) && dependant.dependsSince[s].Before(a.began) && !w.reaches(s, dependant, nil) {
 			return fmt.Errorf("the resource of %s depends on it", dependant)
 		}
 	}

@@ -23,6 +23,7 @@ type liveSource struct {
 	objects    memo[[]*managed.Object]
 	referents  memo[*inputs.Referent]
 	recorded   memo[[]inputs.Referent]
+	writers    memo[record.Ref]
 }
 
 // memo holds the first answer for each key.
@@ -71,5 +72,11 @@ func (t *liveSource) Recorded(
 ) ([]inputs.Referent, error) {
 	return t.recorded.get(inputs.TypeRef(terraformName, key), func() ([]inputs.Referent, error) {
 		return t.live.Recorded(ctx, terraformName, key)
+	})
+}
+
+func (t *liveSource) ObjectOfRecord(ctx context.Context, recordName string) (record.Ref, error) {
+	return t.writers.get(record.Ref{Name: recordName}, func() (record.Ref, error) {
+		return t.live.ObjectOfRecord(ctx, recordName)
 	})
 }

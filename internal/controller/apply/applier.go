@@ -40,6 +40,8 @@ type Run struct {
 	source instance.Writer
 	// takePermit allows applies for the rest of the reconcile. It returns false if too many are in flight.
 	takePermit func() bool
+	// recheck is that of the Apply under way.
+	recheck func() error
 
 	// confirmed is set while the API server itself has vouched for the source.
 	confirmed bool
@@ -52,8 +54,10 @@ func (a *Applier) NewRun(o *observe.Observation, source instance.Writer, takePer
 	return &Run{Applier: a, Observation: o, source: source, takePermit: takePermit}
 }
 
-// Apply carries out an action that has been planned.
-func (r *Run) Apply(ctx context.Context, action decide.Action) error {
+// Apply carries out an action that has been planned. It calls recheck after each intent is saved, and withdraws that
+// if there is an error. So of two instances that save an intent and then look at each other, one sees the other's.
+func (r *Run) Apply(ctx context.Context, action decide.Action, recheck func() error) error {
+	r.recheck = recheck
 	if r.Inputs.Open != nil && (action.Creates() || action == decide.Update) {
 		closeEphemerals, err := r.openEphemerals(ctx)
 		if err != nil {

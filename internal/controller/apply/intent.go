@@ -64,7 +64,12 @@ func (r *Run) announce(ctx context.Context, intent record.Record) error {
 		return err
 	}
 	err := r.saveIntent(ctx, intent)
-	if mayBeWritten(err) {
+	written := mayBeWritten(err)
+	if err == nil {
+		err = r.recheck()
+		written = err != nil
+	}
+	if written {
 		r.withdraw(ctx, intent)
 	}
 	return err

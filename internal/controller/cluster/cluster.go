@@ -39,7 +39,7 @@ type Cluster struct {
 	SecretChanges Listeners[types.NamespacedName]
 	// ConfigMapChanges reports nothing until a ConfigMap has been read.
 	ConfigMapChanges Listeners[types.NamespacedName]
-	// ObjectChanges reports each managed object that has come, gone or been labelled anew.
+	// ObjectChanges reports each managed object that has come, gone, been deleted or been labelled anew.
 	ObjectChanges Listeners[record.Ref]
 
 	configMaps configMaps
@@ -51,6 +51,8 @@ type Cluster struct {
 
 	mu      sync.Mutex
 	objects map[*kind.Kind]*managed.Client[managed.Spec]
+	// watched are those of objects that a controller runs.
+	watched map[schema.GroupKind]*managed.Client[managed.Spec]
 	configs map[*kind.ConfigKind]*managed.Client[managed.ConfigSpec]
 }
 
@@ -62,6 +64,7 @@ func New(cfg *rest.Config, namespace string) (*Cluster, error) {
 	c := &Cluster{
 		Namespace: namespace,
 		objects:   map[*kind.Kind]*managed.Client[managed.Spec]{},
+		watched:   map[schema.GroupKind]*managed.Client[managed.Spec]{},
 		configs:   map[*kind.ConfigKind]*managed.Client[managed.ConfigSpec]{},
 	}
 	if err := c.connect(rest.CopyConfig(cfg)); err != nil {
@@ -152,7 +155,19 @@ func (c *Cluster) NewObjects(k *kind.Kind) *managed.Client[managed.Spec] {
 func (c *Cluster) UseObjects(k *kind.Kind, client *managed.Client[managed.Spec]) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.objects[k] = client
+	c.objects[k], c.watched[schema.GroupKind{Group: k.Group, Kind: k.Kind}] = client, client
+}
+
+// BeingDeleted says whether this process has seen the deletion of an object begin.
+func (c *Cluster) BeingDeleted(ref record.Ref) bool {
+	c.mu.Lock()
+	client := c.watched[schema.GroupKind{Group: ref.Group, Kind: ref.Kind}]
+	c.mu.Unlock()
+	if client == nil {
+		return false
+	}
+	obj := client.Cached(ref.Key())
+	return obj != nil && obj.DeletionTimestamp != nil
 }
 
 // Configs returns the client of a kind of provider configuration. The provider's controller runs it.

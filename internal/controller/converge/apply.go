@@ -7,7 +7,6 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/observe"
-	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
@@ -86,6 +85,11 @@ var errWouldApply = &decide.Stop{}
 
 // perform is the only way to an apply, so that none gets past approval.
 func (r *run) perform(action decide.Action) error {
+	buildsOn := r.BuildsOn(action)
+	checkReferents := func() error { return r.CheckLeaving(r.observer.FindLeaving(r.Observation, buildsOn)) }
+	if err := checkReferents(); err != nil {
+		return err
+	}
 	proposed := r.Record.Proposal.Digest
 	next, held := r.CheckApproval(action)
 	switch r.Record = next; {
@@ -98,8 +102,8 @@ func (r *run) perform(action decide.Action) error {
 	case action == decide.Create:
 		r.Record = r.BeforeForgetting(time.Now())
 	}
-	err := r.write.Apply(r.ctx, action)
-	if err != nil && !problem.Interrupts(err) {
+	err := r.write.Apply(r.ctx, action, checkReferents)
+	if decide.Failed(err) {
 		r.Memory.ApplyError = r.Explain(err)
 	}
 	return err

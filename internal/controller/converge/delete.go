@@ -16,8 +16,7 @@ func (r *run) delete() error {
 		return r.letGo()
 	}
 	destroys, configuresOthers := r.Manages() && r.Destroys(), r.observer.ConfiguresOthers(r.Observation)
-	// An instance with nothing to destroy goes at once, unless others' resources could not be destroyed without it.
-	if r.Manages() && !destroys && !configuresOthers {
+	if !destroys && r.LeavesAtOnce(configuresOthers) {
 		return r.leave()
 	}
 	switch removed, err := r.Source.APIRemoved(r.ctx); {

@@ -32,6 +32,11 @@ func (r *run) planUpdate() error {
 			return err
 		}
 	}
+	if r.KeepsDeletedMembers() {
+		if err := inOrder(func() error { return r.KeepDeletedMembers(r.ctx) }, r.planCurrent); err != nil {
+			return err
+		}
+	}
 	if r.Record = r.AfterPlan(); r.Record.Imported {
 		return r.CompleteAdoption()
 	}

@@ -17,6 +17,9 @@ func (r *run) verify() error {
 	if err := r.endReplacement(); err != nil {
 		return err
 	}
+	if r.DependenciesSettled(r.applied) {
+		r.Record = record.SettleDependencies(r.Record, r.Dependencies())
+	}
 	return r.CheckResult(time.Now())
 }
 

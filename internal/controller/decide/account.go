@@ -11,9 +11,7 @@ import (
 // ConfigChanged says whether the provider configuration has other values than those under which the resource was
 // created or adopted. They may lead to another account, where a read would miss it or find a namesake.
 func (s *Situation) ConfigChanged() bool {
-	r := &s.Record
-	atStake := r.Holds() && (r.Owner || r.Phase == record.Creating || r.Deposed != nil)
-	return atStake && r.ConfigHash != s.ConfigHash && !s.StateOnly
+	return s.Record.Manages() && s.Record.ConfigHash != s.ConfigHash && !s.StateOnly
 }
 
 // ProvesAccount says whether the present values lead to the account, given what the instance's own resource has

@@ -75,7 +75,7 @@ func (s *Situation) CheckProtection() error {
 func (s *Situation) WaitsForDependants(configuresOthers bool) bool {
 	r := &s.Record
 	// An instance that has only observed its resource so far claims it in order to destroy it.
-	owns := r.Owner || s.Manages() && s.Destroys()
+	owns := r.Manages() || s.Manages() && s.Destroys()
 	return s.Recorded() && !r.SkipDeletionOrder && (owns || len(r.DependsOn) > 0 || configuresOthers)
 }
 
@@ -95,10 +95,7 @@ func (s *Situation) CheckDependants(d observe.Dependants) error {
 	}
 	var names []string
 	for _, dependant := range d.Objects[:min(len(d.Objects), maxNamed)] {
-		if !s.MayObserve(dependant) {
-			dependant.Namespace, dependant.Name = "", "in another namespace"
-		}
-		names = append(names, dependant.String())
+		names = append(names, s.nameOf(dependant))
 	}
 	if len(d.Objects) > maxNamed {
 		names = append(names, fmt.Sprintf("and %d more", len(d.Objects)-maxNamed))

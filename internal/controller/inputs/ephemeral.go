@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/msgpack"
+	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
@@ -63,6 +64,9 @@ func (r *reader) ephemeral(path string, f *resolved) cty.Value {
 		if config, _ := f.providerKind.owner.ConfigOf(f.providerKind.Kind, obj); r.forConfig && config == r.config {
 			return r.fault(path, fmt.Errorf("%s needs this very configuration to be opened; give it another", f.Ref))
 		}
+		if r.forConfig {
+			r.readInputsOf(f, obj, sets.New[record.Ref]())
+		}
 		return cty.UnknownVal(f.providerKind.Schema.Block.Type())
 	}
 	value, err := r.ephemerals.opened.value(r.ctx, f, obj)
@@ -70,6 +74,25 @@ func (r *reader) ephemeral(path string, f *resolved) cty.Value {
 		return r.fail(fmt.Errorf("opening %s: %w", f.Ref, err))
 	}
 	return value
+}
+
+// readInputsOf counts the Secrets and ConfigMaps that an ephemeral resource is opened from as read, so that they are
+// kept for as long as a configuration needs it. What is wrong with them shows when it is opened.
+func (r *reader) readInputsOf(f *resolved, obj *managed.Object, seen sets.Set[record.Ref]) {
+	seen.Insert(f.Ref)
+	in := f.providerKind.owner.newSpecReader(r.ctx, Request{Kind: f.providerKind.Kind, Object: obj, Track: r.track})
+	_, _ = in.decode()
+	for key, secret := range in.read {
+		if secret != nil {
+			r.read[key] = secret
+		}
+	}
+	r.configMaps = append(r.configMaps, in.configMaps...)
+	for _, inner := range in.ephemerals.objects {
+		if obj, _ := r.objectOf(inner.providerKind.Kind, inner.Ref); obj != nil && !seen.Has(inner.Ref) {
+			r.readInputsOf(inner, obj, seen)
+		}
+	}
 }
 
 func (r *reader) objectOf(k *kind.Kind, ref record.Ref) (*managed.Object, error) {

@@ -22,7 +22,7 @@ func (r *specReader) sharedEphemerals() (warnings plugin.Diagnostics) {
 	if r.unstored {
 		return nil
 	}
-	self := consumer{r.Kind, r.self()}
+	self := consumer{r.Kind, r.self}
 	for _, f := range r.ephemerals.objects {
 		consumers := &f.providerKind.owner.consumers
 		held, _ := consumers.LoadOrStore(f.Ref, self)

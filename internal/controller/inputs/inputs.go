@@ -32,6 +32,8 @@ type Request struct {
 	Generate bool
 	// Selections are the selectors' earlier choices.
 	Selections map[string][]string
+	// KeepDeleted keeps the members of a list's selector that are being deleted.
+	KeepDeleted bool
 	// Screen learns each secret that is read, also when resolving fails.
 	Screen *redact.Screen
 	Track  Track
@@ -43,6 +45,8 @@ type Inputs struct {
 	Config, Initial cty.Value
 	// Selections are the choices to keep; nil if there are none.
 	Selections map[string][]string
+	// DroppedDeleted says that they leave out a member that is being deleted.
+	DroppedDeleted bool
 	// DependsOn are the objects that were read, directly or through their connection Secrets, or that spec.dependsOn
 	// names. They are sorted, and nil if there are none. What only initProvider reads is not among them.
 	DependsOn []record.Ref
@@ -101,10 +105,9 @@ func attributesHolding(config cty.Value, secrets []cty.Value) []string {
 func (r *Resolver) newSpecReader(ctx context.Context, req Request) *specReader {
 	in := r.newEvaluator(ctx, req.Object.Namespace, req.Track)
 	in.inUse, in.unstored = req.Exists, req.Kind.Mode == tfschema.Ephemeral
+	in.self = ObjectRef(req.Kind, mirror.Key(req.Object))
 	return &specReader{evaluator: in, Request: req}
 }
-
-func (r *specReader) self() record.Ref { return ObjectRef(r.Kind, mirror.Key(r.Object)) }
 
 func (r *specReader) decode() (inputs Inputs, err error) {
 	spec := codec.Spec{ForProvider: r.Object.Spec.ForProvider, ExternalName: r.ExternalName}
@@ -113,10 +116,10 @@ func (r *specReader) decode() (inputs Inputs, err error) {
 	if inputs.Config, err = r.Kind.Reconcile.Decode(spec, r); err != nil {
 		return inputs, err
 	}
-	inputs.Initial, inputs.DependsOn = inputs.Config, r.dependencies(r.self())
+	inputs.Initial, inputs.DependsOn = inputs.Config, r.dependencies(r.self)
 	if spec.InitProvider = r.Object.Spec.InitProvider; len(spec.InitProvider) > len("{}") && !r.SkipInit {
 		inputs.Initial, err = r.Kind.Reconcile.Decode(spec, r)
 	}
-	inputs.Selections, inputs.Passwords = r.chosen, r.passwords
+	inputs.Selections, inputs.DroppedDeleted, inputs.Passwords = r.chosen, r.droppedDeleted, r.passwords
 	return inputs, err
 }

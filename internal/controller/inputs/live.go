@@ -39,16 +39,32 @@ func (l Live) Referent(ctx context.Context, k *kind.Kind, key types.NamespacedNa
 		return nil, err
 	}
 	entry, err := l.Cluster.Records.Get(ctx, ObjectRef(k, key).RecordName())
+	deleted := obj.DeletionTimestamp != nil
 	if entry == nil || !entry.Record.BelongsTo(obj) || !entry.Record.Usable() {
 		had := obj.Annotations[managed.AnnotationCreated] != "" || obj.Annotations[managed.AnnotationToken] != "" && meta.GetExternalName(obj) != ""
-		return &Referent{Interrupted: had && obj.DeletionTimestamp == nil}, err
+		recorded := entry != nil && hasOrHadResource(&entry.Record)
+		return &Referent{Interrupted: had && !deleted || recorded, Deleted: deleted}, err
 	}
 	stored := &entry.Record
 	if current, err := lifecycle.Decode(k.Schema, *stored.State); err == nil {
-		return &Referent{State: current.Value, ExternalName: stored.ExternalName, Hidden: stored.Hidden}, nil
+		return &Referent{State: current.Value, ExternalName: stored.ExternalName, Hidden: stored.Hidden, Deleted: deleted}, nil
 	}
 	// Another provider version wrote the state. The referent's own reconcile upgrades it, or says why not.
-	return &Referent{Interrupted: true}, nil
+	return &Referent{Interrupted: true, Deleted: deleted}, nil
+}
+
+// hasOrHadResource is also true between the two halves of a replacement.
+func hasOrHadResource(r *record.Record) bool {
+	return r.Standing == record.Live && (r.State != nil || r.Owner)
+}
+
+// ObjectOfRecord implements Source.
+func (l Live) ObjectOfRecord(ctx context.Context, recordName string) (record.Ref, error) {
+	entry, err := l.Cluster.Records.Get(ctx, recordName)
+	if entry == nil || entry.Record.Standing != record.Live {
+		return record.Ref{}, err
+	}
+	return entry.Record.Object, err
 }
 
 // ConfigMap implements Source.
@@ -61,7 +77,7 @@ func (l Live) Recorded(ctx context.Context, terraformName string, key types.Name
 	entries, err := l.Cluster.Records.At(ctx, record.Address{TerraformName: terraformName, Namespace: key.Namespace, Name: key.Name})
 	var referents []Referent
 	for _, entry := range entries {
-		if entry.Record.Active() {
+		if entry.Record.Active() || hasOrHadResource(&entry.Record) {
 			referents = append(referents, recorded(&entry.Record))
 		}
 	}

@@ -26,6 +26,8 @@ type reader struct {
 	// forConfig is set for a provider configuration, whose author names the namespaces to read.
 	forConfig bool
 	config    record.Ref
+	// self is the object whose spec is read, if any.
+	self record.Ref
 	// inUse is set if a resource may rely on the values, so an optional one stays while its referent is replaced.
 	inUse bool
 	// unstored is set if none of the values is ever stored, so any of them may be ephemeral.
@@ -63,14 +65,7 @@ func (r *reader) fault(path string, err error) cty.Value {
 
 // dependencies returns the objects that were read, in a stable order and without self.
 func (r *reader) dependencies(self record.Ref) []record.Ref {
-	refs := slices.DeleteFunc(slices.Clone(r.dependsOn), func(ref record.Ref) bool { return ref == self })
-	if len(refs) == 0 {
-		return nil
-	}
-	slices.SortFunc(refs, func(a, b record.Ref) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.String(), b.String()))
-	})
-	return slices.Compact(refs)
+	return record.SortRefs(slices.DeleteFunc(slices.Clone(r.dependsOn), func(ref record.Ref) bool { return ref == self }))
 }
 
 // IsFault says whether an error is about the spec itself, and so lasts until that or an input changes.

@@ -19,8 +19,9 @@ type specReader struct {
 	*evaluator
 	Request
 
-	chosen    map[string][]string
-	passwords []Password
+	chosen         map[string][]string
+	droppedDeleted bool
+	passwords      []Password
 }
 
 // Reference implements codec.Inputs.
@@ -103,6 +104,8 @@ func (r *specReader) choose(k *kind.Kind, namespace string, s *codec.Selector, m
 		if slices.Sort(names); !many {
 			names = names[:min(1, len(names))]
 		}
+	} else if many && !r.KeepDeleted {
+		names = r.withoutDeleted(k, namespace, names)
 	}
 	if len(names) > 0 {
 		if r.chosen == nil {
@@ -111,4 +114,18 @@ func (r *specReader) choose(k *kind.Kind, namespace string, s *codec.Selector, m
 		r.chosen[key] = names
 	}
 	return names, nil
+}
+
+// withoutDeleted drops the chosen objects that are being deleted, unless that leaves none.
+func (r *specReader) withoutDeleted(k *kind.Kind, namespace string, names []string) []string {
+	staying := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		key := types.NamespacedName{Namespace: namespace, Name: name}
+		_, all, _ := r.readReferents(k, k.TerraformName, key) // a member that cannot be read stays, and fails the spec
+		return len(all) == 1 && all[0].Deleted
+	})
+	if len(staying) == 0 {
+		return names
+	}
+	r.droppedDeleted = r.droppedDeleted || len(staying) < len(names)
+	return staying
 }

@@ -76,6 +76,12 @@ func (r *reader) resolve(ref reference) (*resolved, cty.Value) {
 	case len(all) > 1:
 		return nil, r.missing.add(ref.path, "%s is in two API groups, %s and %s; rename one of the objects",
 			id, all[0].Ref.Group, all[1].Ref.Group)
+	case id == r.self:
+		r.missing.Awaited = append(r.missing.Awaited, id)
+		return nil, r.missing.add(ref.path, "%s cannot take a value from itself", id)
+	case len(all) == 0 && ref.optional && r.inUse && k.Kind != nil && r.hasRecord(ref.terraformName, key):
+		return nil, r.missing.add(ref.path, "%s does not exist, but its record does; restore the object, "+
+			"or delete the record, which `graft records list --orphans` shows", id)
 	case len(all) == 1 && !all[0].State.IsNull():
 		r.dependsOn, r.pending = append(r.dependsOn, all[0].Ref), r.pending || all[0].Pending
 		return &resolved{all[0], k}, cty.NilVal
@@ -108,6 +114,15 @@ func (r *reader) readReferents(
 		all[0].Ref = id
 	}
 	return id, all, err
+}
+
+// hasRecord is true of an object that a restore has yet to bring back.
+func (r *reader) hasRecord(terraformName string, key types.NamespacedName) bool {
+	_, recorded, err := r.readReferents(nil, terraformName, key)
+	if err != nil {
+		r.fail(err)
+	}
+	return len(recorded) > 0
 }
 
 func (r *reader) explainAbsence(ref reference, id record.Ref, servedHere bool) string {

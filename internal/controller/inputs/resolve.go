@@ -29,6 +29,8 @@ type Source interface {
 	Referent(ctx context.Context, k *kind.Kind, key types.NamespacedName) (*Referent, error)
 	// Recorded is Referent for a type that another process serves. There is one for each API group that has the type.
 	Recorded(ctx context.Context, terraformName string, key types.NamespacedName) ([]Referent, error)
+	// ObjectOfRecord returns the object whose live record has that name, or the zero Ref.
+	ObjectOfRecord(ctx context.Context, recordName string) (record.Ref, error)
 	ConfigMap(ctx context.Context, key types.NamespacedName) (*corev1.ConfigMap, error)
 }
 
@@ -44,6 +46,8 @@ type Referent struct {
 	Hidden []string
 	// Interrupted is set where State is absent only for now: the resource is being replaced, or its record is amiss.
 	Interrupted bool
+	// Deleted is set by Source.Referent for an object that is being deleted.
+	Deleted bool
 	// Pending is set in a plan, where State is what a change that is yet to be applied would lead to.
 	Pending bool
 }

@@ -95,7 +95,7 @@ func (r *reader) secretContent(path, namespace, name string) *content {
 		r.missing.add(path, "Secret %s is a record, which is no input", key)
 		return nil
 	}
-	if writer, ok := writerOf(secret); ok {
+	if writer, ok := r.writerOf(secret); ok {
 		r.dependsOn, c.fromConnection = append(r.dependsOn, writer), true
 	}
 	putAll(c, secret.Data)
@@ -103,15 +103,23 @@ func (r *reader) secretContent(path, namespace, name string) *content {
 }
 
 // writerOf returns the object whose connection Secret this is.
-func writerOf(secret *corev1.Secret) (record.Ref, bool) {
-	owner := metav1.GetControllerOfNoCopy(secret)
-	if owner == nil {
+func (r *reader) writerOf(secret *corev1.Secret) (record.Ref, bool) {
+	recordName, owner := secret.Annotations[managed.AnnotationWrittenFor], metav1.GetControllerOfNoCopy(secret)
+	if !record.IsName(recordName) {
 		return record.Ref{}, false
+	}
+	if owner == nil {
+		// A deletion with --cascade=orphan removes the owner first, and so does a restore.
+		ref, err := r.resolver.Source.ObjectOfRecord(r.ctx, recordName)
+		if err != nil {
+			r.fail(err)
+		}
+		return ref, ref.Name != "" && (ref.Namespace == "" || ref.Namespace == secret.Namespace)
 	}
 	group := schema.FromAPIVersionAndKind(owner.APIVersion, owner.Kind).Group
 	for _, namespace := range []string{secret.Namespace, ""} {
 		ref := record.Ref{Group: group, Kind: owner.Kind, Namespace: namespace, Name: owner.Name}
-		if ref.RecordName() == secret.Annotations[managed.AnnotationWrittenFor] {
+		if ref.RecordName() == recordName {
 			return ref, true
 		}
 	}

@@ -114,3 +114,7 @@ func (w *world) outcome(t *testing.T, req inputs.Request, attribute string) stri
 	}
 	return attribute + "=" + ctypath.StringAt(in.Config, attribute) + ";"
 }
+
+func (s *source) ObjectOfRecord(context.Context, string) (record.Ref, error) {
+	return record.Ref{}, s.err
+}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -41,6 +40,8 @@ type Session struct {
 	// binary is the fingerprint of the provider that runs.
 	binary   string
 	baseline cty.Value
+	// keepDeleted is the inputs.Request's.
+	keepDeleted bool
 	// knownEchoes tells the secrets that records have in plain attributes, by their digests. It is nil if there are none.
 	knownEchoes func(digest string) bool
 }
@@ -90,9 +91,15 @@ func (o *Observation) ResolveInputs(ctx context.Context) error {
 	resolved, err := o.inputs(ctx, !o.Manages() || !o.Record.KnowsInitialPaths())
 	if err == nil {
 		o.Inputs = resolved
-		o.Record = record.SetDependencies(o.Record, resolved.Selections, dependencies(o), o.Config.DependsOn)
+		o.Record = record.SetDependencies(o.Record, resolved.Selections, o.Dependencies(), o.Config.DependsOn)
 	}
 	return err
+}
+
+// KeepDeletedMembers resolves the inputs again, with the members that the selectors of lists had dropped.
+func (o *Observation) KeepDeletedMembers(ctx context.Context) error {
+	o.keepDeleted, o.Record.Selections = true, o.Stored.Record.Selections
+	return o.ResolveInputs(ctx)
 }
 
 func (o *Observation) inputs(ctx context.Context, withInit bool) (inputs.Inputs, error) {
@@ -101,6 +108,7 @@ func (o *Observation) inputs(ctx context.Context, withInit bool) (inputs.Inputs,
 	resolved, err := o.Source.Inputs(ctx, inputs.Request{
 		ExternalName: o.GivenName(), Exists: o.Record.State != nil, Selections: o.Record.Selections,
 		Screen: o.Screen, Track: o.Turn.Track, SkipInit: !withInit, Generate: o.mayGeneratePasswords(),
+		KeepDeleted: o.keepDeleted,
 	})
 	if missing, ok := errors.AsType[*inputs.Unavailable](err); ok {
 		o.Awaited = missing.Awaited
@@ -109,15 +117,10 @@ func (o *Observation) inputs(ctx context.Context, withInit bool) (inputs.Inputs,
 	return resolved, o.Because(managed.ReasonInvalidSpec, err)
 }
 
-// dependencies are those of the object and of its configuration, in a stable order.
-func dependencies(o *Observation) []record.Ref {
+// Dependencies are those that the present spec and the provider configuration name, in a stable order.
+func (o *Observation) Dependencies() []record.Ref {
 	all := slices.Concat(o.Inputs.DependsOn, o.Config.DependsOn)
-	all = slices.DeleteFunc(all, func(ref record.Ref) bool { return ref == o.Object })
-	if len(all) == 0 {
-		return nil
-	}
-	slices.SortFunc(all, func(a, b record.Ref) int { return strings.Compare(a.Group+a.String(), b.Group+b.String()) })
-	return slices.Compact(all)
+	return record.SortRefs(slices.DeleteFunc(all, func(ref record.Ref) bool { return ref == o.Object }))
 }
 
 func (w *Observer) startProvider(ctx context.Context, o *Observation) error {

@@ -27,8 +27,8 @@ type Dependants struct {
 // FindDependants looks them up in the records of all providers.
 func (w *Observer) FindDependants(o *Observation) (found Dependants) {
 	g := recordGraph{w.Cluster.Records, o.Turn, map[record.Ref]*record.Record{}}
-	for _, ref := range graph.ReachableUntil(g.dependantsOf, g.isOwner, o.Object) {
-		if g.isOwner(ref) {
+	for _, ref := range graph.ReachableUntil(g.dependantsOf, g.manages, o.Object) {
+		if g.manages(ref) {
 			found.Objects = append(found.Objects, ref)
 		}
 	}
@@ -39,6 +39,26 @@ func (w *Observer) FindDependants(o *Observation) (found Dependants) {
 		found.Deadlocked = g.deadlocked(o.Object, found.Objects)
 	}
 	return found
+}
+
+// FindLeaving returns one of the referents, or of those that they only read, whose resource is being destroyed or
+// whose object is being deleted. It returns the zero Ref if there is none.
+func (w *Observer) FindLeaving(o *Observation, referents []record.Ref) record.Ref {
+	g := recordGraph{w.Cluster.Records, o.Turn, map[record.Ref]*record.Record{}}
+	edges := func(ref record.Ref) []record.Ref {
+		if ref == o.Object {
+			return referents
+		}
+		return g.referentsOf(ref)
+	}
+	for _, ref := range graph.ReachableUntil(edges, g.manages, o.Object) {
+		r := g.recordOf(ref)
+		destroying := r.Phase == record.Deleting || r.Phase == record.Replacing || r.Phase == record.Finished
+		if destroying || r.WaitingForDependants || w.Cluster.BeingDeleted(ref) {
+			return ref
+		}
+	}
+	return record.Ref{}
 }
 
 // ConfiguresOthers says whether the provider configuration of another's resource takes a value from the object.
@@ -65,7 +85,7 @@ func (g recordGraph) recordOf(ref record.Ref) *record.Record {
 	return g.records[ref]
 }
 
-func (g recordGraph) isOwner(ref record.Ref) bool { return g.recordOf(ref).Owner }
+func (g recordGraph) manages(ref record.Ref) bool { return g.recordOf(ref).Manages() }
 
 func (g recordGraph) active(refs []record.Ref) []record.Ref {
 	return slices.DeleteFunc(slices.Clone(refs), func(ref record.Ref) bool { return !g.recordOf(ref).Active() })
@@ -83,6 +103,6 @@ func (g recordGraph) referentsOf(ref record.Ref) []record.Ref {
 func (g recordGraph) deadlocked(ref record.Ref, dependants []record.Ref) bool {
 	referents := sets.New(graph.Reachable(g.referentsOf, ref)...)
 	return referents.HasAny(dependants...) && !slices.ContainsFunc(graph.Reachable(g.dependantsOf, ref), func(d record.Ref) bool {
-		return g.isOwner(d) && (!g.recordOf(d).WaitingForDependants || !referents.Has(d))
+		return g.manages(d) && (!g.recordOf(d).WaitingForDependants || !referents.Has(d))
 	})
 }

@@ -79,7 +79,8 @@ func (t triggers) objectChanged(w *watch, before, after *managed.Object) {
 		return
 	}
 	t.add(w, ref, cmp.Or(after, before), schedule.Urgent)
-	if before == nil || after == nil || !maps.Equal(before.Labels, after.Labels) {
+	if before == nil || after == nil || !maps.Equal(before.Labels, after.Labels) ||
+		!before.DeletionTimestamp.Equal(after.DeletionTimestamp) {
 		t.cluster.ObjectChanges.Notify(ref)
 	}
 }
@@ -129,7 +130,7 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 		t.claimChanged(&old, &now)
 	}
 	t.configs.recordChanged(&old, &now)
-	if old.Active() != now.Active() || old.WaitingForDependants != now.WaitingForDependants || old.Owner != now.Owner ||
+	if old.Active() != now.Active() || old.WaitingForDependants != now.WaitingForDependants || old.Manages() != now.Manages() ||
 		!slices.Equal(old.DependsOn, now.DependsOn) {
 		t.dependenceChanged(&old, &now)
 	}
@@ -144,7 +145,8 @@ func (t triggers) keep(e *record.Entry) {
 
 func offersOtherValues(old, now *record.Record) bool {
 	if !old.Usable() || !now.Usable() {
-		return old.Usable() != now.Usable()
+		// A record that goes lets an optional value go too.
+		return old.Usable() != now.Usable() || old.Owner && !now.Owner
 	}
 	sameSecrets := slices.Equal(old.Hidden, now.Hidden) && slices.Equal(old.Shape.Sensitive, now.Shape.Sensitive)
 	return old.UID != now.UID || !old.State.Equal(now.State) || !sameSecrets || old.Shape.Type != now.Shape.Type

@@ -111,8 +111,10 @@ type Review struct {
 
 // Dependencies tie the resource to those of other objects.
 type Dependencies struct {
-	// DependsOn are the objects whose resources must outlast this one.
+	// DependsOn are the objects whose resources must outlast this one: those that it is built on, and those that its
+	// spec names. Unapplied are the ones that only the spec names, as no apply has used them yet.
 	DependsOn []Ref `json:"dependsOn,omitempty"`
+	Unapplied []Ref `json:"unapplied,omitempty"`
 	// ConfigReads are those of DependsOn that the provider configuration takes from. No destroy works without them.
 	ConfigReads []Ref `json:"configReads,omitempty"`
 	// Selections are the selectors' choices, by field and selector.

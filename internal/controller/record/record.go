@@ -120,6 +120,13 @@ const NamePrefix = "graft-record-"
 // RecordName returns the name of the Secret that holds the object's record.
 func (r Ref) RecordName() string { return NamePrefix + Hash(r.Group, r.Kind, r.Namespace, r.Name) }
 
+// IsName says whether a text can be the result of RecordName.
+func IsName(text string) bool {
+	digest, prefixed := strings.CutPrefix(text, NamePrefix)
+	_, err := hex.DecodeString(digest)
+	return prefixed && err == nil
+}
+
 // Hash returns a digest of parts that fits a name or a label. Stored records depend on it.
 func Hash(parts ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"os"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 
@@ -50,8 +51,10 @@ func openWhole(t *testing.T, file string) (r Record) {
 
 func TestFormat2OpensWhole(t *testing.T) {
 	r := openWhole(t, "testdata/format2.json")
+	// The first is not stored. The others are later additions, which an earlier release ignores.
+	absent := []string{"Displaced", "Unapplied"}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Record]()) {
-		if reflect.ValueOf(r).FieldByIndex(field.Index).IsZero() && field.Tag.Get("json") != "-" {
+		if reflect.ValueOf(r).FieldByIndex(field.Index).IsZero() && !slices.Contains(absent, field.Name) {
 			t.Errorf("%s is not read", field.Name)
 		}
 	}

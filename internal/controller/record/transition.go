@@ -61,12 +61,6 @@ func SetConfigHash(r Record, hash string) Record {
 	return r
 }
 
-// SetDependencies keeps the selectors' choices, and the objects that this one depends on.
-func SetDependencies(r Record, selections map[string][]string, dependsOn, configReads []Ref) Record {
-	r.Selections, r.DependsOn, r.ConfigReads = selections, dependsOn, configReads
-	return r
-}
-
 // SetRedaction keeps what of the state is secret.
 func SetRedaction(r Record, hidden, echoes []string) Record {
 	r.Redaction = Redaction{hidden, echoes}
@@ -115,18 +109,6 @@ func Miss(r Record, now time.Time) Record {
 	return r
 }
 
-// MarkWaitingForDependants notes that the object's deletion waits for its dependants.
-func MarkWaitingForDependants(r Record) Record {
-	r.WaitingForDependants = true
-	return r
-}
-
-// SkipDeletionOrder is a person's word that the resource may be destroyed before its dependants.
-func SkipDeletionOrder(r Record) Record {
-	r.SkipDeletionOrder = true
-	return r
-}
-
 // Accept takes the resource as it is, under the names and the configuration that the object has now.
 func Accept(r Record, n Name, config Ref, now time.Time) Record {
 	if n.External != "" && !r.HasName(n.External) {
@@ -152,5 +134,6 @@ func Reset(r Record, formerName string, now time.Time) Record {
 	empty := Record{Format: r.Format, Subject: r.Subject, Displaced: r.Displaced}
 	empty.Location = Location{Config: r.Config, ConfigHash: r.ConfigHash, FormerName: formerName}
 	empty.Provider, empty.Deposed, empty.Hidden, empty.Source = r.Provider, r.Deposed, r.Hidden, r.Source
-	return SetDependencies(empty, r.Selections, r.DependsOn, r.ConfigReads)
+	empty.Dependencies = Dependencies{DependsOn: r.DependsOn, ConfigReads: r.ConfigReads, Selections: r.Selections}
+	return empty
 }

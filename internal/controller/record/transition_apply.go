@@ -10,6 +10,10 @@ import (
 // begin is the intent to apply, under a new attempt. It uses up any approval, whatever comes of the apply.
 func begin(r Record, phase Phase) Record {
 	r.Operation = Operation{phase, rand.Text()}
+	if phase == Creating || phase == Updating {
+		// Even an apply that fails may have used them.
+		r.Unapplied = nil
+	}
 	r.Proposal, r.SecondApplyDigest = Proposal{}, r.Proposal.SecondApplyDigest
 	return r
 }
