@@ -42,6 +42,8 @@ dist:
 # Go's cache of results does not know the sources of the programs that tests start, hence -count. Tests spend much of
 # their time waiting for servers, so more run at once than a small machine has cores, and the longest package goes first.
 TEST := -count 1 -vet=off -timeout 20m -p 4 -parallel 4 ./test/runtime ./...
+# The API server, kubectl and the linker then spend less on collecting garbage.
+test cover: export GOGC ?= 300
 test:
 	@scripts/tools.sh $(TEST_TOOLS)
 	go test $(TEST)

@@ -26,16 +26,13 @@ func TestAgainstTofu(t *testing.T) {
 	if actions["create"] < 30 || actions["update"] < 20 || actions["replace"] < 30 || actions["none"] < 10 {
 		t.Errorf("the cases no longer cover each action well: %v", actions)
 	}
-	t.Run("lifecycle", func(t *testing.T) {
-		sessions := map[string]*session.Session{}
-		for name, p := range w.providers {
-			sessions[name] = session.Start(t, p.binary, p.config, w.dir)
-		}
-		for _, r := range resources {
-			t.Run(r.typ, func(t *testing.T) { compareLifecycle(t, w, r, sessions[r.provider()].Resource(t, r.typ), want) })
-		}
-	})
-	t.Run("graft plan", func(t *testing.T) { comparePlans(t, w, want) })
+	sessions := map[string]*session.Session{}
+	for name, p := range w.providers {
+		sessions[name] = session.Start(t, p.binary, p.config, w.dir)
+	}
+	for _, r := range resources {
+		t.Run(r.typ, func(t *testing.T) { compareLifecycle(t, w, r, sessions[r.provider()].Resource(t, r.typ), want) })
+	}
 }
 
 func compareLifecycle(t *testing.T, w *world, r resource, live lifecycle.Resource, want outcomes) {

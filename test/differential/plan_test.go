@@ -1,3 +1,7 @@
+//go:build e2e
+
+// Suite: terraform
+
 package differential
 
 import (
@@ -19,9 +23,10 @@ import (
 
 type object = map[string]any
 
-// comparePlans runs `graft plan` on each step's manifests, and then has a running graft apply them.
-func comparePlans(t *testing.T, w *world, want outcomes) {
-	cluster := testenv.StartCluster(t)
+// This runs `graft plan` on each step's manifests, and then has a running graft apply them.
+func TestPlansAgainstTofu(t *testing.T) {
+	w := newWorld(t)
+	want, cluster := runTofu(t, w), testenv.StartCluster(t)
 	for name, p := range w.providers {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

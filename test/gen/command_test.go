@@ -24,6 +24,7 @@ func run(t *testing.T, dir, line string) result {
 	var stdout, stderr strings.Builder
 	cmd := exec.Command(tool.Build(t, "./cmd/graft-gen"), strings.Fields(line)...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, &stdout, &stderr
+	cmd.Env = append(cmd.Environ(), "GOGC=")
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		t.Fatal(err)
 	}

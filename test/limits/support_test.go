@@ -78,7 +78,7 @@ func (in input) runIn(t *testing.T, dir string, command *exec.Cmd) {
 	caps := fmt.Sprintf(`ulimit -d %d; ulimit -t %d; exec "$@"`, cmp.Or(in.capMiB, defaultCapMiB)<<10, capSeconds)
 	cmd := exec.Command("sh", append([]string{"-c", caps, "sh"}, command.Args...)...)
 	cmd.Dir, cmd.Stdin = dir, command.Stdin
-	cmd.Env = append(command.Environ(), "PWD="+dir, "GOMAXPROCS=2",
+	cmd.Env = append(command.Environ(), "PWD="+dir, "GOMAXPROCS=2", "GOGC=",
 		"TF_CLI_CONFIG_FILE="+filepath.Join(dir, "tofurc"))
 	out, err := cmd.CombinedOutput()
 	if cmd.ProcessState == nil {

@@ -1,11 +1,11 @@
-//go:build linux
+//go:build e2e && linux
+
+// Suite: deploy
 
 package ship
 
 import (
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -15,14 +15,6 @@ import (
 	"github.com/graft-k8s/graft/internal/testing/testenv/registry"
 	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 )
-
-func helm(t *testing.T, args ...string) *exec.Cmd {
-	cmd := exec.Command(tool.Path(t, "helm"), args...)
-	cmd.Env = append(os.Environ(), "HOME="+t.TempDir(), "KUBECONFIG=", "KUBERNETES_SERVICE_HOST=")
-	return cmd
-}
-
-func chartDir() string { return filepath.Join(tool.Root(), "charts", "graft") }
 
 // release is the chart's release "graft", with the generic image and a network mirror of its providers.
 type release struct {

@@ -3,10 +3,14 @@
 package ship
 
 import (
+	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+
+	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 )
 
 const oneProvider = "providers: {google: {config: {provider: {source: hashicorp/google-beta, version: 7.10.0}}}}\n"
@@ -63,3 +67,11 @@ func TestChartTakesEmptyKeys(t *testing.T) {
 		t.Errorf("(-absent +empty):\n%s", diff)
 	}
 }
+
+func helm(t *testing.T, args ...string) *exec.Cmd {
+	cmd := exec.Command(tool.Path(t, "helm"), args...)
+	cmd.Env = append(os.Environ(), "HOME="+t.TempDir(), "KUBECONFIG=", "KUBERNETES_SERVICE_HOST=")
+	return cmd
+}
+
+func chartDir() string { return filepath.Join(tool.Root(), "charts", "graft") }

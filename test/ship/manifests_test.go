@@ -1,4 +1,6 @@
-//go:build linux
+//go:build e2e && linux
+
+// Suite: deploy
 
 package ship
 

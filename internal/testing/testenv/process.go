@@ -29,7 +29,9 @@ func Graft(t testing.TB, args ...string) *exec.Cmd {
 	t.Helper()
 	cmd := exec.Command(tool.Build(t, "./cmd/graft"), args...)
 	// A test may itself run in a pod, whose cluster and defaults are none of its business.
-	cmd.Env = append(os.Environ(), "GRAFT_CACHE_DIR="+filepath.Join(tool.Root(), "bin", "test", "cache"), "KUBERNETES_SERVICE_HOST=")
+	// The Makefile's GOGC is for the servers and tools: graft is tested with its own defaults.
+	cache := filepath.Join(tool.Root(), "bin", "test", "cache")
+	cmd.Env = append(os.Environ(), "GRAFT_CACHE_DIR="+cache, "KUBERNETES_SERVICE_HOST=", "GOGC=")
 	return cmd
 }
 
