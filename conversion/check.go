@@ -107,7 +107,18 @@ func (t trip) checkGoClient() error {
 	return err
 }
 
-func (v Version) throughGo(object *Value) (*Value, error) {
+// throughGo goes on until nothing changes, as leaving out an empty field may empty the struct around it.
+func (v Version) throughGo(object *Value) (written *Value, err error) {
+	for range maxRandomDepth {
+		if written, err = v.rewrite(object); err != nil || diff(written, object) == nil {
+			break
+		}
+		object = written
+	}
+	return written, err
+}
+
+func (v Version) rewrite(object *Value) (*Value, error) {
 	typed := v.New()
 	if err := object.Decode(typed); err != nil {
 		return nil, fmt.Errorf("the Go type of %s cannot read it: %w", v.Name, err)

@@ -21,8 +21,8 @@ const OmitZero Zero = "omit"
 func Fields(rules ...FieldRule) *Rule {
 	var up, down fieldMoves
 	for _, f := range rules {
-		up = append(up, newFieldMove(f.Old, f.New, f.Rule.forward, f.NewZero))
-		down = append(down, newFieldMove(f.New, f.Old, f.Rule.backward, f.OldZero))
+		up = append(up, newFieldMove(f.Old, f.New, f.Rule.forward, f.OldZero, f.NewZero))
+		down = append(down, newFieldMove(f.New, f.Old, f.Rule.backward, f.NewZero, f.OldZero))
 	}
 	return &Rule{up: up.compile(), down: down.compile()}
 }
@@ -32,10 +32,13 @@ type fieldMove struct {
 	omitZero bool
 	// zero stands in for an absent value.
 	zero *Value
+	// refilled says that the way back does the same.
+	refilled bool
 }
 
-func newFieldMove(from, to []string, f rule, zero Zero) fieldMove {
+func newFieldMove(from, to []string, f rule, back, zero Zero) fieldMove {
 	m := fieldMove{transfer: transfer{routeOf(from), routeOf(to), f}, omitZero: zero == OmitZero}
+	m.refilled = back != "" && back != OmitZero
 	m.zero, _ = Parse([]byte(zero)) // nil unless it is JSON
 	return m
 }
@@ -81,6 +84,7 @@ func (moves fieldMoves) compile() rule {
 // put returns what it has put into the object, or nil.
 func (m *fieldMove) put(object, value *Value, r *run) *Value {
 	if value.Type() == Null {
+		r.inexact = r.inexact || m.refilled
 		return nil
 	}
 	if len(m.from) > 1 || len(m.to) != 1 {

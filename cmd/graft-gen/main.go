@@ -29,6 +29,9 @@ Examples:
   # DeepCopy methods
   graft-gen object:headerFile=hack/boilerplate.go.txt paths=./api/...
 
+  # The conversions between API versions, and their test
+  graft-gen conversion paths=./api/...
+
   # An API reference in Markdown
   graft-gen docs paths=./api/... output:dir=docs/reference
 

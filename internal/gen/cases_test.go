@@ -73,6 +73,9 @@ func TestEveryMarkerHasACaseThatThePeerShares(t *testing.T) {
 		if strings.HasSuffix(d.Name, ":SchemaOneOf") || strings.HasSuffix(d.Name, ":SchemaAnyOf") {
 			continue // controller-gen lacks these; types/alternatives has them
 		}
+		if strings.HasPrefix(d.Name, catalog.Convert) {
+			continue // and these; conversion/markers and options/conversion-webhook have them
+		}
 		c := gentest.Load(t, "markers/"+strings.ReplaceAll(d.Name, ":", "."))
 		used := slices.ContainsFunc(slices.Collect(maps.Values(c.Input)), func(source string) bool { return strings.Contains(source, "// +"+d.Name) })
 		if !used || c.Peer != "" {

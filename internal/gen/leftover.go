@@ -13,6 +13,7 @@ import (
 	"github.com/graft-k8s/graft/internal/emit/reference"
 	"github.com/graft-k8s/graft/internal/gen/applyconfig"
 	"github.com/graft-k8s/graft/internal/gen/catalog"
+	"github.com/graft-k8s/graft/internal/gen/convgen"
 	"github.com/graft-k8s/graft/internal/gen/crdgen"
 	"github.com/graft-k8s/graft/internal/gen/deepcopy"
 	"github.com/graft-k8s/graft/internal/gen/gosource"
@@ -65,7 +66,9 @@ func (c *Command) leftoversOf(j *job.Job, options marker.Marker, r rule, set *ou
 	case catalog.Docs:
 		return matching(page(), filesBelow(r.config, "*.md")...)
 	case catalog.Object:
-		return matching(goFile(), deepCopyPaths(j, r)...)
+		return matching(goFile(), codePaths(j, r, deepcopy.FileName)...)
+	case catalog.Conversion:
+		return matching(goFile(), append(codePaths(j, r, convgen.FileName), codePaths(j, r, convgen.TestFileName)...)...)
 	case catalog.ApplyConfiguration:
 		var paths []string
 		for _, p := range j.Roots {
@@ -77,13 +80,13 @@ func (c *Command) leftoversOf(j *job.Job, options marker.Marker, r rule, set *ou
 	return nil
 }
 
-func deepCopyPaths(j *job.Job, r rule) (paths []string) {
+func codePaths(j *job.Job, r rule, name string) (paths []string) {
 	for _, p := range j.Roots {
 		if r.code == "" {
-			paths = append(paths, filepath.Join(p.DisplayDir(), deepcopy.FileName))
+			paths = append(paths, filepath.Join(p.DisplayDir(), name))
 		} else {
-			paths = append(paths, filepath.Join(r.code, deepcopy.FileName))
-			paths = append(paths, filepath.Join(r.code, p.Path, deepcopy.FileName))
+			paths = append(paths, filepath.Join(r.code, name))
+			paths = append(paths, filepath.Join(r.code, p.Path, name))
 		}
 	}
 	return paths

@@ -12,6 +12,7 @@ import (
 	"github.com/graft-k8s/graft/internal/gen/admission"
 	"github.com/graft-k8s/graft/internal/gen/applyconfig"
 	"github.com/graft-k8s/graft/internal/gen/catalog"
+	"github.com/graft-k8s/graft/internal/gen/convgen"
 	"github.com/graft-k8s/graft/internal/gen/crdgen"
 	"github.com/graft-k8s/graft/internal/gen/deepcopy"
 	"github.com/graft-k8s/graft/internal/gen/docs"
@@ -27,6 +28,7 @@ import (
 var generators = map[string]func(*job.Job, marker.Marker) []job.File{
 	catalog.CRD:                crdgen.Generate,
 	catalog.Object:             deepcopy.Generate,
+	catalog.Conversion:         convgen.Generate,
 	catalog.Webhook:            admission.Generate,
 	catalog.RBAC:               rbac.Generate,
 	catalog.SchemaPatch:        schemapatch.Generate,

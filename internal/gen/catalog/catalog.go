@@ -19,6 +19,7 @@ const (
 	SchemaPatch        = "schemapatch"
 	ApplyConfiguration = "applyconfiguration"
 	Docs               = "docs"
+	Conversion         = "conversion"
 )
 
 // Markers returns the markers that any of the generators reads, or all if none is named.
@@ -31,7 +32,8 @@ func readBy(definitions []*marker.Definition, generators []string) []*marker.Def
 }
 
 var all = sync.OnceValue(func() []*marker.Definition {
-	return slices.Concat(kindMarkers(), fieldMarkers(), validationMarkers(), topologyMarkers(), codeMarkers(), webhookMarkers(), rbacMarkers())
+	return slices.Concat(kindMarkers(), fieldMarkers(), validationMarkers(), topologyMarkers(), codeMarkers(),
+		conversionMarkers(), webhookMarkers(), rbacMarkers())
 })
 
 // schemaGenerators are those that build schemas.

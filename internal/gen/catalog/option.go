@@ -28,6 +28,8 @@ func Generators() []*marker.Definition {
 			optional("deprecatedV1beta1CompatibilityPreserveUnknownFields", marker.Bool, "Writes spec.preserveUnknownFields, to reset it on a CRD first made as v1beta1."),
 			omitVersion),
 		define(Object, 0, "Writes DeepCopy methods to zz_generated.deepcopy.go.", header, year),
+		define(Conversion, 0, "Writes the conversions between each kind's versions to zz_generated.convert.go, and a test.", header, year,
+			optional("convertible", marker.Bool, "false leaves out Hub, ConvertTo and ConvertFrom, so that the code does not import controller-runtime.")),
 		define(Webhook, 0, "Writes the admission webhook configurations to manifests.yaml.", header, year),
 		define(RBAC, 0, "Writes roles.", required("roleName", marker.String, "The name of the roles."),
 			optional("fileName", marker.String, "The file; role.yaml by default."), header, year),

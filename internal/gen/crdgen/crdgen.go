@@ -73,5 +73,8 @@ func buildKind(j *job.Job, builder *schema.Builder, k *Kind) *crd.CRD {
 	}
 	j.Diagnostics.Add(c.Merge(settings)...)
 	checkVersions(j, c, included)
+	if len(included) > 1 {
+		c.Conversion = readConversion(j, included)
+	}
 	return c
 }

@@ -4,7 +4,7 @@ import "github.com/graft-k8s/graft/internal/gen/gosource"
 
 // field copies one field of a struct that has been assigned already.
 func (w *writer) field(owner *gosource.Type, f *gosource.Field) {
-	own := f.File.Package == w.imports.pkg
+	own := f.File.Package == w.imports.Package
 	if own {
 		defer func(at gosource.Place) { w.at = at }(w.at)
 		w.at = f.Place

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/graft-k8s/graft/internal/gen/gosource"
+	"github.com/graft-k8s/graft/internal/gen/job"
 )
 
 // The limits of the code that copies types in place: its nesting, and the size of one package's file in bytes.
@@ -20,7 +21,7 @@ const (
 // writer writes one package's methods, formatted as gofmt would. In the code, in and out point to the two values.
 type writer struct {
 	*planner
-	imports *imports
+	imports *job.Imports
 	code    []byte
 	indent  int
 	// at is the field of the package being written that leads to the current type.
@@ -128,7 +129,7 @@ func elementLevels(t *gosource.Type) (levels int) {
 // type's method can reach the fields. Otherwise it returns nil.
 func (w *writer) opaqueBase(t, u *gosource.Type) *gosource.Type {
 	hidden := slices.ContainsFunc(u.Fields, func(f *gosource.Field) bool {
-		return f.File.Package != w.imports.pkg && !f.Exported() && !assignable(f.Type, 0)
+		return f.File.Package != w.imports.Package && !f.Exported() && !assignable(f.Type, 0)
 	})
 	for hidden && t.Kind == gosource.Named {
 		if t = t.Definition(); w.available(t).into {
@@ -152,7 +153,7 @@ func (w *writer) dynamic(t, u *gosource.Type) {
 
 // spell writes a type as the generated file can name it.
 func (w *writer) spell(t *gosource.Type) string {
-	pkg := w.imports.pkg
+	pkg := w.imports.Package
 	for e := t; e != nil; e = e.Elem {
 		if _, err := strconv.Atoi(e.Len); e.Kind == gosource.Array && err != nil && (e.File.Package != pkg || strings.Contains(e.Len, ".")) {
 			w.refuse("cannot name the array type %s, whose length comes from another package", e)
@@ -169,7 +170,7 @@ func (w *writer) spell(t *gosource.Type) string {
 		if !token.IsExported(d.Name) {
 			w.refuse("cannot copy the unexported type %s.%s", d.Package().Name, d.Name)
 		}
-		return w.imports.need(d.Package().Path, d.Package().Name) + "." + d.Name
+		return w.imports.Need(d.Package().Path, d.Package().Name) + "." + d.Name
 	})
 }
 

@@ -64,7 +64,7 @@ func (c *checker) unused(comment gosource.Comment) {
 	text := comment.Marker()
 	name, _, _ := strings.Cut(text[1:], "=")
 	if c.all.Lookup(text) != nil {
-		if d := c.registry.Lookup(text); d != nil && strings.HasPrefix(d.Name, "kubebuilder:") {
+		if d := c.registry.Lookup(text); d != nil && isOurs(d.Name) {
 			c.Warnf(comment.Place, placement(d), "+%s has no effect here", d.Name)
 		}
 		return
@@ -77,7 +77,7 @@ func (c *checker) unused(comment gosource.Comment) {
 		d = c.misspelt(name)
 		c.nearest[name] = d
 	}
-	switch ours := strings.HasPrefix(name, "kubebuilder:"); {
+	switch ours := isOurs(name); {
 	case d != nil && c.registry.Lookup(d.Name) != nil:
 		suggestion := fmt.Sprintf("did you mean +%s?", d.Name)
 		if len(d.Args) > 0 && strings.HasPrefix(name, d.Name) {
@@ -89,9 +89,15 @@ func (c *checker) unused(comment gosource.Comment) {
 		} else {
 			c.Errorf(comment.Place, suggestion, "unknown marker +%s", name)
 		}
+	case d == nil && strings.HasPrefix(name, catalog.Convert) && slices.Contains(c.generators, catalog.Conversion):
+		c.Errorf(comment.Place, "graft-gen conversion -w lists the markers", "unknown marker +%s", name)
 	case d == nil && ours && slices.Contains(c.generators, catalog.CRD):
 		c.Warnf(comment.Place, "graft-gen crd -w lists the markers", "unknown marker +%s is ignored", name)
 	}
+}
+
+func isOurs(name string) bool {
+	return strings.HasPrefix(name, "kubebuilder:") || strings.HasPrefix(name, "graft:")
 }
 
 // harmless reports whether ignoring a misspelling of d loses no validation.
@@ -104,7 +110,7 @@ func harmless(d *marker.Definition, comment gosource.Comment) bool {
 // misspelt returns the marker that name was meant to be, or nil if it may be another program's.
 func (c *checker) misspelt(name string) *marker.Definition {
 	owner, _, qualified := strings.Cut(name, ":")
-	if qualified && diag.Nearest(owner, []string{"kubebuilder"}) == "" {
+	if qualified && diag.Nearest(owner, []string{"kubebuilder", "graft"}) == "" {
 		return nil
 	}
 	d := c.all.Nearest(name)

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -74,6 +75,11 @@ func (j *Job) parse(d *marker.Definition, text string, at gosource.Place) *Marke
 		j.Warnf(at, doubt.Suggestion, "+%s: %s", d.Name, doubt.Message)
 	}
 	return &Marker{parsed, at}
+}
+
+// ParsedMarkers returns all the markers that have been read, in no order.
+func (j *Job) ParsedMarkers() Markers {
+	return slices.DeleteFunc(slices.Collect(maps.Values(j.parsed)), func(m *Marker) bool { return m == nil })
 }
 
 // PackageMarkers returns the markers of a package.

@@ -39,7 +39,7 @@ func (s *site) quote() {
 	}
 	if s.named == nil {
 		s.Type, s.Format = "string", ""
-	} else if !marshalsItself(s.named) {
+	} else if !MarshalsItself(s.named) {
 		s.base = &crd.Schema{Type: "string", Description: s.base.Description}
 	}
 }

@@ -82,10 +82,10 @@ func (b *Builder) basic(t *gosource.Type, s *crd.Schema) {
 	}
 }
 
-// isByte reports whether encoding/json writes a slice of t in base64.
-func isByte(t *gosource.Type) bool {
+// IsByte reports whether encoding/json writes a slice of t in base64.
+func IsByte(t *gosource.Type) bool {
 	u := t.Underlying()
-	return u.Kind == gosource.Basic && (u.Name == "byte" || u.Name == "uint8") && !marshalsItself(t)
+	return u.Kind == gosource.Basic && (u.Name == "byte" || u.Name == "uint8") && !MarshalsItself(t)
 }
 
 func (b *Builder) checkKey(t *gosource.Type) {

@@ -142,7 +142,7 @@ func (b *Builder) build(t *gosource.Type, u use) *crd.Schema {
 	case gosource.Basic:
 		b.basic(t, s.Schema)
 	case gosource.Slice, gosource.Array:
-		if t.Kind == gosource.Slice && isByte(t.Elem) {
+		if t.Kind == gosource.Slice && IsByte(t.Elem) {
 			s.Type, s.Format = "string", "byte"
 		} else {
 			s.Type, s.Items = "array", b.build(t.Elem, use{markers: u.itemMarkers(), item: true})

@@ -35,7 +35,7 @@ func (b *Builder) selfMarshalling(t *gosource.Type, u use) *crd.Schema {
 // ownFields returns the struct that a type's MarshalJSON is about. With `type A B`, that is B's, unless B marshals itself
 // too: then A's method is taken to call B's.
 func ownFields(t *gosource.Type) *gosource.Type {
-	if definition := t.Definition(); t.Decl().Alias() || marshalsItself(definition) {
+	if definition := t.Definition(); t.Decl().Alias() || MarshalsItself(definition) {
 		return definition
 	}
 	return t.Underlying()
@@ -44,7 +44,7 @@ func ownFields(t *gosource.Type) *gosource.Type {
 // warnOfLostMarshaler warns of `type A B` where B writes its own JSON, as A has none of B's methods.
 func (b *Builder) warnOfLostMarshaler(t *gosource.Type) {
 	d, from := t.Decl(), t.Definition()
-	if !d.Alias() && from.Kind == gosource.Named && marshalsItself(from) && !marshalsItself(t) {
+	if !d.Alias() && from.Kind == gosource.Named && MarshalsItself(from) && !MarshalsItself(t) {
 		b.job.Warnf(d.Place, fmt.Sprintf("write type %s = %s, or give it MarshalJSON and UnmarshalJSON", d.Name, from),
 			"%s has the schema of %s but not its methods, so Go writes JSON that does not fit", d.Name, from)
 	}
@@ -57,7 +57,8 @@ func hasUntaggedFields(t *gosource.Type) bool {
 	})
 }
 
-func marshalsItself(t *gosource.Type) bool {
+// MarshalsItself reports whether a type has MarshalJSON or MarshalText.
+func MarshalsItself(t *gosource.Type) bool {
 	return hasMethod(t, "MarshalJSON") || hasMethod(t, "MarshalText")
 }
 

@@ -1,4 +1,4 @@
-package deepcopy
+package job
 
 import (
 	"strconv"
@@ -8,31 +8,33 @@ import (
 	"github.com/graft-k8s/graft/internal/gen/gosource"
 )
 
-// imports names the packages that a generated file uses.
-type imports struct {
-	pkg     *gosource.Package
+// Imports names the packages that a generated file uses.
+type Imports struct {
+	// Package is the one that the file is in.
+	Package *gosource.Package
 	aliases map[string]string
 	// taken holds the aliases, and the names that they must not hide or be hidden by.
 	taken map[string]bool
 	lines []string
 }
 
-func newImports(pkg *gosource.Package) *imports {
+// NewImports returns none yet, for a file of that package.
+func NewImports(pkg *gosource.Package) *Imports {
 	taken := map[string]bool{"": true, pkg.Name: true}
 	for _, name := range []string{"in", "out", "key", "val", "i", "x", "c", "new", "make", "len", "copy", "type", "go", "map", "func", "interface", "default"} {
 		taken[name] = true
 	}
-	return &imports{pkg: pkg, aliases: map[string]string{}, taken: taken}
+	return &Imports{Package: pkg, aliases: map[string]string{}, taken: taken}
 }
 
-// need returns the alias of a package. As in controller-gen, the first to ask gets the last element of its
+// Need returns the alias of a package. As in controller-gen, the first to ask gets the last element of its
 // path, and later ones prefix as many more elements as it takes. An alias that uses them all ends in x.
-func (m *imports) need(path, name string) string {
+func (m *Imports) Need(path, name string) string {
 	alias, known := m.aliases[path]
 	if known {
 		return alias
 	}
-	for elements := strings.Split(path, "/"); m.taken[alias] || m.pkg.Lookup(alias) != nil; {
+	for elements := strings.Split(path, "/"); m.taken[alias] || m.Package.Lookup(alias) != nil; {
 		if len(elements) <= 1 {
 			alias += "x"
 		}
@@ -42,12 +44,23 @@ func (m *imports) need(path, name string) string {
 	}
 	m.aliases[path], m.taken[alias] = alias, true
 	line := strconv.Quote(path)
-	if alias != name || !m.pkg.Imports(path) {
+	if alias != name || !m.Package.Imports(path) {
 		line = alias + " " + line
 	}
 	m.lines = append(m.lines, line)
 	return alias
 }
+
+// Prefer is Need, but gives the package its own name if that is free.
+func (m *Imports) Prefer(path, name string) string {
+	if _, known := m.aliases[path]; !known && !m.taken[name] && m.Package.Lookup(name) == nil {
+		m.aliases[path], m.taken[name], m.lines = name, true, append(m.lines, strconv.Quote(path))
+	}
+	return m.Need(path, name)
+}
+
+// String returns the lines of the import declaration.
+func (m *Imports) String() string { return strings.Join(m.lines, "\n") }
 
 func asIdentifier(element string) string {
 	return strings.Map(func(r rune) rune {
