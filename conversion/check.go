@@ -155,7 +155,7 @@ func (t trip) checkEdited(there *Value, random *rand.Rand) error {
 
 func (t trip) withoutKept(object *Value) *Value {
 	v := object.Clone()
-	_, _ = takeKept(v)                          // this program wrote it
+	_, _ = takeKept(new(Parser), v)             // this program wrote it
 	_ = t.Convert(v, t.apiVersion(t.home.Name)) // the same content has been converted before
 	return content(v, false)
 }

@@ -44,6 +44,8 @@ type Converter struct {
 	storage int
 	// shapes holds what is known of each version's whole objects.
 	shapes []*Shape
+	// defaults holds those parts of them that lead to a default.
+	defaults []*Shape
 	// up[i] leads from version i to the next, and down[i] back.
 	up, down []*step
 }
@@ -57,7 +59,8 @@ func NewConverter(k Kind) (*Converter, error) {
 	}
 	rules := compiler{}
 	for i, v := range k.Versions {
-		if c.shapes = append(c.shapes, v.shape()); i > 0 {
+		c.shapes, c.defaults = append(c.shapes, v.shape()), append(c.defaults, v.Object.onlyDefaults())
+		if i > 0 {
 			c.addSteps(rules, k.Versions[i-1], v)
 		}
 	}
@@ -81,8 +84,10 @@ func (c *Converter) addSteps(rules compiler, older, newer Version) {
 			down: compileStep(rules, newer, older, reverseMoves(newer.Moves)),
 		}
 	}
-	c.up = append(c.up, &step{apiVersion: NewString(c.apiVersion(newer.Name)), rules: next.up, typed: next.typed})
-	c.down = append(c.down, &step{apiVersion: NewString(c.apiVersion(older.Name)), rules: next.down, typed: next.typed})
+	stepTo := func(v Version, rules rule) *step {
+		return &step{apiVersion: NewString(c.apiVersion(v.Name)), rules: rules, typed: next.typed, copies: older.Next != nil}
+	}
+	c.up, c.down = append(c.up, stepTo(newer, next.up)), append(c.down, stepTo(older, next.down))
 }
 
 // GroupKind names the kind that c converts.
@@ -112,11 +117,12 @@ func (c *Converter) find(apiVersion string) (int, error) {
 
 // Convert edits an object into the given group/version. After an error the object is of no further use.
 func (c *Converter) Convert(object *Value, apiVersion string) error {
-	return c.ConvertContext(context.Background(), object, apiVersion)
+	return c.ConvertWith(context.Background(), new(Parser), object, apiVersion)
 }
 
-// ConvertContext is Convert with a context for the author's typed functions.
-func (c *Converter) ConvertContext(ctx context.Context, object *Value, apiVersion string) error {
+// ConvertWith is Convert with a context for the author's typed functions. New values are made in the parser's memory,
+// so the object is valid only until that next parses.
+func (c *Converter) ConvertWith(ctx context.Context, parser *Parser, object *Value, apiVersion string) error {
 	at, fromErr := c.find(object.Get("apiVersion").Text())
 	end, toErr := c.find(apiVersion)
 	if err := errors.Join(fromErr, toErr); err != nil {
@@ -127,7 +133,7 @@ func (c *Converter) ConvertContext(ctx context.Context, object *Value, apiVersio
 		if end < at {
 			l.to = at - 1
 		}
-		if err := l.convert(ctx); err != nil {
+		if err := l.convert(ctx, parser); err != nil {
 			return l.describe(err)
 		}
 		at = l.to

@@ -20,6 +20,8 @@ type comparison struct {
 func (c comparison) diff() *patch {
 	got, want := c.got, c.want
 	switch {
+	case got == want:
+		return nil
 	case got.Type() != want.Type():
 	case got.Type() == Object:
 		return c.diffFields()
@@ -42,6 +44,9 @@ func (c comparison) replacement() *patch {
 func (c comparison) diffFields() *patch {
 	var p *patch
 	compare := func(key []byte, i int, got, want *Value) {
+		if got == want {
+			return
+		}
 		field := comparison{got, got, want, nil}
 		if c.defaulted != c.got {
 			field.defaulted = c.defaulted.memberValue(key, i)
@@ -51,9 +56,9 @@ func (c comparison) diffFields() *patch {
 		}
 		if changed := field.diff(); changed != nil {
 			if p == nil {
-				p = &patch{Fields: map[string]*patch{}, Implied: c.got.implied}
+				p = &patch{Implied: c.got.implied}
 			}
-			p.Fields[member{key: key}.name()] = changed
+			p.Fields = append(p.Fields, keyedPatch{key, changed})
 		}
 	}
 	matched := 0
@@ -68,6 +73,10 @@ func (c comparison) diffFields() *patch {
 		if m := c.got.members[i]; c.want.memberValue(m.key, i) == nil {
 			compare(m.key, i, m.value, nil)
 		}
+	}
+	if p != nil {
+		// The annotation must not depend on the order of an object's keys.
+		slices.SortFunc(p.Fields, func(a, b keyedPatch) int { return bytes.Compare(a.key, b.key) })
 	}
 	return p
 }

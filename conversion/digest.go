@@ -21,7 +21,7 @@ func digest(v *Value) string {
 	if v.Type() == Null {
 		return ""
 	}
-	hash := sha256.Sum256(v.appendCanonical(nil))
+	hash := sha256.Sum256(v.appendCanonical(make([]byte, 0, 128)))
 	return base64.RawURLEncoding.EncodeToString(hash[:6])
 }
 

@@ -1,10 +1,9 @@
 package conversion
 
 import (
-	"encoding/json"
+	"bytes"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 )
 
@@ -26,25 +25,28 @@ var (
 
 // kept is the content of the Annotation.
 type kept struct {
-	Format int `json:"format"`
-	// Versions holds the patch to apply on entering each version.
-	Versions map[string]*patch `json:"versions,omitempty"`
-	// Overflow marks an object that is incomplete, and so must not be stored.
-	Overflow bool `json:"overflow,omitempty"`
+	// versions holds the patch to apply on entering each version.
+	versions patchList
+	// overflow marks an object that is incomplete, and so must not be stored.
+	overflow bool
 
 	// unreadable is set for a newer format, which is passed on untouched.
 	unreadable bool
 }
 
 // takeKept removes the annotation from an object, unless it is unreadable.
-func takeKept(object *Value) (kept, error) {
+func takeKept(parser *Parser, object *Value) (kept, error) {
 	metadata := object.Get("metadata")
 	annotations := metadata.Get("annotations")
 	annotation := annotations.Get(Annotation)
 	if annotation == nil {
 		return kept{}, nil
 	}
-	k, err := parseKept(annotation.Text())
+	var text []byte
+	if annotation.typ == String {
+		text = unquoteBytes(annotation.text)
+	}
+	k, err := parseKept(parser, text)
 	if err == nil {
 		if annotations.Delete(Annotation); len(annotations.members) == 0 {
 			metadata.Delete("annotations")
@@ -54,38 +56,31 @@ func takeKept(object *Value) (kept, error) {
 }
 
 // parseKept takes a damaged annotation for an empty one, as any user can write it.
-func parseKept(text string) (kept, error) {
-	var k kept
-	err := json.Unmarshal([]byte(text), &k)
-	if k.Format > keptFormat {
+func parseKept(parser *Parser, text []byte) (kept, error) {
+	v, _ := parser.parseMore(text)
+	format := v.Get("format").integer()
+	if format > keptFormat {
 		return kept{unreadable: true}, fmt.Errorf("the annotation %s has format %d, and this graft reads format %d; "+
-			"use a newer graft", Annotation, k.Format, keptFormat)
+			"use a newer graft", Annotation, format, keptFormat)
 	}
-	if err != nil {
-		return kept{}, nil
-	}
-	maps.DeleteFunc(k.Versions, func(_ string, p *patch) bool { return p == nil })
-	if k.Format < keptFormat {
-		for version, spec := range k.Versions {
-			k.Versions[version] = &patch{Fields: map[string]*patch{"spec": spec}}
+	k := kept{versions: readPatches(v.Get("versions")), overflow: v.Get("overflow").isTrue()}
+	if format < keptFormat {
+		for i, spec := range k.versions {
+			k.versions[i].patch = &patch{Fields: patchList{{[]byte("spec"), spec.patch}}}
 		}
 	}
 	return k, nil
 }
 
 func (k *kept) set(version string, p *patch) {
-	if p == nil {
-		delete(k.Versions, version)
-		return
+	if k.versions = k.versions.without(func(key string) bool { return key == version }); p != nil {
+		k.versions = append(k.versions, keyedPatch{[]byte(version), p})
+		slices.SortFunc(k.versions, func(a, b keyedPatch) int { return bytes.Compare(a.key, b.key) })
 	}
-	if k.Versions == nil {
-		k.Versions = map[string]*patch{}
-	}
-	k.Versions[version] = p
 }
 
 // write stores the annotation, and returns an error for what does not fit. Too large an annotation would fail every
-// list of the kind. So the status goes first, which a controller can rebuild. Then the rest gives way to the Overflow
+// list of the kind. So the status goes first, which a controller can rebuild. Then the rest gives way to the overflow
 // mark, or to nothing on the way to storage, which has every live field.
 func (k kept) write(object *Value, inward bool) (err error) {
 	text := k.encode()
@@ -100,7 +95,7 @@ func (k kept) write(object *Value, inward bool) (err error) {
 		text, err = k.withoutStatus().encode(), errStatusOverflow
 	}
 	if len(text) > room {
-		text, err = kept{Overflow: !inward}.encode(), errOverflow
+		text, err = kept{overflow: !inward}.encode(), errOverflow
 	}
 	if text != "" && len(text) <= room {
 		objectAt(objectAt(object, "metadata"), "annotations").Set(Annotation, NewString(text))
@@ -109,8 +104,8 @@ func (k kept) write(object *Value, inward bool) (err error) {
 }
 
 func (k kept) withoutStatus() kept {
-	maps.DeleteFunc(k.Versions, func(_ string, p *patch) bool {
-		delete(p.Fields, "status")
+	k.versions = slices.DeleteFunc(k.versions, func(p keyedPatch) bool {
+		p.Fields = p.Fields.without(func(key string) bool { return key == "status" })
 		return len(p.Fields) == 0
 	})
 	return k
@@ -126,21 +121,19 @@ func objectAt(holder *Value, key string) *Value {
 
 // encode returns "" if there is nothing to keep.
 func (k kept) encode() string {
-	if len(k.Versions) == 0 && !k.Overflow {
+	if len(k.versions) == 0 && !k.overflow {
 		return ""
 	}
-	k.Format = keptFormat
-	text, _ := json.Marshal(k) // it holds only valid JSON
-	return string(text)
+	return string(k.appendJSON(make([]byte, 0, 512)))
 }
 
 // KeptFields returns the paths of the spec's values in an Annotation, each in the spelling of its own version. On an
 // object in its reconcile version, these are the values that were given but do not reach the provider.
 func KeptFields(annotation string) []string {
-	k, _ := parseKept(annotation)
+	k, _ := parseKept(new(Parser), []byte(annotation))
 	var paths []string
-	for p := range maps.Values(k.Versions) {
-		paths = p.Fields["spec"].appendPaths(paths, "spec")
+	for _, p := range k.versions {
+		paths = p.Fields.get("spec").appendPaths(paths, "spec")
 	}
 	slices.Sort(paths)
 	return slices.Compact(paths)
@@ -149,10 +142,9 @@ func KeptFields(annotation string) []string {
 // WithoutVersions returns an Annotation without what it keeps for retired versions, or "" if nothing is left.
 // One that has no such values, or has a newer format, is returned as it is.
 func WithoutVersions(annotation string, retired func(version string) bool) string {
-	k, _ := parseKept(annotation)
-	had := len(k.Versions)
-	maps.DeleteFunc(k.Versions, func(version string, _ *patch) bool { return retired(version) })
-	if len(k.Versions) == had {
+	k, _ := parseKept(new(Parser), []byte(annotation))
+	had := len(k.versions)
+	if k.versions = k.versions.without(retired); len(k.versions) == had {
 		return annotation
 	}
 	return k.encode()

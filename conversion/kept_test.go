@@ -115,3 +115,22 @@ func TestFormat1IsRead(t *testing.T) {
 	wantJSON(t, convert(t, rules(t), v, "v1").Get("spec").Get("forProvider"),
 		`{"ttl":"1h","rule":[{"id":"b","note":"B"},{"id":"a","note":"A"}]}`)
 }
+
+// Any user can write the annotation, so none may cause a panic or put a value of the wrong type into an object.
+func FuzzAnnotation(f *testing.F) {
+	spec := func(fields ...conversion.Field) *shape { return object(field("rule", list(object(fields...)))) }
+	c := converter(f, kindOf(ordinary("v1", spec(field("id", text))), ordinary("v2", spec(field("id", text), field("n", integer)))))
+	v1 := convert(f, c, objectAt(f, "v2", `{"rule":[{"id":"a","n":1},{"id":"b"}]}`), "v1")
+	f.Add(annotation(v1))
+	f.Add(strings.Replace(annotation(v1), `"value":1`, `"value":"one"`, 1))
+	f.Add(`{"format":2,"versions":{"v2":{"fields":{"spec":{"fields":{"rule":` +
+		`{"items":{"-1":{},"9":{}},"ids":["","x",""],"order":[5,-1,0,0,-1],"extra":[{"n":"one"},null]}}}}}}}`)
+	f.Fuzz(func(t *testing.T, kept string) {
+		v := v1.Clone()
+		v.Get("metadata").Get("annotations").Set(conversion.Annotation, conversion.NewString(kept))
+		var decoded struct{ Rule []struct{ N int } }
+		if c.Convert(v, "g/v2") == nil && parse(t, v.String()).Get("spec").Decode(&decoded) != nil {
+			t.Errorf("it became %s", v)
+		}
+	})
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -17,19 +16,24 @@ type leg struct {
 	from, to int
 }
 
-// snapshot holds an object as it was before a step. Writing it out costs far less than a copy, and it is rarely read.
-type snapshot struct {
+// workspace is the memory for what does not outlive a leg.
+type workspace struct {
+	// json holds the object as it was before rules that edit it. Writing it out costs far less than a copy, and it is
+	// rarely read.
 	json   []byte
 	parser Parser
+	// back is for the step back.
+	back Parser
+	run  run
 }
 
-var snapshots = sync.Pool{New: func() any { return new(snapshot) }}
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
 
 // convert takes the step. If that may have lost something, it takes the step back on a copy and keeps the
 // difference, so no rule and no custom function has to know what it loses.
-func (l leg) convert(ctx context.Context) error {
-	kept, err := takeKept(l.object)
-	if kept.Overflow && l.inward() {
+func (l leg) convert(ctx context.Context, parser *Parser) error {
+	kept, err := takeKept(parser, l.object)
+	if kept.overflow && l.inward() {
 		err = errOverflow
 	}
 	if err != nil && l.inward() {
@@ -37,10 +41,14 @@ func (l leg) convert(ctx context.Context) error {
 	}
 	l.fallBack(err)
 
-	before := snapshots.Get().(*snapshot)
-	defer snapshots.Put(before)
-	before.json = l.content(l.object).AppendJSON(before.json[:0])
-	exact, err := l.step(l.from, l.to).run(ctx, l.object)
+	ws, step := workspaces.Get().(*workspace), l.step(l.from, l.to)
+	defer workspaces.Put(ws)
+	original := l.content(l.object)
+	if !step.copies {
+		ws.json = original.AppendJSON(ws.json[:0])
+	}
+	ws.run = run{ctx: ctx, Parser: parser, slots: ws.run.slots[:0], scratch: ws.run.scratch}
+	exact, err := step.run(&ws.run, l.object)
 	if err != nil && !l.canServeAfter(err) {
 		return err
 	}
@@ -50,14 +58,17 @@ func (l leg) convert(ctx context.Context) error {
 
 	var lost *patch
 	if restored := l.restore(&kept); restored || !exact {
-		original, err := before.parser.Parse(before.json)
-		if err != nil {
-			return err
+		if !step.copies {
+			if original, err = ws.parser.Parse(ws.json); err != nil {
+				return err
+			}
 		}
-		lost = l.losses(ctx, original)
+		ws.back.memory.reset()
+		ws.run.Parser = &ws.back
+		lost = l.losses(&ws.run, original)
 	}
 	kept.set(l.kind.Versions[l.from].Name, lost)
-	maps.DeleteFunc(kept.Versions, func(version string, _ *patch) bool { return l.isRetired(version) })
+	kept.versions = kept.versions.without(l.isRetired)
 	l.fallBack(kept.write(l.object, l.inward()))
 	return nil
 }
@@ -80,12 +91,12 @@ func (l leg) content(object *Value) *Value { return content(object, l.editsMetad
 // restore puts back what was kept for the version that the object has entered, and reports whether there was any.
 func (l leg) restore(k *kept) bool {
 	version := l.kind.Versions[l.to]
-	p := k.Versions[version.Name]
+	p := k.versions.get(version.Name)
 	if k.set(version.Name, nil); p == nil || p.Fields == nil {
 		return false
 	}
 	var r restorer
-	setContent(l.object, r.apply(p, l.content(l.object), version.Object, ""), l.editsMetadata())
+	setContent(l.object, r.apply(p, l.content(l.object), version.Object), l.editsMetadata())
 	if len(r.lost) > 0 {
 		l.fallBack(fmt.Errorf("the kept values at %s are dropped, as the list has changed and it is not certain "+
 			"which item they belong to", strings.Join(r.lost, ", ")))
@@ -94,29 +105,29 @@ func (l leg) restore(k *kept) bool {
 }
 
 // losses returns the patch that the way back needs to arrive at the original.
-func (l leg) losses(ctx context.Context, original *Value) *patch {
-	c := comparison{got: l.preview(ctx, l.object), want: original, shape: l.shapes[l.from]}
+func (l leg) losses(r *run, original *Value) *patch {
+	c := comparison{got: l.preview(r, l.object), want: original, shape: l.shapes[l.from]}
 	c.defaulted = c.got
 	p := c.diff()
 	if p == nil {
 		return nil
 	}
-	if defaulted := l.kind.Versions[l.to].Object.withDefaults(l.object); defaulted != l.object {
-		c.defaulted = l.preview(ctx, defaulted)
+	if defaulted := l.defaults[l.to].withDefaults(l.object); defaulted != l.object {
+		c.defaulted = l.preview(r, defaulted)
 		return c.diff()
 	}
 	return p
 }
 
 // preview returns what the step back would give. Where a function fails, that is as far as the rules got.
-func (l leg) preview(ctx context.Context, object *Value) *Value {
+func (l leg) preview(r *run, object *Value) *Value {
 	scratch := object.shallowClone()
 	for i, m := range scratch.members {
-		if isContent(m) || l.editsMetadata() {
+		if isContent(m) && !l.step(l.to, l.from).copies || string(m.key) == "metadata" && l.editsMetadata() {
 			scratch.members[i].value = m.value.Clone()
 		}
 	}
-	_, _ = l.step(l.to, l.from).run(ctx, scratch)
+	_, _ = l.step(l.to, l.from).run(r, scratch)
 	return l.content(scratch)
 }
 

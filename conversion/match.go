@@ -17,9 +17,9 @@ func MatchItems(before, after []*Value) []int { return identify(before, nil).mat
 // identity is what is remembered of a list's items in order to find them again.
 type identity struct {
 	// Keys are the fields that tell the items apart. Without any, all values count.
-	Keys []string `json:"keys,omitempty"`
+	Keys []string
 	// IDs holds each item's fingerprint.
-	IDs []string `json:"ids,omitempty"`
+	IDs []string
 }
 
 // identify prefers the list's own keys, and then the name, which by Kubernetes' conventions identifies an item.

@@ -18,16 +18,20 @@ type Parser struct {
 	data []byte
 	at   int
 
-	values  []Value
-	members []member
+	memory arena
 	// open holds the members of the containers that have not ended yet.
 	open []member
 }
 
 // Parse is like the function Parse, but its result is valid only until the next call.
 func (p *Parser) Parse(data []byte) (*Value, error) {
-	p.data, p.at = data, 0
-	p.values, p.members, p.open = p.values[:0], p.members[:0], p.open[:0]
+	p.memory.reset()
+	return p.parseMore(data)
+}
+
+// parseMore leaves earlier results valid.
+func (p *Parser) parseMore(data []byte) (*Value, error) {
+	p.data, p.at, p.open = data, 0, p.open[:0]
 	v := p.value(0)
 	p.peek()
 	if v == nil || p.at < len(data) {
@@ -71,7 +75,7 @@ func (p *Parser) value(depth int) *Value {
 		return p.container(List, ']', depth+1)
 	case '"':
 		if text, _ := p.quoted(); text != nil {
-			return p.add(Value{typ: String, text: text})
+			return p.memory.newValue(Value{typ: String, text: text})
 		}
 		return nil
 	}
@@ -101,9 +105,9 @@ func (p *Parser) container(typ Type, end byte, depth int) *Value {
 		}
 		p.open = append(p.open, m)
 	}
-	members := p.keep(p.open[first:])
+	members := append(p.memory.newMembers(len(p.open)-first), p.open[first:]...)
 	p.open = p.open[:first]
-	return p.add(Value{typ: typ, members: members})
+	return p.memory.newValue(Value{typ: typ, members: members})
 }
 
 func (p *Parser) key() []byte {
@@ -170,12 +174,12 @@ func (p *Parser) literal() *Value {
 	case "":
 		return nil
 	case "null":
-		return p.add(Value{typ: Null, text: text})
+		return p.memory.newValue(Value{typ: Null, text: text})
 	case "true", "false":
-		return p.add(Value{typ: Bool, text: text})
+		return p.memory.newValue(Value{typ: Bool, text: text})
 	default:
 		if digits && text[0] != '0' || isNumber(text) {
-			return p.add(Value{typ: Number, text: text})
+			return p.memory.newValue(Value{typ: Number, text: text})
 		}
 		return nil
 	}
@@ -184,22 +188,4 @@ func (p *Parser) literal() *Value {
 func isNumber(text []byte) bool {
 	return len(text) > 0 && (text[0] == '-' || '0' <= text[0] && text[0] <= '9') && text[len(text)-1] > ' ' &&
 		json.Valid(text)
-}
-
-// add and keep leave a full block to the values that point into it, and start a larger one.
-func (p *Parser) add(v Value) *Value {
-	if len(p.values) == cap(p.values) {
-		p.values = make([]Value, 0, max(16, 2*cap(p.values)))
-	}
-	p.values = append(p.values, v)
-	return &p.values[len(p.values)-1]
-}
-
-func (p *Parser) keep(members []member) []member {
-	if len(p.members)+len(members) > cap(p.members) {
-		p.members = make([]member, 0, max(16, 2*cap(p.members), len(members)))
-	}
-	start := len(p.members)
-	p.members = append(p.members, members...)
-	return p.members[start:len(p.members):len(p.members)]
 }

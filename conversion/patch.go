@@ -11,56 +11,81 @@ import (
 type patch struct {
 	// Fields patches an object. Implied says that the other version has no such object, so that nobody can have
 	// meant to delete it.
-	Fields  map[string]*patch `json:"fields,omitempty"`
-	Implied bool              `json:"implied,omitempty"`
+	Fields  patchList
+	Implied bool
 
 	// Items patches a list, by the index that each item had. The next four fields find those items again.
-	Items map[int]*patch `json:"items,omitempty"`
+	Items map[int]*patch
 	identity
 	// Single says that the list has room for one item in the other version.
-	Single bool `json:"single,omitempty"`
+	Single bool
 	// Untouched is the digest of the list with only the other version's defaults added.
-	Untouched string `json:"untouched,omitempty"`
+	Untouched string
 	// Sums are the digests of whole items, by which format 1 knew them.
-	Sums []string `json:"sums,omitempty"`
+	Sums []string
 	// Order is set if the round trip moves or drops items. It lists their indexes, with -1 for the next of Extra.
-	Order []int    `json:"order,omitempty"`
-	Extra []*Value `json:"extra,omitempty"`
+	Order []int
+	Extra []*Value
 
 	// Otherwise Value replaces the value whose digest is Was. Each is empty for an absent value.
-	Was   string `json:"was,omitempty"`
-	Value *Value `json:"value,omitempty"`
+	Was   string
+	Value *Value
 	// Defaulted applies instead if the value has changed, which the other version's defaults may have done.
-	Defaulted *patch `json:"defaulted,omitempty"`
+	Defaulted *patch
 }
 
-// restorer applies patches. Any user can write them, so it puts back no value that has the wrong type for its shape.
+// patchList holds patches by their keys, which are in canonical form.
+type patchList []keyedPatch
+
+type keyedPatch struct {
+	key []byte
+	*patch
+}
+
+func (l patchList) get(key string) *patch {
+	for _, p := range l {
+		if string(p.key) == key {
+			return p.patch
+		}
+	}
+	return nil
+}
+
+func (l patchList) without(drop func(key string) bool) patchList {
+	return slices.DeleteFunc(l, func(p keyedPatch) bool { return drop(string(p.key)) })
+}
+
+// restorer applies patches, to a copy of what they change. Any user can write them, so it puts back no value that has
+// the wrong type for its shape.
 type restorer struct {
 	// lost holds the paths of kept values whose list item could not be told from the others.
 	lost []string
+	// path leads to the value at hand.
+	path []byte
 }
 
-func (r *restorer) apply(p *patch, v *Value, s *Shape, path string) *Value {
+func (r *restorer) apply(p *patch, v *Value, s *Shape) *Value {
 	switch {
 	case p == nil:
 	case p.Fields != nil:
-		return r.applyFields(p, v, s, path)
+		return r.applyFields(p, v, s)
 	case p.Items != nil || p.Order != nil:
 		if v.Type() == List {
-			r.applyItems(p, v, s.at(nil), path)
+			v = v.shallowClone()
+			r.applyItems(p, v, s.at(nil))
 		}
 	case !s.holds(p.Value):
 	case digest(v) == p.Was:
 		return p.Value
 	case p.Defaulted != nil:
-		v = r.apply(p.Defaulted, v, s, path)
+		v = r.apply(p.Defaulted, v, s)
 	case p.Was == "":
-		fillAbsent(v, p.Value)
+		v = fillAbsent(v, p.Value)
 	}
 	return v
 }
 
-func (r *restorer) applyFields(p *patch, v *Value, s *Shape, path string) *Value {
+func (r *restorer) applyFields(p *patch, v *Value, s *Shape) *Value {
 	object := v
 	if v.Type() == Null && p.Implied && s.holds(NewObject()) {
 		object = NewObject()
@@ -68,39 +93,44 @@ func (r *restorer) applyFields(p *patch, v *Value, s *Shape, path string) *Value
 	if object.Type() != Object {
 		return v
 	}
-	for _, key := range slices.Sorted(maps.Keys(p.Fields)) {
-		object.Set(key, r.apply(p.Fields[key], object.Get(key), s.at([]byte(key)), path+"."+key))
+	object = object.shallowClone()
+	here := len(r.path)
+	for _, f := range p.Fields {
+		key := member{key: f.key}.name()
+		r.path = append(append(r.path[:here], '.'), key...)
+		object.Set(key, r.apply(f.patch, object.Get(key), s.at(f.key)))
 	}
-	if len(object.members) == 0 {
+	if len(object.members) == 0 && v.Type() == Null {
 		return v
 	}
 	return object
 }
 
 // fillAbsent adds the kept fields to an object that has appeared in the meantime, as when a defaulter has made it.
-func fillAbsent(v, kept *Value) {
-	if v.Type() != Object {
-		return
+func fillAbsent(v, kept *Value) *Value {
+	if v.Type() == Null {
+		return kept
 	}
-	for key, value := range kept.Members() {
-		if present := v.Get(key); present.Type() == Null {
-			v.Set(key, value)
-		} else {
-			fillAbsent(present, value)
+	if v.Type() == Object {
+		v = v.shallowClone()
+		for key, value := range kept.Members() {
+			v.Set(key, fillAbsent(v.Get(key), value))
 		}
 	}
+	return v
 }
 
-func (r *restorer) applyItems(p *patch, list *Value, elem *Shape, path string) {
-	origins := p.origins(list)
+func (r *restorer) applyItems(p *patch, list *Value, elem *Shape) {
+	origins, here := p.origins(list), len(r.path)
 	for i, before := range origins {
-		list.members[i].value = r.apply(p.Items[before], list.members[i].value, elem, itemPath(path, i))
+		r.path = append(r.path[:here], itemPath("", i)...)
+		list.members[i].value = r.apply(p.Items[before], list.members[i].value, elem)
 	}
 	// If every item is accounted for, the others were removed, and their values go with them.
 	if slices.Contains(origins, -1) {
 		for _, before := range slices.Sorted(maps.Keys(p.Items)) {
 			if !slices.Contains(origins, before) {
-				r.lost = p.Items[before].appendPaths(r.lost, itemPath(path, before))
+				r.lost = p.Items[before].appendPaths(r.lost, itemPath(string(r.path[:here]), before))
 			}
 		}
 	}
@@ -174,8 +204,8 @@ func (p *patch) walk(path string, visit func(path string, leaf *patch)) {
 	if p.Fields == nil && p.Items == nil || p.Order != nil {
 		visit(path, p)
 	}
-	for _, key := range slices.Sorted(maps.Keys(p.Fields)) {
-		p.Fields[key].walk(path+"."+key, visit)
+	for _, f := range p.Fields {
+		f.walk(path+"."+member{key: f.key}.name(), visit)
 	}
 	for _, i := range slices.Sorted(maps.Keys(p.Items)) {
 		p.Items[i].walk(itemPath(path, i), visit)

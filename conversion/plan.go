@@ -5,18 +5,23 @@ import (
 	"slices"
 )
 
-// A rule turns a value of one shape into one of another. It may edit its argument, and returns nil if the
-// other shape has no place for the value. A nil rule means that both shapes are alike.
+// A rule turns a value of one shape into one of another. It returns nil if the other shape has no place for the
+// value. A nil rule means that both shapes are alike. Those that follow from shapes edit their argument; those of a
+// Rule never do.
 type rule func(v *Value, r *run) *Value
 
 // run is the state of one conversion.
 type run struct {
 	// inexact is set unless converting back is sure to give the same value.
 	inexact bool
-	// ctx and metadata are for the author's functions, and err is the first error that one has returned.
-	ctx      context.Context
-	metadata *Value
-	err      error
+	// The author's functions get funcContext, which joins ctx and metadata. err is the first error that one returns.
+	ctx, funcContext context.Context
+	metadata         *Value
+	err              error
+	// A Rule makes its values in the parser's memory, and holds those that are on the move in slots.
+	*Parser
+	slots   []*Value
+	scratch []byte
 }
 
 func (f rule) apply(v *Value, r *run) *Value {
@@ -60,7 +65,8 @@ func (c compiler) choose(from, to *Shape, moves []Move) rule {
 	case from.Type == List:
 		return unwrap(c.compile(from.Elem, to, moves))
 	case to.Type == List:
-		return wrap(c.compile(from, to.Elem, moves))
+		item := c.compile(from, to.Elem, moves)
+		return wrap(item, eachItem(item))
 	case from.Type == Object && to.Type == Object:
 		return c.object(from, to, moves)
 	case from.Type == to.Type:
@@ -132,9 +138,9 @@ func unwrap(item rule) rule {
 	}
 }
 
-// wrap makes a list of one item. A value that is a list already stays one.
-func wrap(item rule) rule {
-	each := inexact(eachItem(item))
+// wrap makes a list of one item. A value that is a list already stays one, and goes to the rule for lists.
+func wrap(item, list rule) rule {
+	each := inexact(list)
 	return func(v *Value, r *run) *Value {
 		if v.typ == List {
 			return each(v, r)

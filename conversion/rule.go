@@ -12,6 +12,7 @@ import (
 // rules of Go types with the functions that return one. A nil or zero Rule changes nothing.
 //
 // A rule need not be exact. It leaves out what the other version cannot hold, and the Converter keeps that.
+// Its result shares all that is unchanged with its input, which makes that cheap to find.
 type Rule struct {
 	up, down rule
 	// typed says that it replaces its value with the result of a function of the author's.
@@ -37,10 +38,22 @@ func (p *Rule) backward(v *Value, r *run) *Value {
 func Reverse(p *Rule) *Rule { return &Rule{up: p.backward, down: p.forward} }
 
 // Each converts the items of a list or the values of a map.
-func Each(item *Rule) *Rule { return &Rule{up: eachItem(item.forward), down: eachItem(item.backward)} }
+func Each(item *Rule) *Rule { return &Rule{up: mapItems(item.forward), down: mapItems(item.backward)} }
+
+func mapItems(item rule) rule {
+	return func(v *Value, r *run) *Value {
+		e := editor{original: v, run: r}
+		for i, m := range v.members {
+			e.keep(i, member{m.key, item(m.value, r)})
+		}
+		return e.result()
+	}
+}
 
 // First converts a list to its first item.
-func First(item *Rule) *Rule { return &Rule{up: unwrap(item.forward), down: wrap(item.backward)} }
+func First(item *Rule) *Rule {
+	return &Rule{up: unwrap(item.forward), down: wrap(item.backward, mapItems(item.backward))}
+}
 
 // Text converts a Bool, Number or Integer to a string.
 func Text(from Type) *Rule {
@@ -121,7 +134,7 @@ func (k keyed) toList(v *Value, r *run) *Value {
 		if value = k.item.forward(value, r); k.value != "" {
 			item.Set(k.value, value)
 		} else if value.Type() == Object {
-			item = value
+			item = value.shallowClone()
 		}
 		item.Set(k.key, NewString(key))
 		items = append(items, item)
@@ -133,6 +146,10 @@ func (k keyed) toList(v *Value, r *run) *Value {
 func (k keyed) toMap(v *Value, r *run) *Value {
 	entries := NewObject()
 	for _, item := range v.Items() {
+		if item.typ != Object {
+			continue
+		}
+		item = item.shallowClone()
 		key := item.Delete(k.key).Text()
 		if k.value != "" {
 			item = item.Get(k.value)

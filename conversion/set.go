@@ -62,7 +62,7 @@ func ConvertObject[Dst any](ctx context.Context, s *Set, kind string, src any, f
 	}
 	object.Set("apiVersion", NewString(c.apiVersion(from)))
 	object.Set("kind", NewString(kind))
-	if err := c.ConvertContext(ctx, object, c.apiVersion(to)); err != nil {
+	if err := c.ConvertWith(ctx, new(Parser), object, c.apiVersion(to)); err != nil {
 		return err
 	}
 	var empty Dst

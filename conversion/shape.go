@@ -1,6 +1,9 @@
 package conversion
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
 
 // Shape describes the values that one place in one version can hold. Shapes are immutable, and
 // equal parts may be shared.
@@ -116,4 +119,46 @@ func (s *Shape) withDefaults(v *Value) *Value {
 		}
 	}
 	return result
+}
+
+// onlyDefaults returns a shape without the parts that lead to no default, or nil if nothing is left.
+func (s *Shape) onlyDefaults() *Shape {
+	// All shapes are found first, as they may form cycles.
+	parents, pruned := map[*Shape][]*Shape{}, map[*Shape]*Shape{}
+	var find func(s, parent *Shape)
+	find = func(s, parent *Shape) {
+		if s == nil {
+			return
+		}
+		if parents[s] = append(parents[s], parent); len(parents[s]) == 1 {
+			find(s.Elem, s)
+			for _, f := range s.Fields {
+				find(f.Shape, s)
+			}
+		}
+	}
+	var mark func(*Shape)
+	mark = func(s *Shape) {
+		if s != nil && pruned[s] == nil {
+			pruned[s] = &Shape{Type: s.Type}
+			for _, parent := range parents[s] {
+				mark(parent)
+			}
+		}
+	}
+	find(s, nil)
+	for s := range parents {
+		if slices.ContainsFunc(s.Fields, func(f Field) bool { return f.Default != "" }) {
+			mark(s)
+		}
+	}
+	for s, p := range pruned {
+		p.Elem = pruned[s.Elem]
+		for _, f := range s.Fields {
+			if f.Shape = pruned[f.Shape]; f.Shape != nil || f.Default != "" {
+				p.Fields = append(p.Fields, f)
+			}
+		}
+	}
+	return pruned[s]
 }

@@ -1,7 +1,6 @@
 package conversion
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -15,6 +14,8 @@ type step struct {
 	custom []Func
 	// typed says that the rules hand the whole object to a function of the author's.
 	typed bool
+	// copies says that the rules leave their input as it is.
+	copies bool
 }
 
 // compileStep derives the rules from the shapes of two versions.
@@ -55,17 +56,19 @@ type customError struct{ error }
 func (e customError) Unwrap() error { return e.error }
 
 // run reports whether the step back is sure to restore the object.
-func (s *step) run(ctx context.Context, object *Value) (exact bool, err error) {
+func (s *step) run(r *run, object *Value) (exact bool, err error) {
 	var source *Value
-	if s.editsMetadata() {
+	if len(s.custom) > 0 {
 		source = object.Clone()
 	}
-	r := run{ctx: ctx, metadata: object.Get("metadata")}
-	result := s.rules.apply(object, &r)
-	object.Set("apiVersion", s.apiVersion)
+	r.metadata, r.inexact, r.err = object.Get("metadata"), false, nil
+	result := s.rules.apply(object, r)
 	if s.typed && r.err == nil {
 		r.err = adopt(object, result)
+	} else if !s.typed {
+		object.members = result.members
 	}
+	object.Set("apiVersion", s.apiVersion)
 	if r.err != nil || len(s.custom) == 0 {
 		return !r.inexact && r.err == nil, r.err
 	}
@@ -119,7 +122,7 @@ func isContent(m member) bool {
 
 // content returns what a conversion may change of an object, sharing its values.
 func content(object *Value, withMetadata bool) *Value {
-	c := NewObject()
+	c := &Value{typ: Object, members: make([]member, 0, len(object.members))}
 	for _, m := range object.members {
 		if isContent(m) {
 			c.members = append(c.members, m)

@@ -2,6 +2,7 @@ package conversion
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"reflect"
 )
@@ -30,12 +31,20 @@ func typedRule[In, Out any](f TypedFunc[In, Out]) rule {
 	return func(v *Value, r *run) (result *Value) {
 		r.inexact = true
 		err := guarded(func() (err error) {
+			if r.funcContext == nil {
+				r.funcContext = context.WithValue(r.ctx, metadataKey{}, r.metadata)
+			}
 			in, out := new(In), new(Out)
-			if err = v.Decode(in); err == nil {
-				err = f(context.WithValue(r.ctx, metadataKey{}, r.metadata), in, out)
+			r.scratch = v.AppendJSON(r.scratch[:0])
+			if err = json.Unmarshal(r.scratch, in); err == nil {
+				err = f(r.funcContext, in, out)
+			}
+			var written []byte
+			if err == nil {
+				written, err = json.Marshal(out)
 			}
 			if err == nil {
-				result, err = ValueOf(out)
+				result, err = r.parseMore(written)
 			}
 			return err
 		})

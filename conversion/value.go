@@ -46,7 +46,12 @@ type member struct {
 	value *Value
 }
 
-func (m member) name() string { return unquote(slices.Concat([]byte{'"'}, m.key, []byte{'"'})) }
+func (m member) name() string {
+	if bytes.IndexByte(m.key, '\\') < 0 {
+		return string(m.key)
+	}
+	return unquote(slices.Concat([]byte{'"'}, m.key, []byte{'"'}))
+}
 
 // NewObject returns an empty object.
 func NewObject() *Value { return &Value{typ: Object} }
@@ -252,30 +257,4 @@ func (v *Value) UnmarshalJSON(data []byte) error {
 		*v = *parsed
 	}
 	return err
-}
-
-// canonicalKey gives the one spelling that keys are compared in: that of encoding/json.
-func canonicalKey(key string) string {
-	for i := range len(key) {
-		if !plain[key[i]] {
-			quoted := quote(key)
-			return string(quoted[1 : len(quoted)-1])
-		}
-	}
-	return key
-}
-
-func quote(s string) []byte {
-	quoted, _ := json.Marshal(s) // a string always encodes
-	return quoted
-}
-
-// unquote takes a valid JSON string.
-func unquote(quoted []byte) string {
-	if bytes.IndexByte(quoted, '\\') < 0 {
-		return string(quoted[1 : len(quoted)-1])
-	}
-	var s string
-	_ = json.Unmarshal(quoted, &s) // the parser has checked it
-	return s
 }

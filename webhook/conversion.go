@@ -36,9 +36,9 @@ type Converter interface {
 	Convert(object *conversion.Value, apiVersion string) error
 }
 
-// contextConverter is a Converter that takes the request's context.
-type contextConverter interface {
-	ConvertContext(ctx context.Context, object *conversion.Value, apiVersion string) error
+// requestConverter is a Converter that takes the request's context and memory.
+type requestConverter interface {
+	ConvertWith(ctx context.Context, parser *conversion.Parser, object *conversion.Value, apiVersion string) error
 }
 
 // Conversion answers the API server's ConversionReviews for any number of kinds, whether or not their
@@ -115,7 +115,7 @@ func (c *Conversion) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, err.Error(), status)
 		return
 	}
-	ws.response = c.answer(r.Context(), ws.response[:0], review)
+	ws.response = c.answer(r.Context(), ws, review)
 	w.Header().Set("Content-Type", "application/json")
 	w.Header().Set("Content-Length", strconv.Itoa(len(ws.response)))
 	_, _ = w.Write(ws.response) // the client has gone
@@ -133,13 +133,13 @@ func (ws *workspace) read(r *http.Request) (*conversion.Value, error) {
 	return review, err
 }
 
-func (c *Conversion) answer(ctx context.Context, b []byte, review *conversion.Value) []byte {
-	request := review.Get("request")
+func (c *Conversion) answer(ctx context.Context, ws *workspace, review *conversion.Value) []byte {
+	b, request := ws.response[:0], review.Get("request")
 	b = review.Get("apiVersion").AppendJSON(append(b, `{"kind":"ConversionReview","apiVersion":`...))
 	b = request.Get("uid").AppendJSON(append(b, `,"response":{"uid":`...))
 	objects, apiVersion := request.Get("objects"), request.Get("desiredAPIVersion").Text()
 	for _, object := range objects.Items() {
-		if err := c.convert(ctx, object, apiVersion); err != nil {
+		if err := c.convert(ctx, ws, object, apiVersion); err != nil {
 			conversionFailures.Inc()
 			logger.Error(err, "a conversion failed")
 			b = conversion.NewString(err.Error()).AppendJSON(append(b, `,"result":{"status":"Failure","message":`...))
@@ -150,7 +150,9 @@ func (c *Conversion) answer(ctx context.Context, b []byte, review *conversion.Va
 	return append(b, "}}"...)
 }
 
-func (c *Conversion) convert(ctx context.Context, object *conversion.Value, apiVersion string) (err error) {
+func (c *Conversion) convert(
+	ctx context.Context, ws *workspace, object *conversion.Value, apiVersion string,
+) (err error) {
 	group, from, _ := strings.Cut(object.Get("apiVersion").Text(), "/")
 	kind := schema.GroupKind{Group: group, Kind: object.Get("kind").Text()}
 	c.mu.RLock()
@@ -159,8 +161,8 @@ func (c *Conversion) convert(ctx context.Context, object *conversion.Value, apiV
 	if converter == nil {
 		return fmt.Errorf("no conversion is set up for %s/%s, Kind=%s", group, from, kind.Kind)
 	}
-	if withContext, ok := converter.(contextConverter); ok {
-		err = withContext.ConvertContext(ctx, object, apiVersion)
+	if withRequest, ok := converter.(requestConverter); ok {
+		err = withRequest.ConvertWith(ctx, &ws.parser, object, apiVersion)
 	} else {
 		err = converter.Convert(object, apiVersion)
 	}

@@ -87,11 +87,15 @@ func (pl *plan) writeMove(m move) []string {
 		old: old.node, new: next.node, markers: old.markers, site: pl.siteOf(m.from),
 		oldOnly: pl.oldOnly.below(m.from), newOnly: pl.newOnly.below(m.to),
 	})
-	// A struct that a field leaves may be absent, and a rule for a whole value may give anything.
-	whole := rule != "" && (old.typ != next.typ || old.elem == nil && old.object == nil ||
-		slices.ContainsFunc(slices.Concat(old.markers, old.node.markers), isWholeFunc))
-	oldZero := old.zeroOnEntering(next, whole || len(m.to) > 1 && old.zeroMode() == writesZero)
-	newZero := next.zeroOnEntering(old, whole || len(m.from) > 1 && next.zeroMode() == writesZero)
+	// A rule or a move may empty a value, and a struct that a field comes out of may be absent.
+	reshaped := func(f *field, from []string, moved claims) bool {
+		if f.zeroMode() == writesZero {
+			return moved != nil || len(from) > 1 || rule != "" && f.object == nil
+		}
+		return moved != nil || rule != ""
+	}
+	oldZero := old.zeroOnEntering(next, reshaped(old, m.to, pl.newOnly.below(m.to)))
+	newZero := next.zeroOnEntering(old, reshaped(next, m.from, pl.oldOnly.below(m.from)))
 	if unset := pl.own(old.markers).Get(catalog.ConvertZeroIsUnset); unset != nil {
 		pl.used.note(unset, "")
 		newZero = conversion.OmitZero
@@ -154,11 +158,13 @@ func (cs claims) zeroOf(f *field) conversion.Zero {
 
 func (f *file) fieldRule(m move, rule string, oldZero, newZero conversion.Zero) string {
 	zero := func(z conversion.Zero) string {
-		switch z {
-		case "":
+		switch value, omit := strings.CutPrefix(string(z), string(conversion.OmitZero)); {
+		case z == "":
 			return ""
-		case conversion.OmitZero:
+		case omit && value == "":
 			return f.library() + ".OmitZero"
+		case omit:
+			return f.library() + ".OmitZero + " + literal(value)
 		}
 		return literal(string(z))
 	}

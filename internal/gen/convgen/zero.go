@@ -44,6 +44,9 @@ func (f *field) zeroOnEntering(from *field, reshaped bool) conversion.Zero {
 	case mode == writesZero:
 		return conversion.Zero(f.zeroJSON())
 	case mode == omitsZero && from != nil:
+		if zero := f.zeroJSON(); (f.object != nil || f.encoding != "") && zero != "{}" {
+			return conversion.OmitZero + conversion.Zero(zero)
+		}
 		return conversion.OmitZero
 	}
 	return ""
