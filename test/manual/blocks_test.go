@@ -90,9 +90,11 @@ func (r *reader) admit(manifests string) (refusal error) {
 // imports has the packages that Go blocks may use, by their names there.
 var imports = map[string]string{
 	"context": "context", "strings": "strings", "corev1": "k8s.io/api/core/v1",
-	"config":     "github.com/graft-k8s/graft/config",
-	"conversion": "github.com/graft-k8s/graft/conversion",
-	"webhook":    "github.com/graft-k8s/graft/webhook",
+	"metav1": "k8s.io/apimachinery/pkg/apis/meta/v1", "rest": "k8s.io/client-go/rest",
+	"typedcorev1": "k8s.io/client-go/kubernetes/typed/core/v1",
+	"config":      "github.com/graft-k8s/graft/config",
+	"conversion":  "github.com/graft-k8s/graft/conversion",
+	"webhook":     "github.com/graft-k8s/graft/webhook",
 }
 
 // compile builds a block's declarations as a package of this module.

@@ -79,6 +79,39 @@ var graftGen = walk{
 	},
 }
 
+const backup = `// +groupName=example.org
+// +kubebuilder:object:generate=true
+package VERSION
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// +kubebuilder:object:root=true
+// STORAGE
+type Backup struct {
+	metav1.TypeMeta   'json:",inline"'
+	metav1.ObjectMeta 'json:"metadata,omitempty"'
+	Spec              BackupSpec 'json:"spec"'
+}
+
+`
+
+// The page's two specs are those of the kind that its command works on.
+var conversions = walk{
+	prepare: func(r *reader) {
+		tool.Build(r.t, "./cmd/graft-gen")
+		r.useGo()
+		r.Run(fmt.Sprintf("cp %q/go.{mod,sum} .", tool.Root()))
+		r.Save("api/v1alpha1/backup.go",
+			strings.NewReplacer("'", "`", "VERSION", "v1alpha1").Replace(backup)+r.block("added=schedule"))
+		r.Save("api/v1/backup.go", strings.NewReplacer("'", "`", "VERSION", "v1", "STORAGE", "+kubebuilder:storageversion").
+			Replace(backup)+r.block("type Schedule"))
+	},
+	commands: map[string]step{"graft-gen": func(r *reader, c manual.Command) {
+		expect.Equal(r.t, "the warnings", r.Run(c.Text), "")
+		expect.Contains(r.t, r.Run("cat api/*/zz_generated.convert.go"), "Hub()", "ConvertTo(", "conversion.Seconds(")
+	}},
+}
+
 var installedElsewhere = notRun("TestInstalledOutsideTheCheckout in test/ship does that")
 
 // The names in the diagrams are those of the source.
