@@ -17,6 +17,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/lease"
 	"github.com/graft-k8s/graft/internal/controller/reconcile"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/schedule"
 	"github.com/graft-k8s/graft/internal/controller/shard"
 )
 
@@ -147,18 +148,20 @@ func (p *process) log(_, entry string) {
 }
 
 // gate gives each turn a time of its own. The scheduler itself only waits until all else at this instant is done.
-func (p *process) gate(ref record.Ref) {
-	if ref == (record.Ref{}) {
+func (p *process) gate(key schedule.Key) {
+	if key == nil {
 		time.Sleep(time.Nanosecond)
 		return
 	}
 	w := p.world
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.sleep(p.life, w.latency(w.chance(p.name+ref.String()))) != nil {
+	if w.sleep(p.life, w.latency(w.chance(p.name+key.String()))) != nil {
 		runtime.Goexit()
 	}
-	p.since[w.subjectNamed(ref.Name)] = time.Now()
+	if object, ok := key.(schedule.ObjectKey); ok {
+		p.since[w.subjectNamed(object.Name)] = time.Now()
+	}
 }
 
 func (p *process) kill() {

@@ -11,6 +11,7 @@ import (
 	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
@@ -77,7 +78,7 @@ func (r *resource) spec(ctx context.Context, w *transfer.Workspace) (cty.Value, 
 	r.preventDestroy = managed.Protects(obj.Annotations)
 	in, err := r.Provider.Resolver.Inputs(ctx, inputs.Request{
 		Kind: r.Kind, Object: obj, ExternalName: r.record.ExternalName, Exists: true,
-		Selections: r.record.Selections, Screen: r.Screen, Track: func(record.Ref) {},
+		Selections: r.record.Selections, Screen: r.Screen, Track: func(tracked.Input) {},
 	})
 	if err != nil {
 		r.note("its configuration comes from its state alone, as its spec does not resolve: %s", r.Mask(ctx, err.Error()))

@@ -16,6 +16,7 @@ import (
 	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
@@ -97,7 +98,7 @@ func (im *importer) resolveSpec(ctx context.Context, stopped *item) (cty.Value, 
 	}
 	in, err := resolver.Inputs(ctx, inputs.Request{
 		Kind: stopped.Kind, Object: obj, ExternalName: cmp.Or(meta.GetExternalName(obj), obj.Name),
-		Screen: stopped.Screen, Track: func(record.Ref) {},
+		Screen: stopped.Screen, Track: func(tracked.Input) {},
 	})
 	return in.Initial, err
 }

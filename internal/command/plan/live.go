@@ -11,35 +11,36 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 )
 
 // liveSource is the cluster as it is. It reads each thing once, so all objects of a plan see the same.
 type liveSource struct {
 	live       inputs.Source
-	secrets    memo[*corev1.Secret]
-	configMaps memo[*corev1.ConfigMap]
-	configs    memo[*managed.Config]
-	inherited  memo[[]string]
-	objects    memo[[]*managed.Object]
-	referents  memo[*inputs.Referent]
-	recorded   memo[[]inputs.Referent]
-	writers    memo[record.Ref]
+	secrets    memo[types.NamespacedName, *corev1.Secret]
+	configMaps memo[types.NamespacedName, *corev1.ConfigMap]
+	configs    memo[record.Ref, *managed.Config]
+	inherited  memo[record.Ref, []string]
+	objects    memo[tracked.List, []*managed.Object]
+	referents  memo[record.Ref, *inputs.Referent]
+	recorded   memo[record.Address, []inputs.Referent]
+	writers    memo[string, record.Ref]
 }
 
 // memo holds the first answer for each key.
-type memo[T any] struct{ answers sync.Map }
+type memo[K comparable, T any] struct{ answers sync.Map }
 
-func (m *memo[T]) get(key record.Ref, ask func() (T, error)) (T, error) {
+func (m *memo[K, T]) get(key K, ask func() (T, error)) (T, error) {
 	answer, _ := m.answers.LoadOrStore(key, sync.OnceValues(ask))
 	return answer.(func() (T, error))()
 }
 
 func (t *liveSource) Secret(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error) {
-	return t.secrets.get(inputs.SecretRef(key), func() (*corev1.Secret, error) { return t.live.Secret(ctx, key) })
+	return t.secrets.get(key, func() (*corev1.Secret, error) { return t.live.Secret(ctx, key) })
 }
 
 func (t *liveSource) ConfigMap(ctx context.Context, key types.NamespacedName) (*corev1.ConfigMap, error) {
-	return t.configMaps.get(inputs.ConfigMapRef(key), func() (*corev1.ConfigMap, error) {
+	return t.configMaps.get(key, func() (*corev1.ConfigMap, error) {
 		return t.live.ConfigMap(ctx, key)
 	})
 }
@@ -57,7 +58,7 @@ func (t *liveSource) Inherited(ctx context.Context, config record.Ref, track inp
 }
 
 func (t *liveSource) Objects(ctx context.Context, k *kind.Kind, namespace string) ([]*managed.Object, error) {
-	all := inputs.ObjectRef(k, types.NamespacedName{Namespace: namespace})
+	all := tracked.List{Group: k.Group, Kind: k.Kind, Namespace: namespace}
 	return t.objects.get(all, func() ([]*managed.Object, error) { return t.live.Objects(ctx, k, namespace) })
 }
 
@@ -70,13 +71,14 @@ func (t *liveSource) Referent(ctx context.Context, k *kind.Kind, key types.Names
 func (t *liveSource) Recorded(
 	ctx context.Context, terraformName string, key types.NamespacedName,
 ) ([]inputs.Referent, error) {
-	return t.recorded.get(inputs.TypeRef(terraformName, key), func() ([]inputs.Referent, error) {
+	address := record.Address{TerraformName: terraformName, Namespace: key.Namespace, Name: key.Name}
+	return t.recorded.get(address, func() ([]inputs.Referent, error) {
 		return t.live.Recorded(ctx, terraformName, key)
 	})
 }
 
 func (t *liveSource) ObjectOfRecord(ctx context.Context, recordName string) (record.Ref, error) {
-	return t.writers.get(record.Ref{Name: recordName}, func() (record.Ref, error) {
+	return t.writers.get(recordName, func() (record.Ref, error) {
 		return t.live.ObjectOfRecord(ctx, recordName)
 	})
 }

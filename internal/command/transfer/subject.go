@@ -12,6 +12,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
@@ -31,7 +32,7 @@ type Subject struct {
 // Configuration resolves a provider configuration, once for all its resources.
 func (p *Provider) Configuration(ctx context.Context, ref record.Ref) (*inputs.Config, error) {
 	resolve, _ := p.configs.LoadOrStore(ref, sync.OnceValues(func() (*inputs.Config, error) {
-		return p.Resolver.ConfigFor(ctx, ref, p.namespace, func(record.Ref) {})
+		return p.Resolver.ConfigFor(ctx, ref, p.namespace, func(tracked.Input) {})
 	}))
 	return resolve.(func() (*inputs.Config, error))()
 }

@@ -20,7 +20,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/loop"
-	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
@@ -42,7 +42,7 @@ type Reconciler struct {
 
 	// known belongs to the loop's goroutine.
 	known map[types.UID]*configState
-	// inputs holds each record.Ref that a pass has read.
+	// inputs holds each tracked.Input that a pass has read.
 	inputs sync.Map
 }
 
@@ -56,13 +56,13 @@ func New(c *cluster.Cluster, resolver *inputs.Resolver, pool plugin.Leaser, log 
 }
 
 // InputChanged asks for a pass if a configuration has read the input. It never blocks.
-func (k *Reconciler) InputChanged(input record.Ref) {
+func (k *Reconciler) InputChanged(input tracked.Input) {
 	if _, read := k.inputs.LoadAndDelete(input); read {
 		k.Request()
 	}
 }
 
-func (k *Reconciler) track(input record.Ref) { k.inputs.Store(input, nil) }
+func (k *Reconciler) track(input tracked.Input) { k.inputs.Store(input, nil) }
 
 func (k *Reconciler) pass(ctx context.Context) error {
 	var errs []error

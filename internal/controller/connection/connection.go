@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
 const defaultType corev1.SecretType = "connection.crossplane.io/v1alpha1"
@@ -18,11 +17,6 @@ const defaultType corev1.SecretType = "connection.crossplane.io/v1alpha1"
 func Key(obj *managed.Object) (key types.NamespacedName, wanted bool) {
 	ref := obj.Spec.WriteConnectionSecretToRef
 	return types.NamespacedName{Namespace: cmp.Or(obj.Namespace, ref.Namespace), Name: ref.Name}, ref.Name != ""
-}
-
-// Output stands for a Secret as an object's connection Secret, for the scheduler to track.
-func Output(key types.NamespacedName) record.Ref {
-	return record.Ref{Kind: "connection Secret", Namespace: key.Namespace, Name: key.Name}
 }
 
 // Owns says whether a Secret is the connection Secret of the object, whose record has that name.

@@ -8,6 +8,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/controller/trust"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
@@ -35,7 +36,7 @@ func (r *run) proveAccount() (_ trust.Level, err error) {
 	examine := func(other *record.Record) (lifecycle.Evidence, error) {
 		return r.observer.Examine(r.ctx, r.Observation, other)
 	}
-	r.Turn.Track(inputs.SecretRef(store.SecretKey(own.Config)))
+	r.Turn.Track(tracked.Object(inputs.SecretRef(store.SecretKey(own.Config))))
 	// A create whose outcome is unknown has nothing to show.
 	evidence := lifecycle.Contradicts
 	if own.State != nil {

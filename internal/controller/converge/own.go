@@ -7,6 +7,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
@@ -118,7 +119,7 @@ func (r *run) findOwner(search decide.OwnerSearch) (record.Ref, error) {
 			return record.Ref{}, err
 		}
 		if r.Memory.Comparisons = append(r.Memory.Comparisons, comparison); r.SharesResource(comparison.Likeness) {
-			r.Turn.Track(observe.Ownership(rival.Object))
+			r.Turn.Track(tracked.Ownership(rival.Object))
 			return rival.Object, nil
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
@@ -97,7 +98,7 @@ func (r *Resolver) find(ctx context.Context, ref record.Ref, track Track) (*Conf
 	if c.Kind.Namespaced && !r.Policy.NamespacedConfigs {
 		return c, errors.New("namespaced ProviderConfigs are off; use a ClusterProviderConfig, or have graft run with --allow-namespaced-configs")
 	}
-	track(ref)
+	track(tracked.Object(ref))
 	var err error
 	if c.Object, err = r.Source.Config(ctx, c.Kind, ref.Key()); err != nil {
 		return c, err
@@ -141,7 +142,7 @@ func (r *Resolver) Forget(ref record.Ref) { r.configs.Delete(ref) }
 // current says whether c was resolved from the very objects that the source still returns.
 func (r *Resolver) current(ctx context.Context, c *Config, obj *managed.Config, track Track) bool {
 	for key, secret := range c.read {
-		track(SecretRef(key))
+		track(tracked.Object(SecretRef(key)))
 		if now, err := r.Source.Secret(ctx, key); err != nil || now != secret {
 			return false
 		}

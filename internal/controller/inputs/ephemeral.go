@@ -13,6 +13,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/expression"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
@@ -133,7 +134,7 @@ func (r *Resolver) configOpener(c *Config) func(context.Context) (*plugin.LateCo
 	}
 }
 
-func untracked(record.Ref) {}
+func untracked(tracked.Input) {}
 
 // value opens an ephemeral resource, once for all who ask.
 func (o *Opened) value(ctx context.Context, f *resolved, obj *managed.Object) (cty.Value, error) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/controller/tenancy"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 )
 
 // ConfigFor is Config on behalf of an object in that namespace, which is "" for a cluster-scoped one.
@@ -51,7 +52,7 @@ func (r *Resolver) findFor(ctx context.Context, ref record.Ref, namespace string
 // Inherited implements Source.
 func (l Live) Inherited(ctx context.Context, config record.Ref, track Track) ([]string, error) {
 	key := tenancy.SecretKey(l.Cluster.Namespace, config.Group)
-	track(SecretRef(key))
+	track(tracked.Object(SecretRef(key)))
 	secret, err := l.Cluster.Secrets.GetOwn(ctx, key)
 	if err != nil {
 		return nil, err

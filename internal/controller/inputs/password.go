@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/codec"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 )
 
 // Password is one that was generated for a Secret's key. It must be saved there before a provider applies it.
@@ -26,7 +27,7 @@ func (r *specReader) Secret(path string, ref codec.SecretRef) (cty.Value, error)
 	if !ok {
 		return cty.DynamicVal, nil
 	}
-	r.track(SecretRef(key))
+	r.track(tracked.Object(SecretRef(key)))
 	switch secret, err := r.resolver.Source.Secret(r.ctx, key); {
 	case err != nil:
 		return cty.NilVal, err

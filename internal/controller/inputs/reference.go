@@ -12,6 +12,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/codec"
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 )
 
 // specReader serves the codec one object's Secrets and references.
@@ -87,7 +88,7 @@ func (r *specReader) choose(k *kind.Kind, namespace string, s *codec.Selector, m
 	key := record.Hash(k.TerraformName, namespace, labels.Set(s.MatchLabels).String(), fmt.Sprint(s.MatchControllerRef, many))
 	names := r.Selections[key]
 	if len(names) == 0 || s.Policy.Always() {
-		r.track(ObjectRef(k, types.NamespacedName{Namespace: namespace}))
+		r.track(tracked.List{Group: k.Group, Kind: k.Kind, Namespace: namespace})
 		objects, err := r.resolver.Source.Objects(r.ctx, k, namespace)
 		if err != nil {
 			return nil, err
@@ -120,7 +121,7 @@ func (r *specReader) choose(k *kind.Kind, namespace string, s *codec.Selector, m
 func (r *specReader) withoutDeleted(k *kind.Kind, namespace string, names []string) []string {
 	staying := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
 		key := types.NamespacedName{Namespace: namespace, Name: name}
-		_, all, _ := r.readReferents(k, k.TerraformName, key) // a member that cannot be read stays, and fails the spec
+		all, _ := r.readReferents(k, k.TerraformName, key) // a member that cannot be read stays, and fails the spec
 		return len(all) == 1 && all[0].Deleted
 	})
 	if len(staying) == 0 {

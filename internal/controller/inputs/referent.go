@@ -3,13 +3,14 @@ package inputs
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/fieldtree"
 	"github.com/graft-k8s/graft/internal/api/kind"
-	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/diag"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
@@ -70,18 +71,18 @@ func (r *reader) resolve(ref reference) (*resolved, cty.Value) {
 		return nil, r.missing.add(ref.path, "%s is not among the types that graft serves here, "+
 			"and ephemeral resources work only within one process", ref.terraformName)
 	}
-	switch id, all, err := r.readReferents(k.Kind, ref.terraformName, key); {
+	switch all, err := r.readReferents(k.Kind, ref.terraformName, key); {
 	case err != nil:
 		return nil, r.fail(err)
 	case len(all) > 1:
 		return nil, r.missing.add(ref.path, "%s is in two API groups, %s and %s; rename one of the objects",
-			id, all[0].Ref.Group, all[1].Ref.Group)
-	case id == r.self:
-		r.missing.Awaited = append(r.missing.Awaited, id)
-		return nil, r.missing.add(ref.path, "%s cannot take a value from itself", id)
+			describe(k.Kind, ref, key), all[0].Ref.Group, all[1].Ref.Group)
+	case k.Kind != nil && ObjectRef(k.Kind, key) == r.self:
+		r.missing.Awaited = append(r.missing.Awaited, r.self)
+		return nil, r.missing.add(ref.path, "%s cannot take a value from itself", r.self)
 	case len(all) == 0 && ref.optional && r.inUse && k.Kind != nil && r.hasRecord(ref.terraformName, key):
 		return nil, r.missing.add(ref.path, "%s does not exist, but its record does; restore the object, "+
-			"or delete the record, which `graft records list --orphans` shows", id)
+			"or delete the record, which `graft records list --orphans` shows", ObjectRef(k.Kind, key))
 	case len(all) == 1 && !all[0].State.IsNull():
 		r.dependsOn, r.pending = append(r.dependsOn, all[0].Ref), r.pending || all[0].Pending
 		return &resolved{all[0], k}, cty.NilVal
@@ -91,58 +92,63 @@ func (r *reader) resolve(ref reference) (*resolved, cty.Value) {
 		r.missing.Awaited = append(r.missing.Awaited, all[0].Ref)
 		return nil, r.missing.add(ref.path, "waiting for %s, which has no resource yet", all[0].Ref)
 	default:
-		return nil, r.missing.add(ref.path, "%s", r.explainAbsence(ref, id, k.Kind != nil))
+		return nil, r.missing.add(ref.path, "%s", r.explainAbsence(k.Kind, ref, key))
 	}
 }
 
 // readReferents tracks and reads an object. k is nil for a type that this process does not serve, whose objects are
 // known by their records. Only such a type can be in several API groups.
-func (r *reader) readReferents(
-	k *kind.Kind, terraformName string, key types.NamespacedName,
-) (id record.Ref, all []Referent, err error) {
+func (r *reader) readReferents(k *kind.Kind, terraformName string, key types.NamespacedName) ([]Referent, error) {
 	if k == nil {
-		id = TypeRef(terraformName, key)
-		r.track(id)
-		all, err = r.resolver.Source.Recorded(r.ctx, terraformName, key)
-		return id, all, err
+		r.track(tracked.Address{TerraformName: terraformName, Namespace: key.Namespace, Name: key.Name})
+		return r.resolver.Source.Recorded(r.ctx, terraformName, key)
 	}
-	id = ObjectRef(k, key)
-	r.track(id)
+	id := ObjectRef(k, key)
+	r.track(tracked.Object(id))
 	referent, err := r.resolver.Source.Referent(r.ctx, k, key)
-	if referent != nil {
-		all = append(all, *referent)
-		all[0].Ref = id
+	if referent == nil {
+		return nil, err
 	}
-	return id, all, err
+	all := []Referent{*referent}
+	all[0].Ref = id
+	return all, err
 }
 
 // hasRecord is true of an object that a restore has yet to bring back.
 func (r *reader) hasRecord(terraformName string, key types.NamespacedName) bool {
-	_, recorded, err := r.readReferents(nil, terraformName, key)
+	recorded, err := r.readReferents(nil, terraformName, key)
 	if err != nil {
 		r.fail(err)
 	}
 	return len(recorded) > 0
 }
 
-func (r *reader) explainAbsence(ref reference, id record.Ref, servedHere bool) string {
-	var advice string
-	if r.forConfig && id.Namespace == "" {
+// describe names a referent for a message: by its kind or, if k is nil, by its Terraform type.
+func describe(k *kind.Kind, ref reference, key types.NamespacedName) string {
+	if k == nil {
+		return ref.terraformName + " " + strings.TrimPrefix(key.String(), "/")
+	}
+	return ObjectRef(k, key).String()
+}
+
+func (r *reader) explainAbsence(k *kind.Kind, ref reference, key types.NamespacedName) string {
+	name, servedHere, advice := describe(k, ref, key), k != nil, ""
+	if r.forConfig && key.Namespace == "" {
 		advice = "; for an object in a namespace, set namespace"
 	}
 	switch {
 	case servedHere && ref.selected:
-		return id.String() + ", which the selector chose, does not exist; " +
+		return name + ", which the selector chose, does not exist; " +
 			"edit the selector, or set its policy.resolve to Always"
 	case servedHere:
-		return id.String() + " does not exist" + advice
+		return name + " does not exist" + advice
 	case len(r.missing.Problems) < maxForeign:
 		names := r.resolver.typeNames()
 		if hint := diag.DidYouMean(ref.terraformName, names); hint != "" && !slices.Contains(names, ref.terraformName) {
 			advice += "; " + hint
 		}
 	}
-	return "waiting for a record of " + id.String() + ": the type is not among the types that graft serves here, " +
+	return "waiting for a record of " + name + ": the type is not among the types that graft serves here, " +
 		"so a graft with the same --namespace must serve it" + advice
 }
 
@@ -202,9 +208,4 @@ func hasAttribute(v cty.Value, name string) bool {
 func (r *reader) addSecret(secret cty.Value) {
 	r.secrets.AddValue(secret)
 	r.secretValues = append(r.secretValues, secret)
-}
-
-// TypeRef names an object of another process for a Track, by its Terraform type.
-func TypeRef(terraformName string, key types.NamespacedName) record.Ref {
-	return record.Address{TerraformName: terraformName, Namespace: key.Namespace, Name: key.Name}.Input()
 }

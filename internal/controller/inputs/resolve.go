@@ -16,6 +16,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
@@ -82,16 +83,15 @@ type Resolver struct {
 	makeResults sync.Once
 }
 
-// Track is told of each object before it is read, so that no change to it can be missed.
-// A Ref with no name stands for all objects of a kind in a namespace.
-type Track func(record.Ref)
+// Track is told of each input before it is read, so that no change to it can be missed.
+type Track func(tracked.Input)
 
-// SecretRef names a Secret for a Track.
+// SecretRef names a Secret.
 func SecretRef(key types.NamespacedName) record.Ref {
 	return record.Ref{Kind: "Secret", Namespace: key.Namespace, Name: key.Name}
 }
 
-// ConfigMapRef names a ConfigMap for a Track.
+// ConfigMapRef names a ConfigMap.
 func ConfigMapRef(key types.NamespacedName) record.Ref {
 	return record.Ref{Kind: "ConfigMap", Namespace: key.Namespace, Name: key.Name}
 }

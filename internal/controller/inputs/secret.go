@@ -17,6 +17,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/codec"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 )
 
 // Planner is a Source that knows of connection Secrets which are yet to be written.
@@ -66,7 +67,7 @@ func (r *reader) secretContent(path, namespace, name string) *content {
 		return nil
 	}
 	c := &content{ref: SecretRef(key), entries: map[string]cty.Value{}}
-	r.track(c.ref)
+	r.track(tracked.Object(c.ref))
 	if planner, ok := r.resolver.Source.(Planner); ok {
 		switch planned, err := planner.PlannedSecret(r.ctx, key); {
 		case err != nil:
@@ -133,7 +134,7 @@ func (r *reader) configMapContent(path, namespace, name string) *content {
 		return nil
 	}
 	c := &content{ref: ConfigMapRef(key), entries: map[string]cty.Value{}}
-	r.track(c.ref)
+	r.track(tracked.Object(c.ref))
 	configMap, err := r.resolver.Source.ConfigMap(r.ctx, key)
 	switch {
 	case err != nil:

@@ -12,6 +12,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 	"github.com/graft-k8s/graft/internal/testing/testenv/fixture"
@@ -99,7 +100,11 @@ func (w *world) item(id string) *inputs.Referent {
 	return &inputs.Referent{State: cty.ObjectVal(state)}
 }
 
-func (w *world) track(ref record.Ref) { w.tracked = append(w.tracked, ref.String()) }
+func (w *world) track(input tracked.Input) {
+	if object, ok := input.(tracked.Object); ok {
+		w.tracked = append(w.tracked, record.Ref(object).String())
+	}
+}
 
 func (w *world) request(t *testing.T, spec string) inputs.Request {
 	screen := redact.NewScreen(w.Item().SensitivePaths, nil)

@@ -42,7 +42,7 @@ func collectLoads(out chan<- prometheus.Metric) {
 		for desc, counts := range map[*prometheus.Desc]map[string]int{
 			queued: {
 				"changes": s.Urgent, "retries": s.Soon, "polls": s.Routine,
-				"applies": s.Parked, "processes": pool.Waiting,
+				"applies": s.NeedPermit, "processes": pool.Waiting,
 			},
 			inFlight:  {"workers": s.Workers, "reconciles": s.Turns, "applies": s.Applies},
 			processes: {"all": pool.Processes, "stalled": pool.Stalled, "solitary": pool.Solitary},

@@ -8,6 +8,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/connection"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/observe"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 )
 
 // ConnectionDetails implements instance.Source.
@@ -30,7 +31,7 @@ func (s *Source) PublishConnection(ctx context.Context, o *observe.Observation) 
 	if !wanted || o.Deleted {
 		return "", nil
 	}
-	o.Turn.Track(connection.Output(key))
+	o.Turn.Track(tracked.ConnectionSecret(key))
 	return connection.Publish(ctx, s.shared.Cluster, s.connectionRequest(o, o.Current.Value))
 }
 

@@ -8,13 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/graph"
 )
-
-// Dependence stands for the objects that depend on one, as an input of its deletion.
-func Dependence(referent record.Ref) record.Ref {
-	return record.Ref{Kind: "dependants", Name: referent.RecordName()}
-}
 
 // Dependants are the managed resources that depend on an object's, directly or through objects that only read.
 type Dependants struct {
@@ -92,7 +88,7 @@ func (g recordGraph) active(refs []record.Ref) []record.Ref {
 }
 
 func (g recordGraph) dependantsOf(ref record.Ref) []record.Ref {
-	g.turn.Track(Dependence(ref))
+	g.turn.Track(tracked.Dependants(ref))
 	return g.active(g.store.Dependants(ref))
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/controller/trust"
 )
 
@@ -47,7 +48,7 @@ func (w *Observer) sharesAccount(ctx context.Context, o *Observation, other *rec
 		return false, nil
 	}
 	// A fault of somebody else's configuration must not hold this object up.
-	config, unusable := w.Resolver.Config(ctx, other.Config, func(record.Ref) {})
+	config, unusable := w.Resolver.Config(ctx, other.Config, func(tracked.Input) {})
 	if unusable != nil || !o.Resource.SameService(o.Config.Plugin.Value, config.Plugin.Value) {
 		return false, nil //nolint:nilerr // see above
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/controller/trust"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
@@ -71,7 +72,7 @@ func (w *Observer) loadStored(ctx context.Context, o *Observation) (err error) {
 		o.Stored, err = w.Cluster.Records.Fetch(ctx, o.RecordName)
 	}
 	if o.Stored != nil && o.Stored.Err != nil {
-		o.Turn.Track(UnreadableRecord(o.RecordName))
+		o.Turn.Track(tracked.UnreadableRecord(o.RecordName))
 	}
 	if o.Released() && !o.Deleted {
 		o.NamespaceUID, err = w.NamespaceUID(ctx, o)
@@ -90,9 +91,6 @@ func (w *Observer) NamespaceUID(ctx context.Context, o *Observation) (types.UID,
 	}
 	return uid, err
 }
-
-// UnreadableRecord stands for a record that does not say whose it is, as an input of the object whose name it has.
-func UnreadableRecord(name string) record.Ref { return record.Ref{Kind: "record", Name: name} }
 
 func shownResource(in *instance.Instance) cty.Value {
 	if len(in.History.Observed) == 0 {

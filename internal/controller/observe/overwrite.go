@@ -8,11 +8,9 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
-
-// Claiming stands for the owners that have a claim, as an input of an object that has found their resource first.
-func Claiming(claim string) record.Ref { return record.Ref{Kind: "claimants", Name: claim} }
 
 // findOverwritten notes in the plan of a create what that would overwrite, as many APIs do and report success.
 func (w *Observer) findOverwritten(ctx context.Context, o *Observation, p *Plan, config cty.Value, searched bool) (err error) {
@@ -31,7 +29,7 @@ func (w *Observer) findOverwritten(ctx context.Context, o *Observation, p *Plan,
 		return err
 	}
 	// Another object may have created it a moment ago, and have yet to save that.
-	o.Turn.Track(Claiming(keyOfID(o, id, p.Raw.Planned).claim(o.Record.Config)))
+	o.Turn.Track(tracked.Claimants(keyOfID(o, id, p.Raw.Planned).claim(o.Record.Config)))
 	p.Taken = o.Screen.Text(id)
 	p.Owner, err = w.plannedOwner(ctx, o, config, p.Raw.Planned)
 	return err
@@ -57,7 +55,7 @@ func (w *Observer) plannedOwner(ctx context.Context, o *Observation, config, pla
 		}
 		for _, rival := range slices.Concat(o.Rivals(claimants), elsewhere) {
 			if !namesOtherPlace(ctx, o, config, rival) {
-				o.Turn.Track(Ownership(rival.Object))
+				o.Turn.Track(tracked.Ownership(rival.Object))
 				return rival.Object, nil
 			}
 		}

@@ -18,11 +18,6 @@ type Comparison struct {
 	Likeness   lifecycle.Likeness
 }
 
-// Ownership stands for an object's hold on its resource, as an input of those that it keeps out.
-func Ownership(owner record.Ref) record.Ref {
-	return record.Ref{Kind: "claim", Name: owner.RecordName()}
-}
-
 // Rivals returns the records of other owners among those with the instance's claim.
 func (o *Observation) Rivals(claimants []*record.Entry) (rivals []*record.Record) {
 	for _, e := range claimants {

@@ -3,13 +3,13 @@ package observe
 import (
 	"slices"
 
-	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 )
 
 // Turn is what a reconcile has of the scheduler.
 type Turn interface {
 	// Track has the object reconciled again when an input changes.
-	Track(input record.Ref)
+	Track(input tracked.Input)
 	// Yield gives up the worker's slot, as the reconcile has to wait long.
 	Yield()
 	// Defer runs release when the reconcile ends.
@@ -34,7 +34,7 @@ type noScheduler struct {
 	releases []func()
 }
 
-func (*noScheduler) Track(record.Ref) {}
+func (*noScheduler) Track(tracked.Input) {}
 
 func (n *noScheduler) Yield() {
 	if n.within != nil {

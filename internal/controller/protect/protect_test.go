@@ -11,6 +11,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/testing/testenv"
 	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 	"github.com/graft-k8s/graft/internal/testing/testenv/fixture"
@@ -32,7 +33,7 @@ func TestFinalizersLastAsLongAsTheHold(t *testing.T) {
 	c := fixture.Watch(t, server, provider.API.Configs...)
 	resolver := &inputs.Resolver{API: provider.API, Source: inputs.Live{Cluster: c}}
 	ref := inputs.ConfigRef(provider.API.Configs[0], types.NamespacedName{Name: "default"})
-	held := session.Must(resolver.Config(t.Context(), ref, func(record.Ref) {}))(t)
+	held := session.Must(resolver.Config(t.Context(), ref, func(tracked.Input) {}))(t)
 	p := New(c, resolver, logr.Discard())
 	finalizersAfterReview := func() (all []string) {
 		expect.Equal(t, "the error of a review", p.review(t.Context()), nil)

@@ -15,12 +15,13 @@ import (
 	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 )
 
 // review removes the finalizers that no resource needs, and puts back those that were taken off.
 func (p *Protector) review(ctx context.Context) error {
 	p.holds.beginReview()
-	needed := map[record.Ref]bool{}
+	needed := map[tracked.Input]bool{}
 	var errs []error
 	for _, k := range p.resolver.API.Configs {
 		configs := p.cluster.Configs(k)
@@ -28,18 +29,20 @@ func (p *Protector) review(ctx context.Context) error {
 			return fmt.Errorf("%s is not served yet", k.Kind)
 		}
 		for _, obj := range mirror.Sorted(configs.All()) {
-			errs = append(errs, p.reviewConfig(ctx, k, obj, func(input record.Ref) { needed[input] = true }))
+			errs = append(errs, p.reviewConfig(ctx, k, obj, func(input tracked.Input) { needed[input] = true }))
 		}
 	}
 	unheld := func(stub *mirror.Stub) bool { return !slices.Contains(stub.Finalizers, p.secretFinalizer) }
 	for _, stub := range mirror.Sorted(slices.DeleteFunc(p.cluster.Secrets.Mirror.All(), unheld)) {
-		if key := mirror.Key(stub); !needed[inputs.SecretRef(key)] {
+		if key := mirror.Key(stub); !needed[tracked.Object(inputs.SecretRef(key))] {
 			errs = append(errs, p.release(inputs.SecretRef(key), func() error {
 				return p.patchSecret(ctx, key, "$deleteFromPrimitiveList/finalizers")
 			}))
 		}
 	}
-	errs = append(errs, p.reviewConfigMaps(ctx, func(key types.NamespacedName) bool { return needed[inputs.ConfigMapRef(key)] }))
+	errs = append(errs, p.reviewConfigMaps(ctx, func(key types.NamespacedName) bool {
+		return needed[tracked.Object(inputs.ConfigMapRef(key))]
+	}))
 	return errors.Join(errs...)
 }
 
@@ -61,7 +64,7 @@ func (p *Protector) reviewConfig(ctx context.Context, k *kind.ConfigKind, obj *m
 		return p.protect(ctx, config, true)
 	}
 	for _, key := range inputs.NamedSecrets(k, obj) {
-		needs(inputs.SecretRef(key))
+		needs(tracked.Object(inputs.SecretRef(key)))
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/protect"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/controller/tenancy"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 )
 
 // configKeepers look after a provider's configurations, beside the reconciles of its objects.
@@ -59,7 +60,7 @@ func (c configKeepers) configChanged(k *kind.ConfigKind, ref record.Ref, after *
 }
 
 func (c configKeepers) recordChanged(old, now *record.Record) {
-	c.status.InputChanged(cmp.Or(now.Object, old.Object))
+	c.status.InputChanged(tracked.Object(cmp.Or(now.Object, old.Object)))
 	if old.Active() == now.Active() && old.Config == now.Config {
 		return
 	}

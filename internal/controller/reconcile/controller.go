@@ -91,9 +91,9 @@ func (c *Controller) Start(ctx context.Context) error {
 	c.triggers.configs.start(ctx)
 	defer metrics.CountLoad(c.API.Name, &metrics.Load{Scheduler: c.scheduler.Stats, Pool: c.Pool.Stats})()
 	c.observer.Waiting = func(ref record.Ref, limit plugin.Limit) { c.tellPoolWait(ctx, ref, limit) }
-	go c.scheduler.Tell(ctx, func(w schedule.Wait) bool { return c.tellWait(ctx, w) })
+	go c.scheduler.ReportWaits(ctx, func(w schedule.Wait) bool { return c.tellWait(ctx, w) })
 	c.Log.Info("reconciling", "provider", c.API.Name, "records", c.cluster.Namespace)
-	c.scheduler.Run(ctx, func(t *turn) schedule.Next { return c.takeTurn(work, t) })
+	c.scheduler.Run(ctx, func(t *turn) schedule.Result { return c.takeTurn(work, t) })
 	c.drain(work, abandon)
 	return nil
 }
@@ -113,7 +113,7 @@ func (c *Controller) startWatching(ctx context.Context) bool {
 	for _, e := range c.cluster.Records.SelectCached(needsTurn) {
 		c.triggers.keep(e)
 		if e.Record.Phase == record.Finished {
-			c.scheduler.Add(e.Record.Object, schedule.Routine)
+			c.scheduler.Add(schedule.ObjectKey(e.Record.Object), schedule.Routine)
 		}
 	}
 	return true

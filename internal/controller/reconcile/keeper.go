@@ -14,11 +14,6 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/schedule"
 )
 
-// keepingKind marks the turn of a record, as against that of an object. No kind's name has a space.
-const keepingKind = "record to keep"
-
-func keeping(recordName string) record.Ref { return record.Ref{Kind: keepingKind, Name: recordName} }
-
 // keeper looks after records apart from their objects: it gives them their finalizer, and reads set-aside states again.
 type keeper struct {
 	records  *record.Store
@@ -33,8 +28,8 @@ func (c *Controller) keeper() keeper {
 	return keeper{c.cluster.Records, c.observer, &c.watches, c.Log, c.Poll}
 }
 
-func (k keeper) takeTurn(ctx context.Context, t *turn) schedule.Next {
-	e := k.records.Cached(t.Ref.Name)
+func (k keeper) takeTurn(ctx context.Context, name string, t *turn) schedule.Result {
+	e := k.records.Cached(name)
 	switch {
 	case e == nil:
 		return schedule.Forget()
@@ -42,7 +37,7 @@ func (k keeper) takeTurn(ctx context.Context, t *turn) schedule.Next {
 		if err := k.records.Protect(ctx, e); err != nil {
 			return schedule.Retry(k.poll, 0)
 		}
-		return schedule.Again()
+		return schedule.Requeue()
 	case e.Record.Standing != record.SetAside:
 		return schedule.Forget()
 	case !t.Due:

@@ -16,6 +16,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/schedule"
 )
 
 // reconcile brings one object as far as it can go now. It returns the error to retry for.
@@ -38,7 +39,7 @@ func (c *Controller) reconcile(ctx context.Context, source *object.Source, t *tu
 	if problem.Interrupts(err) {
 		return err
 	}
-	outcome.Err = cmp.Or(cycleProblem(o.Object, t.Await(o.Awaited)), outcome.Err, err)
+	outcome.Err = cmp.Or(waitFor(t, o.Object, o.Awaited), outcome.Err, err)
 	if err := source.WriteStatus(ctx, o, outcome); err != nil {
 		c.Log.Error(err, "writing the status", "object", o.Object.String())
 		return err
@@ -61,14 +62,21 @@ func publish(ctx context.Context, source *object.Source, o *observe.Observation,
 	return err
 }
 
-// cycleProblem turns a wait that can never end into an error that says so.
-func cycleProblem(ref record.Ref, cycle []record.Ref) error {
+// waitFor tells the scheduler which referents an object waits for. It returns an error if that wait can never end.
+func waitFor(t *turn, ref record.Ref, referents []record.Ref) error {
+	var keys []schedule.Key
+	for _, referent := range referents {
+		keys = append(keys, schedule.ObjectKey(referent))
+	}
+	cycle := t.WaitFor(keys)
 	if cycle == nil {
 		return nil
 	}
 	names := []string{ref.String()}
 	for _, member := range cycle {
-		names = append(names, member.String())
+		if object, ok := member.(schedule.ObjectKey); ok {
+			names = append(names, record.Ref(object).String())
+		}
 	}
 	return problem.New(managed.ReasonReferenceCycle,
 		"These objects wait for each other: %s. Remove one of the references.", strings.Join(names, " → "))

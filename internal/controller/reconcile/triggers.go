@@ -13,11 +13,10 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/cluster"
-	"github.com/graft-k8s/graft/internal/controller/connection"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
-	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/controller/schedule"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/controller/trust"
 )
 
@@ -34,16 +33,16 @@ type triggers struct {
 func (t triggers) listen(ctx context.Context) {
 	t.cluster.RecordChanges.Add(ctx, t.recordChanged)
 	t.cluster.ObjectChanges.Add(ctx, func(ref record.Ref) {
-		t.scheduler.InputChanged(ref)
-		t.scheduler.InputChanged(record.Ref{Group: ref.Group, Kind: ref.Kind, Namespace: ref.Namespace})
+		t.scheduler.InputChanged(tracked.Object(ref))
+		t.scheduler.InputChanged(tracked.List{Group: ref.Group, Kind: ref.Kind, Namespace: ref.Namespace})
 	})
 	t.cluster.ConfigMapChanges.Add(ctx, func(key types.NamespacedName) {
-		t.scheduler.InputChanged(inputs.ConfigMapRef(key))
+		t.scheduler.InputChanged(tracked.Object(inputs.ConfigMapRef(key)))
 	})
 	t.cluster.SecretChanges.Add(ctx, func(key types.NamespacedName) {
-		t.scheduler.InputChanged(inputs.SecretRef(key))
-		t.configs.status.InputChanged(inputs.SecretRef(key))
-		t.scheduler.OutputChanged(connection.Output(key))
+		t.scheduler.InputChanged(tracked.Object(inputs.SecretRef(key)))
+		t.configs.status.InputChanged(tracked.Object(inputs.SecretRef(key)))
+		t.scheduler.OutputChanged(tracked.ConnectionSecret(key))
 	})
 }
 
@@ -65,7 +64,7 @@ func (t triggers) configChanged(k *kind.ConfigKind, before, after *managed.Confi
 		go func() { _ = t.trust.Forget(context.Background(), ref) }()
 	}
 	if before == nil || after == nil || before.Generation != after.Generation {
-		t.scheduler.InputChanged(ref)
+		t.scheduler.InputChanged(tracked.Object(ref))
 	}
 }
 
@@ -90,7 +89,7 @@ func (t triggers) add(w *watch, ref record.Ref, obj *managed.Object, p schedule.
 		return
 	}
 	config, _ := t.resolver.ConfigOf(w.kind, obj) // the object's turn reports that
-	t.scheduler.AddUnder(ref, config, p)
+	t.scheduler.AddWithConfig(schedule.ObjectKey(ref), config, p)
 }
 
 func startingPriority(obj *managed.Object) schedule.Priority {
@@ -107,7 +106,7 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 	if change.Before != nil {
 		old = change.Before.Record
 		if change.Before.Err != nil {
-			t.scheduler.InputChanged(observe.UnreadableRecord(change.Before.Name))
+			t.scheduler.InputChanged(tracked.UnreadableRecord(change.Before.Name))
 		}
 	}
 	if change.After != nil {
@@ -117,14 +116,14 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 	ref := cmp.Or(now.Object, old.Object)
 	if old.Standing == record.SetAside || now.Standing == record.SetAside {
 		if old.Returned != now.Returned {
-			t.scheduler.Wake(ref)
+			t.scheduler.Wake(schedule.ObjectKey(ref))
 		}
 		return
 	}
-	t.scheduler.Add(ref, schedule.Urgent)
+	t.scheduler.Add(schedule.ObjectKey(ref), schedule.Urgent)
 	if offersOtherValues(&old, &now) {
-		t.scheduler.InputChanged(ref)
-		t.scheduler.InputChanged(cmp.Or(now.Address(), old.Address()).Input())
+		t.scheduler.InputChanged(tracked.Object(ref))
+		t.scheduler.InputChanged(tracked.Address(cmp.Or(now.Address(), old.Address())))
 	}
 	if old.OwnedClaim() != now.OwnedClaim() {
 		t.claimChanged(&old, &now)
@@ -139,7 +138,7 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 // keep gives a record of this provider a turn of its own, if it needs one.
 func (t triggers) keep(e *record.Entry) {
 	if e.Provider == t.resolver.API.Name && (e.Unprotected() || e.Record.Standing == record.SetAside) {
-		t.scheduler.Add(keeping(e.Name), schedule.Soon)
+		t.scheduler.Add(schedule.RecordKey(e.Name), schedule.Soon)
 	}
 }
 
@@ -153,13 +152,13 @@ func offersOtherValues(old, now *record.Record) bool {
 }
 
 func (t triggers) claimChanged(old, now *record.Record) {
-	t.scheduler.InputChanged(observe.Ownership(cmp.Or(now.Object, old.Object)))
-	t.scheduler.InputChanged(observe.Claiming(now.Claim))
+	t.scheduler.InputChanged(tracked.Ownership(cmp.Or(now.Object, old.Object)))
+	t.scheduler.InputChanged(tracked.Claimants(now.Claim))
 	for _, other := range t.cluster.Records.Claimants(now.Claim) {
 		// A later owner may have to give way. One that has been given way to may have had its resource overwritten.
 		later := now.Owner && record.CompareClaims(&other.Record, now) > 0
 		if other.Record.OwnedClaim() != "" && (later || now.Denied) {
-			t.scheduler.Wake(other.Record.Object)
+			t.scheduler.Wake(schedule.ObjectKey(other.Record.Object))
 		}
 	}
 }
@@ -170,7 +169,7 @@ const manyDependants = 16
 func (t triggers) dependenceChanged(old, now *record.Record) {
 	for _, referent := range slices.Concat(old.DependsOn, now.DependsOn) {
 		if now.WaitingForDependants || t.cluster.Records.CountDependants(referent) < manyDependants {
-			t.scheduler.InputChanged(observe.Dependence(referent))
+			t.scheduler.InputChanged(tracked.Dependants(referent))
 		}
 	}
 }

@@ -37,30 +37,38 @@ type versions struct {
 // minPoll bounds the poll interval from below.
 const minPoll = time.Second
 
-// takeTurn reconciles an object if anything calls for it, and says when its next turn is.
-func (c *Controller) takeTurn(ctx context.Context, t *turn) schedule.Next {
-	if t.Ref.Kind == keepingKind {
-		return c.keeper().takeTurn(ctx, t)
+// takeTurn does the work that a key stands for, and says when its next turn is.
+func (c *Controller) takeTurn(ctx context.Context, t *turn) schedule.Result {
+	switch key := t.Key.(type) {
+	case schedule.ObjectKey:
+		return c.objectTurn(ctx, record.Ref(key), t)
+	case schedule.RecordKey:
+		return c.keeper().takeTurn(ctx, string(key), t)
 	}
-	w := c.watches.of(t.Ref)
+	return schedule.Forget()
+}
+
+// objectTurn reconciles an object if anything calls for it.
+func (c *Controller) objectTurn(ctx context.Context, ref record.Ref, t *turn) schedule.Result {
+	w := c.watches.of(ref)
 	if w == nil {
 		return schedule.Forget()
 	}
-	obj := w.client.Cached(t.Ref.Key())
+	obj := w.client.Cached(ref.Key())
 	if obj == nil {
-		return c.sweep(ctx, w, t.Ref)
+		return c.sweep(ctx, w, ref)
 	}
 	if c.member.Foreign(obj) {
 		return schedule.Forget()
 	}
-	seen := c.versionsOf(t.Ref, obj)
+	seen := c.versionsOf(ref, obj)
 	if !t.Due && seen == t.Memory.seen {
 		return schedule.Skip()
 	}
 	if seen.object != t.Memory.seen.object {
 		t.ResetBackoff()
-		for _, aside := range c.cluster.Records.SetAsideFor(t.Ref) {
-			c.scheduler.Wake(keeping(aside.Name))
+		for _, aside := range c.cluster.Records.SetAsideFor(ref) {
+			c.scheduler.Wake(schedule.RecordKey(aside.Name))
 		}
 	}
 	t.Memory.seen = seen
@@ -75,10 +83,10 @@ func (c *Controller) takeTurn(ctx context.Context, t *turn) schedule.Next {
 		return err
 	})
 	if bug, ok := errors.AsType[*problem.Bug](err); ok {
-		c.Log.Error(bug, "a reconcile panicked", "object", t.Ref.String(), "stack", string(bug.Stack))
+		c.Log.Error(bug, "a reconcile panicked", "object", ref.String(), "stack", string(bug.Stack))
 	}
 	if errors.Is(err, problem.ErrStale) {
-		err = c.refetch(ctx, w, obj, t)
+		err = c.refetch(ctx, w, ref, obj, t)
 	}
 	poll, _ := meta.GetPollInterval(obj)
 	return nextTurn(err, max(minPoll, cmp.Or(poll, w.kind.Settings.PollInterval, c.Poll)))
@@ -92,12 +100,12 @@ func (c *Controller) versionsOf(ref record.Ref, obj *managed.Object) versions {
 	return v
 }
 
-func nextTurn(err error, poll time.Duration) schedule.Next {
+func nextTurn(err error, poll time.Duration) schedule.Result {
 	switch p := problem.In(err); {
 	case errors.Is(err, problem.ErrStale), errors.Is(err, problem.ErrAgain):
-		return schedule.Again()
+		return schedule.Requeue()
 	case errors.Is(err, problem.ErrBusy):
-		return schedule.Park(poll)
+		return schedule.WaitForPermit(poll)
 	case errors.Is(err, problem.ErrForeign):
 		return schedule.Poll(min(poll, shard.LeaseCheck))
 	case err == nil, errors.Is(err, problem.ErrDone), p != nil && p.NeedsPerson():
@@ -109,9 +117,9 @@ func nextTurn(err error, poll time.Duration) schedule.Next {
 }
 
 // refetch brings the object and its record up to date for the reconcile that follows a stale one.
-func (c *Controller) refetch(ctx context.Context, w *watch, stale *managed.Object, t *turn) error {
-	obj, objectErr := w.client.Fetch(ctx, t.Ref.Key())
-	entry, recordErr := c.cluster.Records.Fetch(ctx, t.Ref.RecordName())
+func (c *Controller) refetch(ctx context.Context, w *watch, ref record.Ref, stale *managed.Object, t *turn) error {
+	obj, objectErr := w.client.Fetch(ctx, ref.Key())
+	entry, recordErr := c.cluster.Records.Fetch(ctx, ref.RecordName())
 	if err := errors.Join(objectErr, recordErr); err != nil {
 		return err
 	}
@@ -123,7 +131,7 @@ func (c *Controller) refetch(ctx context.Context, w *watch, stale *managed.Objec
 
 // sweep deletes the record of an object that has gone, if it only holds a proposal, or is a finished one that a
 // crash left behind.
-func (c *Controller) sweep(ctx context.Context, w *watch, ref record.Ref) schedule.Next {
+func (c *Controller) sweep(ctx context.Context, w *watch, ref record.Ref) schedule.Result {
 	e := c.cluster.Records.Cached(ref.RecordName())
 	if e == nil || e.Record.Phase != record.Finished && !e.Record.OnlyProposes() {
 		return schedule.Forget()

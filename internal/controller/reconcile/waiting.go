@@ -15,7 +15,9 @@ import (
 // tellWait says in an object's status which of the scheduler's limits holds it up.
 // It returns true if it has written that.
 func (c *Controller) tellWait(ctx context.Context, wait schedule.Wait) bool {
-	return c.showWait(ctx, wait.Ref, c.waitMessage(wait.Limit), wait.Due && wait.Limit != schedule.WorkerLimit)
+	object, isObject := wait.Key.(schedule.ObjectKey)
+	unusual := wait.Due && wait.Limit != schedule.WorkerLimit
+	return isObject && c.showWait(ctx, record.Ref(object), c.waitMessage(wait.Limit), unusual)
 }
 
 // tellPoolWait does the same for the pool's limits, during the object's turn.

@@ -14,9 +14,6 @@ func (r *Record) Address() Address {
 	return Address{r.TerraformName, r.Object.Namespace, r.Object.Name}
 }
 
-// Input stands for the records at an address, for the scheduler to track.
-func (a Address) Input() Ref { return Ref{Kind: a.TerraformName, Namespace: a.Namespace, Name: a.Name} }
-
 func (a Address) label() string { return Hash(a.TerraformName, a.Namespace, a.Name) }
 
 // At returns the live records at an address, of any provider. There are several only where one provider is served

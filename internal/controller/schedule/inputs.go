@@ -5,11 +5,12 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/graph"
 )
 
 // Track makes a change of the input queue the key. That holds until a later turn ends without having tracked it.
-func (t *Turn[M]) Track(input Input) {
+func (t *Turn[M]) Track(input tracked.Input) {
 	s, it := t.scheduler, t.item
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -26,7 +27,7 @@ func (t *Turn[M]) Track(input Input) {
 
 // untrackBefore drops the inputs that an item last tracked before the given turn.
 func (s *Scheduler[M]) untrackBefore(it *item[M], turn uint64) {
-	it.inputs = slices.DeleteFunc(it.inputs, func(input Input) bool {
+	it.inputs = slices.DeleteFunc(it.inputs, func(input tracked.Input) bool {
 		readers := s.readers[input]
 		if readers[it] >= turn {
 			return false
@@ -39,15 +40,15 @@ func (s *Scheduler[M]) untrackBefore(it *item[M], turn uint64) {
 }
 
 // InputChanged gives the keys that track an input a turn that is Due.
-func (s *Scheduler[M]) InputChanged(input Input) { s.forEachReader(input, s.forceTurn) }
+func (s *Scheduler[M]) InputChanged(input tracked.Input) { s.forEachReader(input, s.forceTurn) }
 
 // OutputChanged queues the keys that track something that they write themselves. Their turns are not Due, so each
 // must tell its own write from another's.
-func (s *Scheduler[M]) OutputChanged(output Input) {
+func (s *Scheduler[M]) OutputChanged(output tracked.Input) {
 	s.forEachReader(output, func(it *item[M]) { s.enqueue(it, Soon) })
 }
 
-func (s *Scheduler[M]) forEachReader(input Input, queue func(*item[M])) {
+func (s *Scheduler[M]) forEachReader(input tracked.Input, queue func(*item[M])) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	byHash := func(a, b *item[M]) int { return cmp.Compare(a.hash, b.hash) }
@@ -67,9 +68,9 @@ func (s *Scheduler[M]) forceTurn(it *item[M]) {
 	}
 }
 
-// Await notes the keys that this one waits for. If they wait for it, however indirectly, it returns a shortest such
+// WaitFor notes the keys that this one waits for. If they wait for it, however indirectly, it returns a shortest such
 // cycle, which ends with this key. Otherwise it returns nil.
-func (t *Turn[M]) Await(others []Key) (cycle []Key) {
+func (t *Turn[M]) WaitFor(others []Key) (cycle []Key) {
 	t.waitingFor = others
 	t.scheduler.locked(func() { cycle = t.cycle() })
 	return cycle
@@ -88,10 +89,10 @@ func (t *Turn[M]) cycle() []Key {
 		default:
 			return it.waitingFor
 		}
-	}, t.Ref)
+	}, t.Key)
 }
 
-// saveWaitingFor keeps what the turn has passed to Await. If that closes a cycle, each key in the cycle gets a turn,
+// saveWaitingFor keeps what the turn has passed to WaitFor. If that closes a cycle, each key in the cycle gets a turn,
 // so that all of them report it.
 func (t *Turn[M]) saveWaitingFor() {
 	if slices.Equal(t.item.waitingFor, t.waitingFor) {

@@ -22,8 +22,7 @@ const (
 func (t *Turn[M]) untilPoll(interval time.Duration) time.Duration {
 	spacing := min(pollSpacing, interval/time.Duration(len(t.scheduler.items))*batchesAtOnce)
 	batch := min(time.Duration(t.flow.ConfigGroup().Size())*spacing, interval)
-	config := t.flow.Config()
-	phase := fraction(interval, hashOf(config.Group+" "+config.String())) + fraction(batch, t.item.hash)
+	phase := fraction(interval, hashOf(ObjectKey(t.flow.Config()).String())) + fraction(batch, t.item.hash)
 	wait := interval - (time.Duration(time.Now().UnixNano())%interval+2*interval-phase)%interval
 	if wait < interval/10 {
 		wait += interval

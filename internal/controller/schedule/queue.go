@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/fairqueue"
 )
 
@@ -36,7 +37,7 @@ type item[M any] struct {
 type state[M any] struct {
 	memory     M
 	due        time.Time
-	inputs     []Input
+	inputs     []tracked.Input
 	waitingFor []Key
 }
 
@@ -65,8 +66,8 @@ func (s *Scheduler[M]) signal() {
 func (s *Scheduler[M]) item(key Key) *item[M] {
 	it := s.items[key]
 	if it == nil {
-		it = &item[M]{key: key, hash: hashOf(key.Group + " " + key.String())}
-		it.entry, s.items[key] = s.queue.Add(key.Namespace, record.Ref{}, it), it
+		it = &item[M]{key: key, hash: hashOf(key.String())}
+		it.entry, s.items[key] = s.queue.Add(key.GetNamespace(), record.Ref{}, it), it
 	}
 	return it
 }
@@ -103,7 +104,7 @@ func (s *Scheduler[M]) next() *Turn[M] {
 		it.timer.Stop()
 	}
 	freeWorker := sync.OnceFunc(func() { s.update(func() { s.busyWorkers-- }) })
-	return &Turn[M]{Ref: it.key, scheduler: s, item: it, flow: f, freeWorker: freeWorker}
+	return &Turn[M]{Key: it.key, scheduler: s, item: it, flow: f, freeWorker: freeWorker}
 }
 
 // firstRunnable returns the first entry of a flow that may have a turn now, or nil.

@@ -12,6 +12,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/fairqueue"
 )
 
@@ -47,7 +48,7 @@ type Limits struct {
 }
 
 // Gate lets a simulation decide what would otherwise be a race between goroutines. It is called before each turn, on
-// the turn's goroutine, and with the zero Key each time that the scheduler wakes to look for turns.
+// the turn's goroutine, and with nil each time that the scheduler wakes to look for turns.
 type Gate func(Key)
 
 func (g Gate) pass(key Key) {
@@ -72,7 +73,7 @@ type Scheduler[M any] struct {
 	queue   *fairqueue.Queue[record.Ref, *item[M]]
 	backoff workqueue.TypedRateLimiter[Key]
 	// readers holds the items that track each input, with the number of the last turn in which they did.
-	readers        map[Input]map[*item[M]]uint64
+	readers        map[tracked.Input]map[*item[M]]uint64
 	busyWorkers    int
 	turns, applies *fairqueue.Quota[record.Ref, *item[M]]
 	timeSlices     timeSlices
@@ -83,7 +84,7 @@ func New[M any](limits Limits) *Scheduler[M] {
 	queue := fairqueue.New[record.Ref, *item[M]]()
 	return &Scheduler[M]{
 		limits: limits, changed: make(chan struct{}, 1), queue: queue,
-		items: map[Key]*item[M]{}, readers: map[Input]map[*item[M]]uint64{},
+		items: map[Key]*item[M]{}, readers: map[tracked.Input]map[*item[M]]uint64{},
 		backoff:    workqueue.NewTypedItemExponentialFailureRateLimiter[Key](minBackoff, maxBackoff),
 		turns:      queue.NewQuota(limits.Workers + limits.Applies + maxSlowReads),
 		applies:    queue.NewQuota(limits.Applies),
@@ -94,8 +95,8 @@ func New[M any](limits Limits) *Scheduler[M] {
 // Add queues a key. Its turn is Due only if it is time, or an input has changed.
 func (s *Scheduler[M]) Add(key Key, p Priority) { s.update(func() { s.enqueue(s.item(key), p) }) }
 
-// AddUnder is Add that also names the key's provider configuration, by which the limits are shared out.
-func (s *Scheduler[M]) AddUnder(key Key, config record.Ref, p Priority) {
+// AddWithConfig is Add that also names the key's provider configuration, by which the limits are shared out.
+func (s *Scheduler[M]) AddWithConfig(key Key, config record.Ref, p Priority) {
 	s.update(func() {
 		it := s.item(key)
 		s.queue.SetConfig(it.entry, config)
@@ -114,14 +115,14 @@ func (s *Scheduler[M]) Wake(key Key) {
 
 // Run gives out turns until ctx ends. Each has a goroutine. It holds a worker only until it has to wait long for the
 // provider, so that slow resources hold up no others.
-func (s *Scheduler[M]) Run(ctx context.Context, process func(*Turn[M]) Next) {
+func (s *Scheduler[M]) Run(ctx context.Context, process func(*Turn[M]) Result) {
 	// No event marks the end of a time slice.
 	tick := time.NewTicker(timeSlice / 10)
 	defer tick.Stop()
 	for ctx.Err() == nil {
 		if turn := s.next(); turn != nil {
 			s.inFlight.Go(func() {
-				s.Gate.pass(turn.Ref)
+				s.Gate.pass(turn.Key)
 				turn.begin()
 				turn.end(process(turn))
 			})
@@ -132,7 +133,7 @@ func (s *Scheduler[M]) Run(ctx context.Context, process func(*Turn[M]) Next) {
 		case <-tick.C:
 		case <-ctx.Done():
 		}
-		s.Gate.pass(Key{})
+		s.Gate.pass(nil)
 	}
 }
 
@@ -141,8 +142,8 @@ func (s *Scheduler[M]) Wait() { s.inFlight.Wait() }
 
 // Stats describe a scheduler at one moment.
 type Stats struct {
-	// Urgent, Soon and Routine count the keys that wait for a turn, and Parked those that wait for a permit.
-	Urgent, Soon, Routine, Parked int
+	// Urgent, Soon and Routine count the keys that wait for a turn, and NeedPermit those that wait for a permit.
+	Urgent, Soon, Routine, NeedPermit int
 	// Workers, Turns and Applies count those that are in use.
 	Workers, Turns, Applies int
 }
@@ -153,7 +154,7 @@ func (s *Scheduler[M]) Stats() Stats {
 	defer s.mu.Unlock()
 	return Stats{
 		Urgent: s.queue.Len(Urgent), Soon: s.queue.Len(Soon), Routine: s.queue.Len(Routine),
-		Parked:  s.queue.Len(needsPermit),
-		Workers: s.busyWorkers, Turns: s.turns.InUse(), Applies: s.applies.InUse(),
+		NeedPermit: s.queue.Len(needsPermit),
+		Workers:    s.busyWorkers, Turns: s.turns.InUse(), Applies: s.applies.InUse(),
 	}
 }

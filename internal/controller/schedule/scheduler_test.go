@@ -25,25 +25,25 @@ const forever = 24 * time.Hour
 type rig struct {
 	*Scheduler[bool]
 	mu    sync.Mutex
-	work  map[record.Ref]work
-	reads map[record.Ref][]time.Time
-	done  map[record.Ref]time.Time
-	told  map[record.Ref]Limit
+	work  map[Key]work
+	reads map[Key][]time.Time
+	done  map[Key]time.Time
+	told  map[Key]Limit
 }
 
 func run(t *testing.T, test func(*testing.T, *rig)) {
 	synctest.Test(t, func(t *testing.T) {
 		r := &rig{
 			Scheduler: New[bool](Limits{Workers: 32, Applies: 256, Processes: 8}),
-			work:      map[record.Ref]work{}, reads: map[record.Ref][]time.Time{},
-			done: map[record.Ref]time.Time{}, told: map[record.Ref]Limit{},
+			work:      map[Key]work{}, reads: map[Key][]time.Time{},
+			done: map[Key]time.Time{}, told: map[Key]Limit{},
 		}
 		ctx, cancel := context.WithCancel(t.Context())
 		var loops sync.WaitGroup
-		loops.Go(func() { r.Run(ctx, func(turn *Turn[bool]) Next { return r.process(ctx, turn) }) })
+		loops.Go(func() { r.Run(ctx, func(turn *Turn[bool]) Result { return r.process(ctx, turn) }) })
 		loops.Go(func() {
-			r.Tell(ctx, func(w Wait) bool {
-				r.locked(func() { r.told[w.Ref] = w.Limit })
+			r.ReportWaits(ctx, func(w Wait) bool {
+				r.locked(func() { r.told[w.Key] = w.Limit })
 				return true
 			})
 		})
@@ -62,12 +62,12 @@ func (r *rig) locked(f func()) {
 	f()
 }
 
-func (r *rig) process(ctx context.Context, turn *Turn[bool]) Next {
+func (r *rig) process(ctx context.Context, turn *Turn[bool]) Result {
 	if !turn.Due {
 		return Skip()
 	}
 	var w work
-	r.locked(func() { w, r.reads[turn.Ref] = r.work[turn.Ref], append(r.reads[turn.Ref], time.Now()) })
+	r.locked(func() { w, r.reads[turn.Key] = r.work[turn.Key], append(r.reads[turn.Key], time.Now()) })
 	call := func(d time.Duration) {
 		defer time.AfterFunc(250*time.Millisecond, turn.Yield).Stop()
 		select {
@@ -78,19 +78,19 @@ func (r *rig) process(ctx context.Context, turn *Turn[bool]) Next {
 	call(w.read)
 	if !turn.Memory {
 		if !turn.TakePermit() {
-			return Park(interval)
+			return WaitForPermit(interval)
 		}
 		call(w.apply)
-		r.locked(func() { r.done[turn.Ref], turn.Memory = time.Now(), true })
+		r.locked(func() { r.done[turn.Key], turn.Memory = time.Now(), true })
 	}
 	return Poll(interval)
 }
 
-func (r *rig) add(namespace, config string, n int, w work, p Priority) (refs []record.Ref) {
+func (r *rig) add(namespace, config string, n int, w work, p Priority) (refs []Key) {
 	for i := range n {
-		ref := record.Ref{Kind: config, Namespace: namespace, Name: fmt.Sprint(i)}
+		ref := ObjectKey{Kind: config, Namespace: namespace, Name: fmt.Sprint(i)}
 		r.locked(func() { r.work[ref] = w })
-		r.AddUnder(ref, record.Ref{Name: config}, p)
+		r.AddWithConfig(ref, record.Ref{Name: config}, p)
 		refs = append(refs, ref)
 	}
 	return refs
@@ -152,7 +152,7 @@ func TestOneConfigurationInManyNamespacesLeavesRoom(t *testing.T) {
 
 func TestPollsOfOneConfigurationRunTogether(t *testing.T) {
 	run(t, func(t *testing.T, r *rig) {
-		var batches [][]record.Ref
+		var batches [][]Key
 		for i := range 50 {
 			batches = append(batches, r.add(fmt.Sprint("team", i%5), fmt.Sprint(i), 20, work{read: 20 * time.Millisecond}, Routine))
 		}
@@ -189,7 +189,7 @@ func TestRandomLoadsAllFinishWithinTheLimits(t *testing.T) {
 		run(t, func(t *testing.T, r *rig) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			duration := func() time.Duration { return time.Duration(random.IntN(3) * random.IntN(int(4*time.Second))) }
-			var all []record.Ref
+			var all []Key
 			for i := range 20 {
 				namespace, w := fmt.Sprint(random.IntN(4)), work{duration(), duration()}
 				all = append(all, r.add(namespace, fmt.Sprint(i), random.IntN(200), w, Priority(random.IntN(3)))...)
@@ -197,7 +197,7 @@ func TestRandomLoadsAllFinishWithinTheLimits(t *testing.T) {
 			for range 500 {
 				time.Sleep(time.Second)
 				ref := all[random.IntN(len(all))]
-				r.AddUnder(ref, record.Ref{Name: fmt.Sprint(random.IntN(20))}, Priority(random.IntN(3)))
+				r.AddWithConfig(ref, record.Ref{Name: fmt.Sprint(random.IntN(20))}, Priority(random.IntN(3)))
 				if s := r.Stats(); s.Workers > 32 || s.Applies > 256 || min(s.Workers, s.Applies, s.Turns) < 0 {
 					t.Fatalf("seed %d: %+v", seed, s)
 				}

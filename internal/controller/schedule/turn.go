@@ -11,7 +11,7 @@ import (
 
 // Turn is one key's time with a worker.
 type Turn[M any] struct {
-	Ref Key
+	Key Key
 	// Due is set if it is time for a poll or a retry, or an input has changed.
 	Due bool
 	// Memory is as the last turn left it, and is kept for the next.
@@ -33,7 +33,7 @@ func (t *Turn[M]) Yield() { t.freeWorker() }
 // Defer runs release when the turn ends.
 func (t *Turn[M]) Defer(release func()) { t.deferred = append(t.deferred, release) }
 
-// TakePermit allows applies for the rest of the turn. If it returns false, the turn should end with Park.
+// TakePermit allows applies for the rest of the turn. If it returns false, the turn should end with WaitForPermit.
 func (t *Turn[M]) TakePermit() bool {
 	s := t.scheduler
 	s.mu.Lock()
@@ -46,10 +46,10 @@ func (t *Turn[M]) TakePermit() bool {
 }
 
 // ResetBackoff makes the next failure count as the first.
-func (t *Turn[M]) ResetBackoff() { t.scheduler.backoff.Forget(t.Ref) }
+func (t *Turn[M]) ResetBackoff() { t.scheduler.backoff.Forget(t.Key) }
 
-// Next says when a key has its next turn.
-type Next struct {
+// Result says when a key has its next turn.
+type Result struct {
 	action action
 	// interval is the time between polls, and within is a bound on the wait after a failure.
 	interval, within time.Duration
@@ -67,23 +67,25 @@ const (
 )
 
 // Skip is for a turn that had nothing to do. The key stays due when it was, and keeps its inputs and its memory.
-func Skip() Next { return Next{action: skip} }
+func Skip() Result { return Result{action: skip} }
 
 // Forget drops all that is kept for the key.
-func Forget() Next { return Next{action: forget} }
+func Forget() Result { return Result{action: forget} }
 
-// Again asks for another turn at once.
-func Again() Next { return Next{action: requeue} }
+// Requeue asks for another turn at once.
+func Requeue() Result { return Result{action: requeue} }
 
-// Park asks for a turn when a permit is free, or else after about the interval.
-func Park(interval time.Duration) Next { return Next{action: waitForPermit, interval: interval} }
+// WaitForPermit asks for a turn when a permit is free, or else after about the interval.
+func WaitForPermit(interval time.Duration) Result {
+	return Result{action: waitForPermit, interval: interval}
+}
 
 // Poll asks for a turn in the next round of polls. There is one round in each interval.
-func Poll(interval time.Duration) Next { return Next{action: poll, interval: interval} }
+func Poll(interval time.Duration) Result { return Result{action: poll, interval: interval} }
 
 // Retry asks for a turn after a wait that doubles with each failure in a row. The wait is at most the interval, and
 // at most within unless that is zero.
-func Retry(interval, within time.Duration) Next { return Next{retry, interval, within} }
+func Retry(interval, within time.Duration) Result { return Result{retry, interval, within} }
 
 func (t *Turn[M]) begin() {
 	t.scheduler.locked(func() {
@@ -92,7 +94,7 @@ func (t *Turn[M]) begin() {
 	})
 }
 
-func (t *Turn[M]) end(result Next) {
+func (t *Turn[M]) end(result Result) {
 	for _, release := range slices.Backward(t.deferred) {
 		release()
 	}
@@ -110,7 +112,7 @@ func (t *Turn[M]) end(result Next) {
 }
 
 // save keeps what the turn leaves for the next, and returns the time until that.
-func (t *Turn[M]) save(result Next) (wait time.Duration) {
+func (t *Turn[M]) save(result Result) (wait time.Duration) {
 	s, it, interval := t.scheduler, t.item, min(result.interval, maxInterval)
 	switch result.action {
 	case skip:

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 )
 
 // script runs a scheduler with one worker, and logs its turns. A turn that is not Due is in brackets.
@@ -19,23 +20,26 @@ type script struct {
 	turns []string
 }
 
-func key(name string) Key { return Key{Name: name} }
+// key is no Kubernetes object, and need not be.
+type key string
 
-func input(name string) Input { return Input{Name: name} }
+func (key) GetNamespace() string { return "team" }
 
-func nameOf(k Key) string { return k.Name }
+func (k key) String() string { return string(k) }
 
-func runScript(t *testing.T, process func(*Turn[int]) Next, test func(*script)) {
+type input = tracked.Claimants
+
+func runScript(t *testing.T, process func(*Turn[int]) Result, test func(*script)) {
 	synctest.Test(t, func(t *testing.T) {
 		s := &script{Scheduler: New[int](Limits{Workers: 1, Applies: 1}), t: t}
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		go s.Run(ctx, func(turn *Turn[int]) Next {
+		go s.Run(ctx, func(turn *Turn[int]) Result {
 			if !turn.Due {
-				s.turns = append(s.turns, "("+nameOf(turn.Ref)+")")
+				s.turns = append(s.turns, "("+turn.Key.String()+")")
 				return Skip()
 			}
-			s.turns, turn.Memory = append(s.turns, nameOf(turn.Ref)), turn.Memory+1
+			s.turns, turn.Memory = append(s.turns, turn.Key.String()), turn.Memory+1
 			return process(turn)
 		})
 		test(s)
@@ -54,7 +58,7 @@ func (s *script) expect(after time.Duration, want string) {
 }
 
 func TestAKeyIsQueuedOnceAtItsHighestPriority(t *testing.T) {
-	runScript(t, func(*Turn[int]) Next {
+	runScript(t, func(*Turn[int]) Result {
 		time.Sleep(time.Second)
 		return Poll(interval)
 	}, func(s *script) {
@@ -71,10 +75,27 @@ func TestAKeyIsQueuedOnceAtItsHighestPriority(t *testing.T) {
 	})
 }
 
+func TestKeysAndInputsOfDifferentTypesAreDifferent(t *testing.T) {
+	runScript(t, func(turn *Turn[int]) Result {
+		if turn.Key == RecordKey("a") {
+			turn.Track(tracked.Ownership{Name: "a"})
+		}
+		return Poll(interval)
+	}, func(s *script) {
+		s.Add(key("a"), Urgent)
+		s.Add(RecordKey("a"), Urgent)
+		s.expect(0, "a a")
+		s.InputChanged(tracked.Dependants{Name: "a"})
+		s.expect(0, "")
+		s.InputChanged(tracked.Ownership{Name: "a"})
+		s.expect(0, "a")
+	})
+}
+
 func TestRetriesBackOff(t *testing.T) {
 	var waits []time.Duration
 	var last time.Time
-	runScript(t, func(turn *Turn[int]) Next {
+	runScript(t, func(turn *Turn[int]) Result {
 		waits, last = append(waits, time.Since(last)), time.Now()
 		switch turn.Memory {
 		case 11:
@@ -84,7 +105,7 @@ func TestRetriesBackOff(t *testing.T) {
 		case 13:
 			turn.ResetBackoff()
 		case 15:
-			return Again()
+			return Requeue()
 		case 16:
 			return Forget()
 		}
@@ -102,7 +123,7 @@ func TestRetriesBackOff(t *testing.T) {
 
 func TestLongIntervalsMeanNoPolls(t *testing.T) {
 	for _, d := range []time.Duration{876000 * time.Hour, 1<<63 - 1} {
-		runScript(t, func(*Turn[int]) Next { return Poll(d) }, func(s *script) {
+		runScript(t, func(*Turn[int]) Result { return Poll(d) }, func(s *script) {
 			s.Add(key("a"), Urgent)
 			s.expect(time.Hour, "a")
 		})
@@ -111,7 +132,7 @@ func TestLongIntervalsMeanNoPolls(t *testing.T) {
 
 func TestInputsCountUntilATurnNoLongerTracksThem(t *testing.T) {
 	released := 0
-	runScript(t, func(turn *Turn[int]) Next {
+	runScript(t, func(turn *Turn[int]) Result {
 		turn.Defer(func() { released++ })
 		turn.Track(input("always"))
 		turn.Track(input(fmt.Sprint("turn ", turn.Memory)))
@@ -141,11 +162,11 @@ func TestInputsCountUntilATurnNoLongerTracksThem(t *testing.T) {
 func TestEveryKeyInACycleLearnsOfIt(t *testing.T) {
 	waitsFor := map[string]string{"outside": "a", "a": "b", "b": "c", "c": "a"}
 	cycles := map[string]string{}
-	runScript(t, func(turn *Turn[int]) Next {
-		name := nameOf(turn.Ref)
+	runScript(t, func(turn *Turn[int]) Result {
+		name := turn.Key.String()
 		cycles[name] = ""
-		for _, member := range turn.Await([]Key{key("unknown"), key(waitsFor[name])}) {
-			cycles[name] += nameOf(member)
+		for _, member := range turn.WaitFor([]Key{key("unknown"), key(waitsFor[name])}) {
+			cycles[name] += member.String()
 		}
 		return Poll(interval)
 	}, func(s *script) {
@@ -161,13 +182,13 @@ func TestEveryKeyInACycleLearnsOfIt(t *testing.T) {
 
 func TestTheSameCallsGiveTheSameOrder(t *testing.T) {
 	order := func() (turns []string) {
-		runScript(t, func(turn *Turn[int]) Next {
+		runScript(t, func(turn *Turn[int]) Result {
 			turn.Track(input("shared"))
 			time.Sleep(time.Millisecond)
 			return Poll(interval)
 		}, func(s *script) {
 			for i := range 40 {
-				s.AddUnder(key(fmt.Sprint(i)), record.Ref{Name: fmt.Sprint(i % 7)}, Priority(i%3))
+				s.AddWithConfig(key(fmt.Sprint(i)), record.Ref{Name: fmt.Sprint(i % 7)}, Priority(i%3))
 				synctest.Wait()
 			}
 			time.Sleep(time.Minute)

@@ -36,15 +36,15 @@ const (
 
 // Wait is one key's wait for a limit.
 type Wait struct {
-	Ref   Key
+	Key   Key
 	Limit Limit
 	// Due is what Turn.Due would be now.
 	Due bool
 }
 
-// Tell calls report once for each key that a limit holds up for long, until ctx ends. The key gets no turn during
+// ReportWaits calls report once for each key that a limit holds up for long, until ctx ends. The key gets no turn during
 // the call. report returns true if it has written a status, which makes the key's next turn Due.
-func (s *Scheduler[M]) Tell(ctx context.Context, report func(Wait) bool) {
+func (s *Scheduler[M]) ReportWaits(ctx context.Context, report func(Wait) bool) {
 	for ctx.Err() == nil {
 		waits := s.unreportedWaits()
 		if len(waits) == 0 {
@@ -60,7 +60,7 @@ func (s *Scheduler[M]) Tell(ctx context.Context, report func(Wait) bool) {
 func (s *Scheduler[M]) reportWait(w Wait, report func(Wait) bool) {
 	var it *item[M]
 	s.locked(func() {
-		if found := s.items[w.Ref]; found != nil && found.entry.Waiting() {
+		if found := s.items[w.Key]; found != nil && found.entry.Waiting() {
 			it, w.Due = found, found.isDue()
 			it.reporting, it.reported = true, w.Limit
 		}
@@ -84,7 +84,7 @@ func (s *Scheduler[M]) unreportedWaits() (waits []Wait) {
 					break
 				}
 				if e.Value.reported != limit && time.Since(e.Since()) >= reportAfter {
-					waits = append(waits, Wait{Ref: e.Value.key, Limit: limit})
+					waits = append(waits, Wait{Key: e.Value.key, Limit: limit})
 				}
 			}
 		}
