@@ -16,10 +16,10 @@ const revokedToken = secretMark + "revoked"
 type pool struct {
 	process *process
 	// applying ends when the provider is told to stop, or dies with its graft.
-	applying  context.Context
-	stop      context.CancelFunc
-	verdicts  map[login]plugin.Verdict
-	onVerdict func()
+	applying       context.Context
+	stop           context.CancelFunc
+	starts         map[login]plugin.StartResult
+	onStatusChange func()
 }
 
 // login is the provider's block.
@@ -28,7 +28,7 @@ type login struct{ account, token string }
 func loginOf(c plugin.Config) login { return login{text(c.Value, "address"), text(c.Value, "token")} }
 
 func (p *pool) init(of *process) {
-	p.process, p.verdicts, p.onVerdict = of, map[login]plugin.Verdict{}, func() {}
+	p.process, p.starts, p.onStatusChange = of, map[login]plugin.StartResult{}, func() {}
 	p.applying, p.stop = context.WithCancel(of.life)
 }
 
@@ -42,16 +42,16 @@ func (p *pool) AcquireFor(ctx context.Context, c plugin.Config, user plugin.User
 	if err := w.sleep(ctx, w.latency(w.chance(s.name+c.Name))); err != nil {
 		return nil, err
 	}
-	verdict := plugin.Verdict{Known: true}
+	result := plugin.StartResult{Known: true}
 	if s.token == revokedToken {
-		verdict.Err = refusal("the token %s is not accepted", s.token)
+		result.Err = refusal("the token %s is not accepted", s.token)
 	}
-	if !p.verdicts[s.login].Known {
-		p.verdicts[s.login] = verdict
-		p.onVerdict()
+	if !p.starts[s.login].Known {
+		p.starts[s.login] = result
+		p.onStatusChange()
 	}
-	if verdict.Err != nil {
-		return nil, verdict.Err
+	if result.Err != nil {
+		return nil, result.Err
 	}
 	return &plugin.Lease{Provider: s, AwaitApply: context.Context.Err, Release: func() {}}, nil
 }
@@ -60,15 +60,15 @@ func (p *pool) AcquireToValidate(ctx context.Context, name string, user plugin.U
 	return p.AcquireFor(ctx, plugin.Config{Name: name}, user)
 }
 
-func (p *pool) Verdict(c plugin.Config) plugin.Verdict {
+func (p *pool) LastStart(c plugin.Config) plugin.StartResult {
 	p.process.world.mu.Lock()
 	defer p.process.world.mu.Unlock()
-	return p.verdicts[loginOf(c)]
+	return p.starts[loginOf(c)]
 }
 
-func (p *pool) OnVerdict(changed func())            { p.onVerdict = changed }
-func (p *pool) Stop(context.Context)                { p.stop() }
-func (p *pool) Schema() *tfschema.Provider          { return served().schema }
-func (p *pool) LastSetback(plugin.Config) time.Time { return time.Time{} }
-func (p *pool) MaxProcesses() int                   { return 8 }
-func (p *pool) Stats() plugin.Stats                 { return plugin.Stats{} }
+func (p *pool) OnStatusChange(changed func())          { p.onStatusChange = changed }
+func (p *pool) Stop(context.Context)                   { p.stop() }
+func (p *pool) Schema() *tfschema.Provider             { return served().schema }
+func (p *pool) LastNewFailure(plugin.Config) time.Time { return time.Time{} }
+func (p *pool) MaxProcesses() int                      { return 8 }
+func (p *pool) Stats() plugin.Stats                    { return plugin.Stats{} }

@@ -56,7 +56,7 @@ func providersOf(ctx context.Context, resources []*resource) (*providers, error)
 			aliases[r.Provider] = names{}
 			sources[r.Provider] = chooseSource(r, sources[r.Provider])
 		}
-		if config.Plugin.Late != nil {
+		if config.Plugin.Ephemeral != nil {
 			r.note("%s takes ephemeral values, which its provider block lacks", r.Config)
 		}
 		block := providerBlock{statefile.ProviderConfig{Source: sources[r.Provider]}, r.Provider, config.Plugin.Value}

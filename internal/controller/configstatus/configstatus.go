@@ -51,7 +51,7 @@ func New(c *cluster.Cluster, resolver *inputs.Resolver, pool plugin.Leaser, log 
 	k := &Reconciler{cluster: c, resolver: resolver, pool: pool, known: map[types.UID]*configState{}}
 	k.checkLogin = lifecycle.LoginCheckOf(pool.Schema())
 	k.Loop = loop.New(k.pass, passPause, log.WithName("provider-configurations"))
-	pool.OnVerdict(k.Request)
+	pool.OnStatusChange(k.Request)
 	return k
 }
 

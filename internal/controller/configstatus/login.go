@@ -17,31 +17,31 @@ const loginTimeout = time.Minute
 type login struct {
 	value cty.Value
 	began time.Time
-	// verdict is nil while the try runs.
-	verdict atomic.Pointer[plugin.Verdict]
+	// result is nil while the try runs.
+	result atomic.Pointer[plugin.StartResult]
 }
 
-// loginVerdict is for a provider that accepts any credentials until it is used. It tries each value once, and again
+// loginResult is for a provider that accepts any credentials until it is used. It tries each value once, and again
 // while that fails, or when an object begins to fail: the credentials may have been revoked.
-func (k *Reconciler) loginVerdict(ctx context.Context, config *inputs.Config, memory *configState) plugin.Verdict {
+func (k *Reconciler) loginResult(ctx context.Context, config *inputs.Config, memory *configState) plugin.StartResult {
 	last := memory.login
 	if last != nil && last.value.RawEquals(config.Plugin.Value) {
-		verdict := last.verdict.Load()
-		if verdict == nil {
-			return plugin.Verdict{}
+		result := last.result.Load()
+		if result == nil {
+			return plugin.StartResult{}
 		}
-		stillGood := verdict.Err == nil && !k.pool.LastSetback(config.Plugin).After(last.began)
-		if stillGood || verdict.Err != nil && time.Since(last.began) < retryPause {
-			return *verdict
+		stillGood := result.Err == nil && !k.pool.LastNewFailure(config.Plugin).After(last.began)
+		if stillGood || result.Err != nil && time.Since(last.began) < retryPause {
+			return *result
 		}
 	}
 	next := &login{value: config.Plugin.Value, began: time.Now()}
 	memory.login = next
 	go func() {
-		next.verdict.Store(&plugin.Verdict{Known: true, Err: k.logIn(ctx, config)})
+		next.result.Store(&plugin.StartResult{Known: true, Err: k.logIn(ctx, config)})
 		k.Request()
 	}()
-	return plugin.Verdict{}
+	return plugin.StartResult{}
 }
 
 func (k *Reconciler) logIn(ctx context.Context, config *inputs.Config) error {

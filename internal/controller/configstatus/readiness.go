@@ -41,28 +41,28 @@ func (k *Reconciler) readiness(
 		k.RequestIn(retryPause)
 		return unavailable(err.Error())
 	}
-	verdict := k.pool.Verdict(config.Plugin)
-	if k.needsTry(config, obj, memory, verdict) {
+	result := k.pool.LastStart(config.Plugin)
+	if k.needsTry(config, obj, memory, result) {
 		memory.triedAt = time.Now()
 		go k.try(ctx, config)
 	}
 	memory.tried = config.Plugin.Value
-	if verdict.Known && verdict.Err == nil && k.checkLogin != nil {
-		verdict = k.loginVerdict(ctx, config, memory)
+	if result.Known && result.Err == nil && k.checkLogin != nil {
+		result = k.loginResult(ctx, config, memory)
 	}
 	switch {
-	case !verdict.Known:
+	case !result.Known:
 		return xpv2.Condition{}
-	case verdict.Err != nil:
+	case result.Err != nil:
 		k.RequestIn(retryPause)
-		return unavailable(config.Secrets.Text(problem.InFieldNames(verdict.Err, "spec.config", config.Kind.FieldPath)))
+		return unavailable(config.Secrets.Text(problem.InFieldNames(result.Err, "spec.config", config.Kind.FieldPath)))
 	}
 	return xpv2.Available()
 }
 
 // needsTry says whether to spend a process on a configuration, which its objects may not do for long.
 func (k *Reconciler) needsTry(
-	config *inputs.Config, obj *managed.Config, memory *configState, verdict plugin.Verdict,
+	config *inputs.Config, obj *managed.Config, memory *configState, result plugin.StartResult,
 ) bool {
 	firstSight := memory.tried == cty.NilVal && memory.triedAt.IsZero()
 	ready := obj.Status.Condition(xpv2.TypeReady)
@@ -70,8 +70,8 @@ func (k *Reconciler) needsTry(
 	case len(obj.Spec.Config) <= len("{}") && len(obj.Spec.ValuesFrom) == 0 && obj.Spec.Credentials.Source == "":
 		// With nothing given, a provider searches its surroundings for credentials. That waits for an object.
 		return false
-	case verdict.Known:
-		return verdict.Err != nil && time.Since(memory.triedAt) >= retryPause
+	case result.Known:
+		return result.Err != nil && time.Since(memory.triedAt) >= retryPause
 	case firstSight:
 		return !obj.Status.Is(xpv2.TypeReady) || ready.ObservedGeneration != obj.Generation
 	}

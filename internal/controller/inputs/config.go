@@ -160,7 +160,7 @@ func (r *Resolver) decodeConfig(ctx context.Context, c *Config, track Track) err
 	c.Plugin = plugin.Config{Name: c.Ref.String(), Value: value}
 	c.Plugin.Env, c.Plugin.ReadPaths = r.environment(c.Kind, c.spec().Credentials.Source)
 	if in.ephemerals.uses > 0 {
-		c.Plugin.Late = &plugin.Late{Key: record.Hash(in.ephemerals.sources...), Open: r.configOpener(c)}
+		c.Plugin.Ephemeral = &plugin.EphemeralConfig{Key: record.Hash(in.ephemerals.sources...), Open: r.configOpener(c)}
 	}
 	c.Secrets, c.ConfigMaps, c.Pending = in.secrets, in.configMaps, in.pending
 	c.classify()

@@ -121,8 +121,8 @@ func (r *Resolver) decodeOpened(ctx context.Context, req Request, opened *Opened
 }
 
 // configOpener returns what gives each of a configuration's processes its own ephemeral values.
-func (r *Resolver) configOpener(c *Config) func(context.Context) (*plugin.LateConfig, error) {
-	return func(ctx context.Context) (*plugin.LateConfig, error) {
+func (r *Resolver) configOpener(c *Config) func(context.Context) (*plugin.OpenedConfig, error) {
+	return func(ctx context.Context) (*plugin.OpenedConfig, error) {
 		opened, in := &Opened{}, r.newEvaluator(ctx, c.Ref.Namespace, untracked)
 		in.ephemerals.opened = opened
 		value, err := in.decodeConfig(c)
@@ -130,7 +130,7 @@ func (r *Resolver) configOpener(c *Config) func(context.Context) (*plugin.LateCo
 		if _, err := opened.finish(value, err); err != nil {
 			return nil, err
 		}
-		return &plugin.LateConfig{Value: value, Mask: opened.Secrets.Text, Close: opened.Close}, nil
+		return &plugin.OpenedConfig{Value: value, Mask: opened.Secrets.Text, Close: opened.Close}, nil
 	}
 }
 

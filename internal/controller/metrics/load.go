@@ -45,7 +45,7 @@ func collectLoads(out chan<- prometheus.Metric) {
 				"applies": s.NeedPermit, "processes": pool.Waiting,
 			},
 			inFlight:  {"workers": s.Workers, "reconciles": s.Turns, "applies": s.Applies},
-			processes: {"all": pool.Processes, "stalled": pool.Stalled, "solitary": pool.Solitary},
+			processes: {"all": pool.Processes, "stalled": pool.Stalled, "solitary": pool.Isolated},
 		} {
 			for label, n := range counts {
 				out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(n), provider, label)

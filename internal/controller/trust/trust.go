@@ -24,9 +24,9 @@ func ConfigHash(c plugin.Config) string {
 		return ""
 	}
 	parts := slices.Clone(c.Env)
-	if c.Late != nil {
+	if c.Ephemeral != nil {
 		// An ephemeral value counts by its expression.
-		parts = append(parts, c.Late.Key)
+		parts = append(parts, c.Ephemeral.Key)
 	}
 	for path, leaf := range cty.DeepValues(c.Value) {
 		if text, ok := redact.Leaf(leaf); ok {

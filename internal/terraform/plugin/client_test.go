@@ -54,8 +54,8 @@ func TestEphemeralResourceIsRenewedAndClosed(t *testing.T) {
 func TestEphemeralValuesOfAConfigurationAreMaskedAndClosed(t *testing.T) {
 	f, closed := newFixture(t, plugin.PoolOptions{}), false
 	config := f.config("a", "a")
-	config.Late = &plugin.Late{Open: func(context.Context) (*plugin.LateConfig, error) {
-		return &plugin.LateConfig{
+	config.Ephemeral = &plugin.EphemeralConfig{Open: func(context.Context) (*plugin.OpenedConfig, error) {
+		return &plugin.OpenedConfig{
 			Value: f.config("a", "invalid").Value, Mask: strings.NewReplacer("invalid", "***").Replace,
 			Close: func() error { closed = true; return nil },
 		}, nil

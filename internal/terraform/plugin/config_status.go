@@ -2,30 +2,31 @@ package plugin
 
 import "time"
 
-// Verdict is how the last start of a process with some configuration has ended.
-type Verdict struct {
+// StartResult is how the last start of a process with some configuration has ended.
+type StartResult struct {
 	// Known is false if there has been none in the last hour.
 	Known bool
 	// Err may quote any value of the configuration.
 	Err error
 }
 
-// Verdict says whether the provider takes a configuration. It starts no process.
-func (p *Pool) Verdict(c Config) (v Verdict) {
+// LastStart says whether the provider accepts a configuration. It starts no process.
+func (p *Pool) LastStart(c Config) (result StartResult) {
 	spec, err := p.specOf(c)
 	if err != nil {
-		return Verdict{true, err}
+		return StartResult{true, err}
 	}
 	p.locked(func() {
 		if h := p.history.configs[spec.key]; h != nil {
-			v = Verdict{h.tried, h.startErr}
+			result = StartResult{h.tried, h.startErr}
 		}
 	})
-	return v
+	return result
 }
 
-// LastSetback returns when the provider last began to refuse a user's calls under a configuration, or the zero time.
-func (p *Pool) LastSetback(c Config) (at time.Time) {
+// LastNewFailure returns when the provider last began to refuse some user's calls under a configuration. It is zero
+// if that has not happened.
+func (p *Pool) LastNewFailure(c Config) (at time.Time) {
 	spec, err := p.specOf(c)
 	if err != nil {
 		return at
@@ -38,6 +39,6 @@ func (p *Pool) LastSetback(c Config) (at time.Time) {
 	return at
 }
 
-// OnVerdict has changed called, in place of any earlier function, when a Verdict or a LastSetback may have changed.
+// OnStatusChange sets the function that is called when LastStart or LastNewFailure may have changed.
 // It must not block.
-func (p *Pool) OnVerdict(changed func()) { p.locked(func() { p.onStatusChange = changed }) }
+func (p *Pool) OnStatusChange(changed func()) { p.locked(func() { p.onStatusChange = changed }) }

@@ -81,8 +81,8 @@ func TestFailureToStartIsNotTheOutcomeOfAnApply(t *testing.T) {
 	f := newFixture(t, plugin.PoolOptions{})
 	config := f.config("a", "a")
 	var failure error
-	config.Late = &plugin.Late{Open: func(context.Context) (*plugin.LateConfig, error) {
-		return &plugin.LateConfig{Value: config.Value, Close: func() error { return nil }}, failure
+	config.Ephemeral = &plugin.EphemeralConfig{Open: func(context.Context) (*plugin.OpenedConfig, error) {
+		return &plugin.OpenedConfig{Value: config.Value, Close: func() error { return nil }}, failure
 	}}
 	l := session.Must(f.Acquire(t.Context(), config))(t)
 	r := f.resource(l, "ledger_item")

@@ -154,7 +154,7 @@ func TestTheProcessThatWasIdleLongestMakesRoom(t *testing.T) {
 func TestRejectedConfigurationBacksOffAndIsForgotten(t *testing.T) {
 	simulate(t, PoolOptions{}, func(p simulatedPool) {
 		changes := 0
-		p.OnVerdict(func() { changes++ })
+		p.OnStatusChange(func() { changes++ })
 		for end := time.Now().Add(2 * time.Minute); time.Now().Before(end); time.Sleep(startTime) {
 			if _, err := p.Acquire(p.t.Context(), named("bad")); err == nil {
 				p.t.Fatal("it was accepted")
@@ -162,12 +162,12 @@ func TestRejectedConfigurationBacksOffAndIsForgotten(t *testing.T) {
 		}
 		// The pauses are 1, 2, 4, 8, 16, 30 and 30 seconds.
 		p.expect(0, Stats{Starts: 8})
-		if status := p.Verdict(named("bad")); !status.Known || status.Err == nil || changes != 8 {
+		if status := p.LastStart(named("bad")); !status.Known || status.Err == nil || changes != 8 {
 			p.t.Errorf("the status is %+v after %d changes", status, changes)
 		}
 		time.Sleep(2 * historyTTL)
 		p.lease("a", User{})
-		if bad, good := p.Verdict(named("bad")), p.Verdict(named("a")); bad.Known || !good.Known || good.Err != nil {
+		if bad, good := p.LastStart(named("bad")), p.LastStart(named("a")); bad.Known || !good.Known || good.Err != nil {
 			p.t.Errorf("the statuses are %+v and %+v", bad, good)
 		}
 	})
@@ -186,7 +186,7 @@ func TestCallsThatAlwaysFailStartFewProcesses(t *testing.T) {
 			}
 		}
 		p.expect(0, Stats{Processes: 1, Starts: 2})
-		if got := p.LastSetback(named("a")).Sub(began); got != 3*time.Second+2*startTime {
+		if got := p.LastNewFailure(named("a")).Sub(began); got != 3*time.Second+2*startTime {
 			p.t.Errorf("the failures are said to have begun after %s", got)
 		}
 		for i := range 100 {

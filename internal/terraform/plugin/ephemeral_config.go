@@ -9,47 +9,48 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/plugin/tfplugin"
 )
 
-// Late stands for the values of a configuration that are got anew for each process, and last as long as it does.
-type Late struct {
-	// Key says how they are made. It tells configurations apart in place of the values.
+// EphemeralConfig makes a configuration that has values from ephemeral resources. Those are opened anew for each
+// process, and stay open as long as it runs.
+type EphemeralConfig struct {
+	// Key says how the values are made. It tells configurations apart in place of the values.
 	Key  string
-	Open func(context.Context) (*LateConfig, error)
+	Open func(context.Context) (*OpenedConfig, error)
 }
 
-// LateConfig is the provider's block for one process.
-type LateConfig struct {
+// OpenedConfig is the provider's block for one process.
+type OpenedConfig struct {
 	Value cty.Value
-	// Mask takes the late values out of what the process says.
+	// Mask takes the ephemeral values out of what the process says.
 	Mask func(string) string
 	// Close is called once the process has ended.
 	Close func() error
 }
 
-func (l *Late) key() string {
-	if l == nil {
+func (e *EphemeralConfig) key() string {
+	if e == nil {
 		return ""
 	}
-	return l.Key
+	return e.Key
 }
 
 // openEphemeralConfig returns the block of a new process, whose ephemeral resources stay open until it has ended.
 func (p *Pool) openEphemeralConfig(
 	ctx context.Context, c *connection, spec processSpec,
 ) (*tfplugin.DynamicValue, error) {
-	late, err := spec.Late.Open(ctx)
+	opened, err := spec.Ephemeral.Open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	closeProcess := c.close
-	c.mask = late.Mask
+	c.mask = opened.Mask
 	c.close = func() {
 		closeProcess()
-		if err := late.Close(); err != nil {
+		if err := opened.Close(); err != nil {
 			p.options.Log.Error(err, "An ephemeral resource was not closed cleanly", "providerConfig", spec.Name)
 		}
 	}
 	wire := codec{schema: p.schema.Config()}
-	block := wire.encode(late.Value)
+	block := wire.encode(opened.Value)
 	return block, wire.err
 }
 

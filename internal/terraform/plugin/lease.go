@@ -107,7 +107,7 @@ func (p *Pool) specOf(c Config) (processSpec, error) {
 	if wire.err != nil {
 		return processSpec{}, fmt.Errorf("provider configuration: %w", wire.err)
 	}
-	key := sha256.Sum256(fmt.Appendf(slices.Clip(block.Msgpack), "%q%q%q", c.Env, c.ReadPaths, c.Late.key()))
+	key := sha256.Sum256(fmt.Appendf(slices.Clip(block.Msgpack), "%q%q%q", c.Env, c.ReadPaths, c.Ephemeral.key()))
 	return processSpec{c, key, block}, nil
 }
 

@@ -13,9 +13,9 @@ type Leaser interface {
 	Schema() *tfschema.Provider
 	AcquireFor(ctx context.Context, c Config, user User) (*Lease, error)
 	AcquireToValidate(ctx context.Context, configName string, user User) (*Lease, error)
-	Verdict(c Config) Verdict
-	LastSetback(c Config) time.Time
-	OnVerdict(changed func())
+	LastStart(c Config) StartResult
+	LastNewFailure(c Config) time.Time
+	OnStatusChange(changed func())
 	MaxProcesses() int
 	Stats() Stats
 	Stop(ctx context.Context)

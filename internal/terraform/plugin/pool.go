@@ -67,8 +67,8 @@ type Config struct {
 	ReadPaths []string
 	// Mask, if set, hides the secrets of Value in the provider's log.
 	Mask Mask
-	// Late, if set, gives each process a block of its own in place of Value.
-	Late *Late
+	// Ephemeral, if set, gives each process a block of its own in place of Value.
+	Ephemeral *EphemeralConfig
 }
 
 // Pool runs one process for each configuration in use, up to a bound. It is safe for concurrent use.
@@ -150,8 +150,8 @@ func NewPool(binary string, schema *tfschema.Provider, o PoolOptions) (*Pool, er
 // Stats describe a pool at one moment.
 type Stats struct {
 	// Processes includes the starting and draining ones. Stalled are those that one lease has held for long,
-	// and Solitary those for objects that may have crashed another.
-	Processes, Stalled, Solitary int
+	// and Isolated those for objects that may have crashed another.
+	Processes, Stalled, Isolated int
 	// Waiting is the number of leases that have no process yet.
 	Waiting int
 	// Starts and Crashes count from the pool's beginning.
@@ -168,7 +168,7 @@ func (p *Pool) Stats() Stats {
 			s.Stalled++
 		}
 		if proc.isolated {
-			s.Solitary++
+			s.Isolated++
 		}
 	}
 	return s

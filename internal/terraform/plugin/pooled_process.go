@@ -94,7 +94,7 @@ func (p *Pool) exceedsIdleMemory(proc *pooledProcess) bool {
 func (p *Pool) addProcess(r *reservation) {
 	ctx, stop := context.WithCancel(p.ctx)
 	proc := &pooledProcess{
-		key: r.spec.key, isolated: r.isolated, usesEphemeral: r.spec.Late != nil, stop: stop,
+		key: r.spec.key, isolated: r.isolated, usesEphemeral: r.spec.Ephemeral != nil, stop: stop,
 		ready: make(chan struct{}), gone: make(chan struct{}), configNames: map[string]bool{}, lastUsed: time.Now(),
 	}
 	p.processes = append(p.processes, proc)

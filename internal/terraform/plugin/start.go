@@ -66,14 +66,14 @@ func (p *Pool) acquireStartSlot(ctx context.Context) (release func(), err error)
 // configure gives a new process its configuration. It calls beforeNetwork before any wait for the network.
 func (p *Pool) configure(ctx context.Context, c *connection, spec processSpec, beforeNetwork func()) (err error) {
 	block := spec.block
-	if spec.Late != nil {
+	if spec.Ephemeral != nil {
 		beforeNetwork()
 		if block, err = p.openEphemeralConfig(ctx, c, spec); err != nil {
 			return err
 		}
 	}
 	// On each validation an SDK provider also checks all of its own schemas, which is nine tenths of AWS's start.
-	if spec.Late != nil || !spec.Valid && !p.hasAccepted(spec.key) {
+	if spec.Ephemeral != nil || !spec.Valid && !p.hasAccepted(spec.key) {
 		if err := c.validateConfig(ctx, block); err != nil {
 			return err
 		}
