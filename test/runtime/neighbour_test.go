@@ -147,6 +147,7 @@ func TestCrashingObjectStrandsNoNeighbour(t *testing.T) {
 	poison := s.item("poison", "", "").AwaitReady()
 	s.ledger.Inject(ledger.Read, "poison", ledger.Crash)
 	expect.Contains(t, poison.Reconcile().AwaitReason("ReconcileError"), "the provider process ended")
+	expect.Equal(t, "ProviderCrashed", poison.Condition("ProviderCrashed").Status, "True")
 
 	besideCreates := func(prefix string, first func()) {
 		s.ledger.Inject(ledger.Create, ledger.Any, ledger.HangAfter)
@@ -164,6 +165,8 @@ func TestCrashingObjectStrandsNoNeighbour(t *testing.T) {
 	s.graft.Stop()
 	besideCreates("restarted-", func() { s.start() })
 	expect.Equal(t, "the creates", s.ledger.Count(ledger.Create, ledger.Any), 21)
+	s.ledger.Clear(ledger.Read, "poison")
+	poison.Reconcile().Await("to recover", func() bool { return poison.Condition("ProviderCrashed").Reason == "" })
 }
 
 func TestUndecodableObjectFailsAlone(t *testing.T) {

@@ -69,6 +69,7 @@ func (p *pool) LastStart(c plugin.Config) plugin.StartResult {
 func (p *pool) OnStatusChange(changed func())          { p.onStatusChange = changed }
 func (p *pool) Stop(context.Context)                   { p.stop() }
 func (p *pool) Schema() *tfschema.Provider             { return served().schema }
+func (p *pool) Isolates(plugin.User) bool              { return false }
 func (p *pool) LastNewFailure(plugin.Config) time.Time { return time.Time{} }
 func (p *pool) MaxProcesses() int                      { return 8 }
 func (p *pool) Stats() plugin.Stats                    { return plugin.Stats{} }

@@ -46,10 +46,12 @@ func (s *Situation) CheckAccount(level trust.Level, namesake bool) error {
 	r := &s.Record
 	switch {
 	case namesake:
-		return stop(problem.New(managed.ReasonAccountUnconfirmed, "Under its present values, %s finds a resource with the "+
+		p := problem.New(managed.ReasonAccountUnconfirmed, "Under its present values, %s finds a resource with the "+
 			"recorded ID that is not as recorded, so it may be someone else's. graft neither changes nor destroys it. If it "+
 			"is this object's, run %s. If not, delete the object and run %s, which leaves the resource alone.",
-			r.Config, s.ResolveCommand("--accept"), s.ResolveCommand("--forget")))
+			r.Config, s.ResolveCommand("--accept"), s.ResolveCommand("--forget"))
+		p.NamesForget = true
+		return stop(p)
 	case level != trust.Doubted:
 		return nil
 	}

@@ -82,6 +82,8 @@ type Outcome struct {
 	Validity ReadValidity
 	// CreateRefused says that the provider has refused a create.
 	CreateRefused bool
+	// ProviderCrashed says that the reconcile has failed, and that the pool isolates the instance after a crash.
+	ProviderCrashed bool
 }
 
 // Conclude turns the error with which a reconcile's stages have ended into its outcome.

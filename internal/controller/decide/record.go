@@ -131,8 +131,10 @@ func unknownFate(s *Situation, reason xpv2.ConditionReason, what string) *proble
 	if s.Deleted {
 		ifNot = "--forget"
 	}
-	return problem.New(reason, "%s Look for the resource. If it exists, run %s; if not, run %s.",
+	p := problem.New(reason, "%s Look for the resource. If it exists, run %s; if not, run %s.",
 		what, s.ResolveCommand("--adopt --external-name ID"), s.ResolveCommand(ifNot))
+	p.NamesForget = s.Deleted
+	return p
 }
 
 // editProblem finds edits after which a read would look in the wrong place, find nothing and make a twin.

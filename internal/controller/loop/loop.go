@@ -3,10 +3,12 @@ package loop
 
 import (
 	"context"
+	"math"
 	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 // maxPause bounds the wait after passes that fail.
@@ -50,14 +52,14 @@ func (l *Loop) RequestIn(d time.Duration) {
 // Run makes a first pass, and then those that are asked for, until ctx ends. It repeats one that fails.
 func (l *Loop) Run(ctx context.Context) {
 	l.Request()
-	for pause := l.pause; receive(ctx, l.pending) && receive(ctx, time.After(pause)); {
+	initial := wait.Backoff{Duration: l.pause, Factor: 2, Cap: maxPause, Steps: math.MaxInt}
+	for backoff := initial; receive(ctx, l.pending) && receive(ctx, time.After(backoff.Step())); {
 		err := l.pass(ctx)
 		if err == nil || ctx.Err() != nil {
-			pause = l.pause
+			backoff = initial
 			continue
 		}
 		l.log.V(1).Info("a pass has failed; trying again", "error", err.Error())
-		pause = min(2*pause, maxPause)
 		l.Request()
 	}
 }

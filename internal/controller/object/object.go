@@ -19,7 +19,6 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/record"
-	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
 // Shared is what the objects of one provider have in common. A preview needs only Cluster and Resolver.
@@ -64,7 +63,7 @@ func (s *Shared) Open(k *kind.Kind, client *managed.Client[managed.Spec], obj *m
 		Review:            instance.Review{Approval: status.Approval()},
 		History: instance.History{
 			Reason: synced.Reason, Ready: status.Is(xpv2.TypeReady), Current: status.ObservedGeneration == obj.Generation,
-			Crashed: plugin.TellsOfCrash(synced.Message), Replaceable: managed.ReplaceableOnDemand(obj),
+			Crashed: status.Is(managed.TypeProviderCrashed), Replaceable: managed.ReplaceableOnDemand(obj),
 			Observed: status.AtProvider,
 		},
 	}

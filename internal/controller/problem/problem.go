@@ -34,6 +34,8 @@ type Problem struct {
 	Message string
 	// RetryWithin, if set, bounds the wait before the next try.
 	RetryWithin time.Duration
+	// NamesForget is set if the message already says how to let a deleted object go, with `graft resolve --forget`.
+	NamesForget bool
 }
 
 // New returns a problem with a formatted message.

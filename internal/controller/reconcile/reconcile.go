@@ -12,6 +12,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/converge"
 	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/object"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
@@ -40,6 +41,7 @@ func (c *Controller) reconcile(ctx context.Context, source *object.Source, t *tu
 		return err
 	}
 	outcome.Err = cmp.Or(waitFor(t, o.Object, o.Awaited), outcome.Err, err)
+	outcome.ProviderCrashed = outcome.Err != nil && c.Pool.Isolates(inputs.UserOf(o.Object))
 	if err := source.WriteStatus(ctx, o, outcome); err != nil {
 		c.Log.Error(err, "writing the status", "object", o.Object.String())
 		return err

@@ -2,7 +2,6 @@ package report
 
 import (
 	"errors"
-	"strings"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -18,12 +17,12 @@ func Synced(o *observe.Observation, err error) xpv2.Condition {
 		return xpv2.ReconcileSuccess().WithObservedGeneration(o.Generation)
 	}
 	c := xpv2.ReconcileError(errors.New(o.Explain(err)))
+	namesForget := false
 	if p := problem.In(err); p != nil {
-		c.Reason = p.Reason
+		c.Reason, namesForget = p.Reason, p.NamesForget
 	}
-	forget := o.ResolveCommand("--forget")
-	if o.Deleted && c.Reason != xpv2.ReasonReconcilePaused && !strings.Contains(c.Message, forget) {
-		c.Message += "\nTo let the object go and leave any resource as it is, run " + forget + "."
+	if o.Deleted && c.Reason != xpv2.ReasonReconcilePaused && !namesForget {
+		c.Message += "\nTo let the object go and leave any resource as it is, run " + o.ResolveCommand("--forget") + "."
 	}
 	if o.Memory.Declined != "" && len(managed.Resolutions[c.Reason]) > 0 {
 		c.Message += "\n" + o.Memory.Declined

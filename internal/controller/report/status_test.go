@@ -71,6 +71,18 @@ func TestSyncedHidesSecretsAndSaysHowToLetGo(t *testing.T) {
 	if strings.Contains(c.Message, "horse") || !strings.Contains(c.Message, "--forget") || c.ObservedGeneration != 2 {
 		t.Errorf("got %+v", c)
 	}
+	if c := Synced(o, &problem.Problem{Message: "Said already.", NamesForget: true}); c.Message != "Said already." {
+		t.Errorf("got %+v", c)
+	}
+}
+
+func TestProviderCrashedIsThereOnlyWhileItIsTrue(t *testing.T) {
+	failure := errors.New("down")
+	crashed, _ := Status(observed(), decide.Outcome{Err: failure, ProviderCrashed: true}, wasReady())
+	later, _ := Status(observed(), decide.Outcome{Err: failure}, crashed)
+	if !crashed.Is(managed.TypeProviderCrashed) || later.Condition(managed.TypeProviderCrashed).Reason != "" {
+		t.Errorf("the conditions are %+v, and later %+v", crashed.Conditions, later.Conditions)
+	}
 }
 
 func TestAFailureKeepsAnApprovalOnlyForTheSameSpec(t *testing.T) {

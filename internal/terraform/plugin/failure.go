@@ -24,15 +24,8 @@ type Crash struct {
 	InFlight bool
 }
 
-const processEnded = "the provider process ended"
-
 func (c *Crash) Error() string {
-	return strings.TrimSuffix(fmt.Sprintf("%s (%s): %s", processEnded, c.Status, c.Panic), ": ")
-}
-
-// TellsOfCrash says whether a message holds the error of a call that was in flight when its process ended.
-func TellsOfCrash(message string) bool {
-	return strings.Contains(message, ErrNoAnswer.Error()+": "+processEnded)
+	return strings.TrimSuffix(fmt.Sprintf("the provider process ended (%s): %s", c.Status, c.Panic), ": ")
 }
 
 var (

@@ -16,7 +16,7 @@ type User struct {
 	Namespace string
 	// Name tells the object from all others, so that the pool can remember its crashes and failures.
 	Name string
-	// Crashed asks for a process of its own, for an object whose crash the pool may not have seen.
+	// Crashed asks for a process of its own. It is for a user that an earlier pool had isolated.
 	Crashed bool
 	// Waiting, if set, is called on the caller's goroutine once a limit has held it up for a while.
 	// Apply never calls it.
@@ -109,6 +109,13 @@ func (p *Pool) specOf(c Config) (processSpec, error) {
 	}
 	key := sha256.Sum256(fmt.Appendf(slices.Clip(block.Msgpack), "%q%q%q", c.Env, c.ReadPaths, c.Ephemeral.key()))
 	return processSpec{c, key, block}, nil
+}
+
+// Isolates says whether a user gets a process of its own, because a process has crashed with its call in flight.
+// Whoever wants that to outlast the pool must store it, and pass it as User.Crashed.
+func (p *Pool) Isolates(user User) (isolates bool) {
+	p.locked(func() { isolates = p.history.needsIsolation(user.Name) })
+	return isolates
 }
 
 // AcquireUnconfigured returns a lease on a process that is good for Validate and Call only.

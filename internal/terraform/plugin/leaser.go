@@ -16,6 +16,7 @@ type Leaser interface {
 	LastStart(c Config) StartResult
 	LastNewFailure(c Config) time.Time
 	OnStatusChange(changed func())
+	Isolates(user User) bool
 	MaxProcesses() int
 	Stats() Stats
 	Stop(ctx context.Context)

@@ -135,6 +135,9 @@ func TestObjectThatCrashedHasItsOwnProcessUntilItBehaves(t *testing.T) {
 			t.Fatalf("got %v", err)
 		}
 	}
+	if !f.Isolates(plugin.User{Name: "poison"}) || f.Isolates(plugin.User{Name: "bystander"}) {
+		t.Error("only the object whose calls still crash must be isolated")
+	}
 	remembered := session.Must(f.AcquireFor(t.Context(), f.config("a", "a"), plugin.User{Name: "earlier", Crashed: true}))(t)
 	if f.pid(remembered) == shared {
 		t.Error("an object that is known to have crashed a provider got the shared process")
