@@ -16,8 +16,8 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/tracked"
 )
 
-// configKeepers look after a provider's configurations, beside the reconciles of its objects.
-type configKeepers struct {
+// configControllers look after a provider's configurations, beside the reconciles of its objects.
+type configControllers struct {
 	protector *protect.Protector
 	status    *configstatus.Reconciler
 	// migration is nil where only cluster-scoped kinds are served.
@@ -25,22 +25,22 @@ type configKeepers struct {
 	log       logr.Logger
 }
 
-func newConfigKeepers(w *observe.Observer, log logr.Logger) configKeepers {
-	keepers := configKeepers{
+func newConfigControllers(w *observe.Observer, log logr.Logger) configControllers {
+	controllers := configControllers{
 		protector: protect.New(w.Cluster, w.Resolver, log),
 		status:    configstatus.New(w.Cluster, w.Resolver, w.Pool, log),
 		log:       log,
 	}
 	for _, k := range w.Resolver.API.Configs {
 		if k.Shared() {
-			keepers.migration = tenancy.NewMigration(w.Cluster, k, log)
+			controllers.migration = tenancy.NewMigration(w.Cluster, k, log)
 		}
 	}
-	return keepers
+	return controllers
 }
 
 // start needs the records to be in, and must come before the first reconcile.
-func (c configKeepers) start(ctx context.Context) {
+func (c configControllers) start(ctx context.Context) {
 	if c.migration != nil {
 		if err := c.migration.Begin(ctx); err != nil {
 			c.log.Error(err, "objects whose configuration has no spec.namespaces wait until this succeeds")
@@ -51,7 +51,7 @@ func (c configKeepers) start(ctx context.Context) {
 	go c.status.Run(ctx)
 }
 
-func (c configKeepers) configChanged(k *kind.ConfigKind, ref record.Ref, after *managed.Config) {
+func (c configControllers) configChanged(k *kind.ConfigKind, ref record.Ref, after *managed.Config) {
 	c.protector.Request()
 	c.status.Request()
 	if k.Shared() {
@@ -59,7 +59,7 @@ func (c configKeepers) configChanged(k *kind.ConfigKind, ref record.Ref, after *
 	}
 }
 
-func (c configKeepers) recordChanged(old, now *record.Record) {
+func (c configControllers) recordChanged(old, now *record.Record) {
 	c.status.InputChanged(tracked.Object(cmp.Or(now.Object, old.Object)))
 	if old.Active() == now.Active() && old.Config == now.Config {
 		return

@@ -54,7 +54,7 @@ func New(shared *cluster.Cluster, o Options) *Controller {
 		objects:  o.objects(shared),
 	}
 	c.scheduler.Gate = o.Gate
-	configs := newConfigKeepers(c.observer, o.Log)
+	configs := newConfigControllers(c.observer, o.Log)
 	c.applier = &apply.Applier{
 		Observer: c.observer, Records: shared.Records, HoldConfig: configs.protector.Hold, Log: o.Log, Provider: o.API.Name,
 	}
@@ -111,7 +111,7 @@ func (c *Controller) startWatching(ctx context.Context) bool {
 	c.watches.start(ctx, c.cluster)
 	needsTurn := func(s record.Summary) bool { return s.Unprotected || s.Standing == record.SetAside || s.Finished }
 	for _, e := range c.cluster.Records.SelectCached(needsTurn) {
-		c.triggers.keep(e)
+		c.triggers.queueRecord(e)
 		if e.Record.Phase == record.Finished {
 			c.scheduler.Add(schedule.ObjectKey(e.Record.Object), schedule.Routine)
 		}

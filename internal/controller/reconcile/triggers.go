@@ -24,7 +24,7 @@ import (
 type triggers struct {
 	cluster   *cluster.Cluster
 	scheduler *schedule.Scheduler[memory]
-	configs   configKeepers
+	configs   configControllers
 	resolver  *inputs.Resolver
 	trust     *trust.Store
 }
@@ -111,7 +111,7 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 	}
 	if change.After != nil {
 		now = change.After.Record
-		t.keep(change.After)
+		t.queueRecord(change.After)
 	}
 	ref := cmp.Or(now.Object, old.Object)
 	if old.Standing == record.SetAside || now.Standing == record.SetAside {
@@ -135,8 +135,8 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 	}
 }
 
-// keep gives a record of this provider a turn of its own, if it needs one.
-func (t triggers) keep(e *record.Entry) {
+// queueRecord gives a record of this provider a turn of its own, if it needs one.
+func (t triggers) queueRecord(e *record.Entry) {
 	if e.Provider == t.resolver.API.Name && (e.Unprotected() || e.Record.Standing == record.SetAside) {
 		t.scheduler.Add(schedule.RecordKey(e.Name), schedule.Soon)
 	}

@@ -43,7 +43,7 @@ func (c *Controller) takeTurn(ctx context.Context, t *turn) schedule.Result {
 	case schedule.ObjectKey:
 		return c.objectTurn(ctx, record.Ref(key), t)
 	case schedule.RecordKey:
-		return c.keeper().takeTurn(ctx, string(key), t)
+		return c.recordReconciler().takeTurn(ctx, string(key), t)
 	}
 	return schedule.Forget()
 }

@@ -14,8 +14,9 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/schedule"
 )
 
-// keeper looks after records apart from their objects: it gives them their finalizer, and reads set-aside states again.
-type keeper struct {
+// recordReconciler looks after records apart from their objects: it gives them their finalizer, and reads set-aside
+// states again.
+type recordReconciler struct {
 	records  *record.Store
 	observer *observe.Observer
 	watches  *watches
@@ -24,18 +25,18 @@ type keeper struct {
 	poll time.Duration
 }
 
-func (c *Controller) keeper() keeper {
-	return keeper{c.cluster.Records, c.observer, &c.watches, c.Log, c.Poll}
+func (c *Controller) recordReconciler() recordReconciler {
+	return recordReconciler{c.cluster.Records, c.observer, &c.watches, c.Log, c.Poll}
 }
 
-func (k keeper) takeTurn(ctx context.Context, name string, t *turn) schedule.Result {
-	e := k.records.Cached(name)
+func (r recordReconciler) takeTurn(ctx context.Context, name string, t *turn) schedule.Result {
+	e := r.records.Cached(name)
 	switch {
 	case e == nil:
 		return schedule.Forget()
 	case e.Unprotected():
-		if err := k.records.Protect(ctx, e); err != nil {
-			return schedule.Retry(k.poll, 0)
+		if err := r.records.Protect(ctx, e); err != nil {
+			return schedule.Retry(r.poll, 0)
 		}
 		return schedule.Requeue()
 	case e.Record.Standing != record.SetAside:
@@ -44,53 +45,53 @@ func (k keeper) takeTurn(ctx context.Context, name string, t *turn) schedule.Res
 		return schedule.Skip()
 	}
 	// An error is not reported, as it may hold secrets and no object is about it. The state is kept meanwhile.
-	err := problem.Contain(func() error { return k.readAgain(ctx, e, t) })
+	err := problem.Contain(func() error { return r.readAgain(ctx, e, t) })
 	if bug, panicked := errors.AsType[*problem.Bug](err); panicked {
-		k.log.Error(bug, "reading a set-aside state panicked", "record", e.Name, "stack", string(bug.Stack))
+		r.log.Error(bug, "reading a set-aside state panicked", "record", e.Name, "stack", string(bug.Stack))
 	}
 	if errors.Is(err, record.ErrChanged) {
-		return schedule.Retry(k.poll, 0)
+		return schedule.Retry(r.poll, 0)
 	}
 	return schedule.Poll(decide.NextSetAsideRead(&e.Record, time.Now()))
 }
 
-func (k keeper) readAgain(ctx context.Context, e *record.Entry, t *turn) error {
+func (r recordReconciler) readAgain(ctx context.Context, e *record.Entry, t *turn) error {
 	aside := &e.Record
-	w := k.watches.of(aside.Object)
+	w := r.watches.of(aside.Object)
 	if w == nil {
 		return nil
 	}
 	var own *record.Record
-	if stored := k.records.Cached(aside.Object.RecordName()); stored != nil {
+	if stored := r.records.Cached(aside.Object.RecordName()); stored != nil {
 		own = &stored.Record
 	}
 	switch held, spare := decide.StillHeld(aside, own); {
 	case spare:
-		return k.deleteSpare(ctx, e)
+		return r.deleteSpare(ctx, e)
 	case held:
 		return nil
 	}
-	read, err := k.observer.ReadSetAside(ctx, w.kind, aside, own, t)
+	read, err := r.observer.ReadSetAside(ctx, w.kind, aside, own, t)
 	if err != nil {
 		return err
 	}
 	switch action := decide.AfterSetAsideRead(aside, read, time.Now()); {
 	case action.Delete:
-		return k.records.Delete(ctx, e)
+		return r.records.Delete(ctx, e)
 	case action.Save != nil:
-		_, err = k.records.Save(ctx, e.Provider, e.Name, e, *action.Save)
+		_, err = r.records.Save(ctx, e.Provider, e.Name, e, *action.Save)
 	}
 	return err
 }
 
 // deleteSpare asks the API server first, as the copy may be the only one by now.
-func (k keeper) deleteSpare(ctx context.Context, e *record.Entry) error {
-	own, err := k.records.Fetch(ctx, e.Record.Object.RecordName())
+func (r recordReconciler) deleteSpare(ctx context.Context, e *record.Entry) error {
+	own, err := r.records.Fetch(ctx, e.Record.Object.RecordName())
 	if own == nil {
 		return err
 	}
 	if _, spare := decide.StillHeld(&e.Record, &own.Record); !spare {
 		return nil
 	}
-	return k.records.Delete(ctx, e)
+	return r.records.Delete(ctx, e)
 }
