@@ -57,7 +57,7 @@ func Parse(source string) (*Expression, error) {
 	if strings.Contains(source, "<<") {
 		text = append(text, '\n') // a heredoc ends with a line, and YAML may have cut the last one's end
 	}
-	if err := checkNesting(text); err != nil {
+	if err := checkNesting(text, hclsyntax.LexExpression); err != nil {
 		return nil, err
 	}
 	root, diags := hclsyntax.ParseExpression(text, "", hcl.InitialPos)

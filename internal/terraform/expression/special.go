@@ -62,8 +62,12 @@ func (r *evaluation) render(template, variables cty.Value) (cty.Value, error) {
 	case r.templates == maxTemplates:
 		panic(limitExceeded(fmt.Sprintf("templates are nested more than %d deep", maxTemplates)))
 	}
-	r.pay(len(template.AsString()) / sourceBytesPerStep)
-	root, diags := hclsyntax.ParseTemplate([]byte(template.AsString()), "", hcl.InitialPos)
+	text := []byte(template.AsString())
+	r.pay(len(text) / sourceBytesPerStep)
+	if checkNesting(text, hclsyntax.LexTemplate) != nil {
+		panic(limitExceeded(fmt.Sprintf("a template is nested more than %d deep", MaxDepth)))
+	}
+	root, diags := hclsyntax.ParseTemplate(text, "", hcl.InitialPos)
 	if diags.HasErrors() {
 		return cty.NilVal, faultOf(diags[0], true)
 	}
