@@ -8,7 +8,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
+	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 
 	"github.com/graft-k8s/graft/internal/progress"
 	"github.com/graft-k8s/graft/internal/version"
@@ -31,10 +34,40 @@ func pullBase(ctx context.Context, reference, arch string) (v1.Image, error) {
 		return nil, fmt.Errorf("pulling the base image: %w", err)
 	}
 	config, err := image.ConfigFile()
-	if err == nil && (config.OS != "linux" || config.Architecture != arch) {
-		err = fmt.Errorf("the base image is for %s/%s, not linux/%s", config.OS, config.Architecture, arch)
+	if err != nil {
+		return nil, err
 	}
-	return image, err
+	if config.OS != "linux" || config.Architecture != arch {
+		return nil, fmt.Errorf("the base image is for %s/%s, not linux/%s", config.OS, config.Architecture, arch)
+	}
+	return withOCILayers(image, config)
+}
+
+// ociLayerTypes holds the OCI name of each of Docker's media types for layers. The bytes are the same under both.
+var ociLayerTypes = map[types.MediaType]types.MediaType{
+	types.DockerLayer:             types.OCILayer,
+	types.DockerUncompressedLayer: types.OCIUncompressedLayer,
+	types.DockerForeignLayer:      types.OCIRestrictedLayer,
+}
+
+// withOCILayers names an image's layers as an OCI manifest must. Tools such as skopeo refuse a mixture.
+func withOCILayers(image v1.Image, config *v1.ConfigFile) (v1.Image, error) {
+	manifest, err := image.Manifest()
+	if err != nil || !slices.ContainsFunc(manifest.Layers, func(l v1.Descriptor) bool { return ociLayerTypes[l.MediaType] != "" }) {
+		return image, err
+	}
+	layers, err := image.Layers()
+	if err != nil {
+		return nil, err
+	}
+	renamed := make([]mutate.Addendum, len(layers))
+	for i, d := range manifest.Layers {
+		renamed[i] = mutate.Addendum{Layer: layers[i], MediaType: ociLayerTypes[d.MediaType], URLs: d.URLs}
+	}
+	if image, err = mutate.Append(empty.Image, renamed...); err != nil {
+		return nil, err
+	}
+	return mutate.ConfigFile(image, config)
 }
 
 // push uploads the packages, dependencies first. What they share is uploaded once.
