@@ -60,11 +60,13 @@ func TestCheckRecord(t *testing.T) {
 }
 
 func TestCheckMiss(t *testing.T) {
-	foundSince := func(s *Situation) { s.Memory.MissedSince = noon.Add(-time.Second) }
+	seenFor := func(d time.Duration) edit { return func(s *Situation) { s.Memory.MissedSince = noon.Add(-d) } }
 	testCheck(t, (*Situation).CheckMiss, map[string]checkCase{
 		"within the grace":           {[]edit{made, missedFor(29 * time.Second)}, managed.ReasonAwaitingResource},
 		"for all of it":              {[]edit{made, missedFor(30 * time.Second)}, ""},
-		"not seen by this process":   {[]edit{made, missedFor(time.Hour), foundSince}, managed.ReasonAwaitingResource},
+		"not seen by this process":   {[]edit{made, missedFor(time.Hour), seenFor(time.Second)}, managed.ReasonAwaitingResource},
+		"under a clock set back":     {[]edit{made, missedFor(-time.Hour), seenFor(time.Second)}, managed.ReasonAwaitingResource},
+		"which prolongs nothing":     {[]edit{made, missedFor(-time.Hour), seenFor(30 * time.Second)}, ""},
 		"after an unfinished update": {[]edit{made, missedFor(time.Hour), phase(record.Updating)}, managed.ReasonUpdateUnconfirmed},
 	})
 }

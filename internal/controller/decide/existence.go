@@ -56,7 +56,8 @@ func (s *Situation) MissMatters() bool {
 func (s *Situation) CheckMiss() error {
 	since := s.Record.MissedSince
 	// A read in between may have found the resource and not been saved, so this process must have seen the misses too.
-	if s.Memory.MissedSince.After(since) {
+	// A miss on record that lies in the future was noted under a clock that has been set back since.
+	if s.Memory.MissedSince.After(since) || since.After(s.ReadAt) {
 		since = s.Memory.MissedSince
 	}
 	// The grace must lie between two reads, so it is measured up to the last one.

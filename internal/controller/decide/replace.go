@@ -94,7 +94,7 @@ func (s *Situation) WithoutDeposed(old observe.Deposed, now time.Time) (record.R
 	if s.StateOnly || old.Adopted || old.State.Exists() && old.Likeness == lifecycle.Same {
 		return record.DropDeposed(s.Record), nil
 	}
-	if left := s.CreationGrace - now.Sub(s.Record.Created); left > 0 {
+	if left := s.CreationGrace - now.Sub(s.Record.Created).Abs(); left > 0 {
 		return s.Record, stop(problem.New(managed.ReasonAwaitingResource, "The new resource is in place, but reads do "+
 			"not find the old one, or cannot tell it from the new. graft tries for %s, and then sets its state aside.",
 			s.CreationGrace).Within(left))

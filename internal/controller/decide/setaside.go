@@ -45,7 +45,7 @@ func AfterSetAsideRead(aside *record.Record, read observe.SetAsideRead, now time
 
 // NextSetAsideRead returns how long to wait before reading a set-aside state again: as long as it has been without a sign.
 func NextSetAsideRead(aside *record.Record, now time.Time) time.Duration {
-	return min(max(now.Sub(lastSign(aside)), time.Second), maxSetAsideWait)
+	return min(max(now.Sub(lastSign(aside)).Abs(), time.Second), maxSetAsideWait)
 }
 
 func lastSign(aside *record.Record) time.Time {

@@ -83,7 +83,8 @@ func (c *Controller) Start(ctx context.Context) error {
 		return nil
 	}
 	if c.PredecessorEnds != nil {
-		c.settings.PredecessorEnds = c.PredecessorEnds()
+		// The clock may have been set back since the Lease was taken over.
+		c.settings.PredecessorEnds = time.Now().Add(min(time.Until(c.PredecessorEnds()), c.ShutdownGrace))
 	} else if c.member.Alive(ctx, c.Shard.Name) {
 		// Only where leaders are elected can another outlive this one's start.
 		c.settings.PredecessorEnds = time.Now().Add(c.ShutdownGrace)
