@@ -18,12 +18,12 @@ func TestNextTurn(t *testing.T) {
 	const poll = time.Hour
 	for _, c := range []struct {
 		err  error
-		want schedule.Next
+		want schedule.Result
 	}{
 		{nil, schedule.Poll(poll)},
 		{errors.New("the provider has failed"), schedule.Retry(poll, 0)},
-		{fmt.Errorf("saving: %w", problem.ErrStale), schedule.Again()},
-		{problem.ErrBusy, schedule.Park(poll)},
+		{fmt.Errorf("saving: %w", problem.ErrStale), schedule.Requeue()},
+		{problem.ErrBusy, schedule.WaitForPermit(poll)},
 		{problem.ErrForeign, schedule.Poll(shard.LeaseCheck)},
 		{problem.New(managed.ReasonApprovalRequired, "only a person can end this"), schedule.Poll(poll)},
 		{problem.New(managed.ReasonAwaitingResource, "time ends this").Within(time.Second), schedule.Retry(poll, time.Second)},
