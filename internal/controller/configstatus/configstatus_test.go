@@ -10,6 +10,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/controller/configstatus"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 	"github.com/graft-k8s/graft/internal/testing/testenv"
 	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
@@ -24,7 +25,7 @@ func TestReadyFollowsTheCredentials(t *testing.T) {
 		"spec: {config: {tokenSecretRef: {namespace: default, name: login, key: token}}}}")
 	c := fixture.Watch(t, server, p.API.Configs...)
 	r := configstatus.New(c, &inputs.Resolver{API: p.API, Source: inputs.Live{Cluster: c}}, p.Pool, logr.Discard())
-	c.SecretChanges.Add(t.Context(), func(key types.NamespacedName) { r.InputChanged(inputs.SecretRef(key)) })
+	c.SecretChanges.Add(t.Context(), func(key types.NamespacedName) { r.InputChanged(tracked.Object(inputs.SecretRef(key))) })
 	go r.Run(t.Context())
 	await := func(status metav1.ConditionStatus, message string) {
 		t.Helper()
