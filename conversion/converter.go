@@ -85,7 +85,8 @@ func (c *Converter) addSteps(rules compiler, older, newer Version) {
 		}
 	}
 	stepTo := func(v Version, rules rule) *step {
-		return &step{apiVersion: NewString(c.apiVersion(v.Name)), rules: rules, typed: next.typed, copies: older.Next != nil}
+		apiVersion := NewString(c.apiVersion(v.Name))
+		return &step{apiVersion: apiVersion, rules: rules, typed: next.typed, copies: older.Next != nil}
 	}
 	c.up, c.down = append(c.up, stepTo(newer, next.up)), append(c.down, stepTo(older, next.down))
 }

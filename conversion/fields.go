@@ -14,8 +14,8 @@ type FieldRule struct {
 // Zero is the JSON that a Go type writes for a field that is not set, or else starts with OmitZero.
 type Zero string
 
-// OmitZero says that a Go type leaves a zero value out, and so cannot hold it. The JSON of that value follows, unless it
-// is an empty one.
+// OmitZero says that a Go type leaves a zero value out, and so cannot hold it. The JSON of that value follows, unless
+// it is an empty one.
 const OmitZero Zero = "omit"
 
 // Fields converts an object. The fields that no rule names stay where they are, or move with the object around them.

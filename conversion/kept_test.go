@@ -134,3 +134,12 @@ func FuzzAnnotation(f *testing.F) {
 		}
 	})
 }
+
+func TestTheAnnotationSetsNoConditions(t *testing.T) {
+	const kept = `{"format":2,"versions":{"v2":{"fields":{"status":{"value":{"conditions":[{"type":"Ready"}]}}}}}}`
+	v := objectAt(t, "v1", `{}`)
+	v.Get("metadata").Set("annotations", parse(t, fmt.Sprintf(`{%q:%q}`, conversion.Annotation, kept)))
+	if status := convert(t, rules(t), v, "v2").Get("status"); status != nil {
+		t.Errorf("the status is %s", status)
+	}
+}

@@ -95,6 +95,10 @@ func (l leg) restore(k *kept) bool {
 	if k.set(version.Name, nil); p == nil || p.Fields == nil {
 		return false
 	}
+	if status := p.Fields.get("status"); status != nil && len(version.parts()) > 0 && !l.editsMetadata() {
+		// Nothing else of a managed resource's status differs between versions, so nobody may set it this way.
+		*status = patch{Fields: patchList{{[]byte("atProvider"), status.Fields.get("atProvider")}}}
+	}
 	var r restorer
 	setContent(l.object, r.apply(p, l.content(l.object), version.Object), l.editsMetadata())
 	if len(r.lost) > 0 {

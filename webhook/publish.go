@@ -70,7 +70,8 @@ func (p *publisher) publish(ctx context.Context, caBundle []byte) (failures erro
 	defer p.mu.Unlock()
 	bundle := base64.StdEncoding.EncodeToString(caBundle)
 	for _, t := range p.targets {
-		if err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return p.update(ctx, t, bundle) }); err != nil {
+		err := retry.RetryOnConflict(retry.DefaultRetry, func() error { return p.update(ctx, t, bundle) })
+		if err != nil {
 			failures = errors.Join(failures, fmt.Errorf("publishing the CA bundle to %s: %w", t.name, err))
 		}
 	}

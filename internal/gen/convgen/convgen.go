@@ -53,7 +53,8 @@ func Generate(j *job.Job, options marker.Marker) (files []job.File) {
 	for _, pkg := range j.Roots {
 		f := newFile(j, pkg, types, used)
 		for _, k := range kinds {
-			if i := slices.IndexFunc(k.Versions, func(v crdgen.Version) bool { return v.Decl.Package() == pkg }); i >= 0 {
+			isHere := func(v crdgen.Version) bool { return v.Decl.Package() == pkg }
+			if i := slices.IndexFunc(k.Versions, isHere); i >= 0 {
 				f.add(step{k, i}, convertible)
 			}
 		}

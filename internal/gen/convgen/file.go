@@ -71,7 +71,8 @@ func (f *file) addKind(s step) {
 		versions += f.versionOf(next, "") + "}"
 	} else {
 		pkg := next.Decl.Package()
-		versions = fmt.Sprintf("append(%s}, %s.Conversions.Versions(%q)...)", versions, f.imports.Prefer(pkg.Path, pkg.Name), s.Name)
+		alias := f.imports.Prefer(pkg.Path, pkg.Name)
+		versions = fmt.Sprintf("append(%s}, %s.Conversions.Versions(%q)...)", versions, alias, s.Name)
 	}
 	fmt.Fprintf(&f.kinds, "{Group: %q, Kind: %q, Storage: %q, Versions: %s},\n", s.Group, s.Name, s.storage, versions)
 }
@@ -105,13 +106,15 @@ func (f *file) addMethods(s step) {
 		}
 	}
 	if s.isHub() {
-		fmt.Fprintf(&f.methods, "\n// Hub marks the version that controller-runtime converts through.\nfunc (*%s) Hub() {}\n", s.Name)
+		f.methods.WriteString("\n// Hub marks the version that controller-runtime converts through.\n")
+		fmt.Fprintf(&f.methods, "func (*%s) Hub() {}\n", s.Name)
 		return
 	}
 	f.methods.WriteString(strings.NewReplacer(
 		"KIND", s.Name, "LIBRARY", f.library(), "HUB", f.spell(s.hub().Decl.Ref()),
 		"RUNTIME", f.imports.Prefer("sigs.k8s.io/controller-runtime/pkg/conversion", "conversion"),
-		"CONTEXT", f.imports.Prefer("context", "context"), "OLD", literal(s.version().Name), "NEW", literal(s.hub().Name),
+		"CONTEXT", f.imports.Prefer("context", "context"),
+		"OLD", literal(s.version().Name), "NEW", literal(s.hub().Name),
 	).Replace(convertibleMethods))
 }
 

@@ -32,7 +32,8 @@ func (r *rules) funcs(m *job.Marker, p pair) string {
 }
 
 func conversionGenName(from, to *gosource.Type) string {
-	return fmt.Sprintf("Convert_%s_%s_To_%s_%s", from.Decl().Package().Name, from.Name, to.Decl().Package().Name, to.Name)
+	return fmt.Sprintf("Convert_%s_%s_To_%s_%s",
+		from.Decl().Package().Name, from.Name, to.Decl().Package().Name, to.Name)
 }
 
 func (r *rules) function(m *job.Marker, name string, in, out *gosource.Type) string {

@@ -29,6 +29,9 @@ type node struct {
 	samples []string
 }
 
+// underlying also looks through a named pointer.
+func (n *node) underlying() *gosource.Type { return n.goType.Underlying().Deref().Underlying() }
+
 // object is a struct, with the fields of those that it inlines.
 type object struct {
 	name   string
@@ -105,7 +108,7 @@ func (m *model) kind(d *gosource.Decl) *node {
 func (m *model) node(t *gosource.Type, use *crd.Schema) *node {
 	t = t.Deref().Unalias().Deref()
 	n := &node{goType: t, schema: *cmp.Or(use, &crd.Schema{})}
-	under := t.Underlying().Deref().Underlying()
+	under := n.underlying()
 	if t.Kind == gosource.Named {
 		if slices.Contains(m.open, t.Decl()) {
 			return n

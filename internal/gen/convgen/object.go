@@ -63,7 +63,8 @@ func (pl *plan) write() (rule string) {
 		rule = pl.call("Fields", "\n"+strings.Join(lines, ",\n")+",\n")
 	}
 	for _, m := range pl.groups {
-		rule = pl.call("Together", listLiteral(m.Strings("old")), listLiteral(m.Strings("new")), pl.funcs(m, pl.pair), rule)
+		rule = pl.call("Together", listLiteral(m.Strings("old")), listLiteral(m.Strings("new")),
+			pl.funcs(m, pl.pair), rule)
 	}
 	return rule
 }
@@ -72,7 +73,7 @@ func (pl *plan) write() (rule string) {
 func (pl *plan) siteOf(path []string) site {
 	s := pl.site
 	for i, name := range path {
-		if f := pl.old.object.find(path[:i+1]); f.Place.File.Package.Root && f.Place.File.Package != pl.newPackage {
+		if f := pl.old.object.find(path[:i+1]); f.File.Package.Root && f.File.Package != pl.newPackage {
 			s = site{at: f.Place}
 		} else {
 			s.path = append(slices.Clip(s.path), name)
@@ -117,7 +118,8 @@ func (pl *plan) writeOldOnly() (lines []string) {
 			s := pl.siteOf(missing)
 			remedy := fmt.Sprintf("add +%s:to=PATH or +%s", catalog.ConvertMove, catalog.ConvertRemoved)
 			if inner := strings.Join(s.path, "."); inner != "" {
-				remedy = fmt.Sprintf("add +%s:from=%s,to=PATH or +%s=%[2]s", catalog.ConvertMove, inner, catalog.ConvertRemoved)
+				remedy = fmt.Sprintf("add +%s:from=%s,to=PATH or +%s=%[2]s",
+					catalog.ConvertMove, inner, catalog.ConvertRemoved)
 			}
 			pl.job.Errorf(s.at, remedy, "%s has no counterpart in %s of %s",
 				strings.Join(missing, "."), pl.new.object.name, pl.newVersion)

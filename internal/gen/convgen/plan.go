@@ -129,7 +129,8 @@ func (pl *plan) readMove(m *job.Marker, from []string) {
 			pl.new.goType.Name, pl.newVersion, m.Text("to"))
 		pl.oldOnly = append(pl.oldOnly, claim{path: from})
 	case pl.oldOnly.has(from):
-		pl.job.Errorf(m.At, "remove one of them", "another marker also says what becomes of %s", strings.Join(from, "."))
+		pl.job.Errorf(m.At, "remove one of them", "another marker also says what becomes of %s",
+			strings.Join(from, "."))
 	case slices.ContainsFunc(pl.moves, func(other move) bool { return slices.Equal(other.to, to) }):
 		pl.job.Errorf(m.At, "use +"+catalog.ConvertFunc+" for both", "another field also moves to %s", m.Text("to"))
 	default:

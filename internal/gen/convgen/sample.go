@@ -50,7 +50,7 @@ func (n *node) validSamples() (samples []string) {
 		return n.enum()
 	case encodingSamples[n.encoding] != "":
 		return strings.Fields(encodingSamples[n.encoding])
-	case n.encoding != "", n.typ == conversion.Map && n.goType.Underlying().Deref().Underlying().Key.Underlying().Name != "string":
+	case n.encoding != "", n.typ == conversion.Map && n.underlying().Key.Underlying().Name != "string":
 		return append(samples, "null") // nothing else is known to be readable
 	case n.typ == conversion.Integer:
 		return n.integerSamples()
@@ -89,7 +89,7 @@ func (n *node) integerSamples() (samples []string) {
 
 // integerRange returns what the Go type holds of the API server's integers, which are int64.
 func (n *node) integerRange() (least, most int64) {
-	switch n.goType.Underlying().Deref().Underlying().Name {
+	switch n.underlying().Name {
 	case "int8":
 		return math.MinInt8, math.MaxInt8
 	case "int16":

@@ -38,7 +38,8 @@ func (f *file) objectShape(o *object) string {
 	if f.objectNames[o] == "" {
 		name := f.variable(o.at.File.Package.Name + title(o.name))
 		f.objectNames[o] = "&" + name
-		f.shapes.declare(name, f.library()+".Shape"+composite("Type", f.typeName(conversion.Object), "Fields", f.fieldShapes(o)))
+		value := composite("Type", f.typeName(conversion.Object), "Fields", f.fieldShapes(o))
+		f.shapes.declare(name, f.library()+".Shape"+value)
 	}
 	return f.objectNames[o]
 }

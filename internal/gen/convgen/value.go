@@ -51,7 +51,7 @@ func (r *rules) value(p pair) string {
 	switch first, keyed := all.Get(catalog.ConvertFirst), all.Get(catalog.ConvertKeyed); {
 	case first != nil && listDepth(p.old) != listDepth(p.new):
 		return r.first(p.without(first), first)
-	case keyed != nil && (old == conversion.Map && next == conversion.List || old == conversion.List && next == conversion.Map):
+	case keyed != nil && p.isMapAndList():
 		return r.keyed(p.without(keyed), keyed)
 	case old == next && p.old.elem != nil:
 		p.old, p.new = p.old.elem, p.new.elem
@@ -69,6 +69,8 @@ func (p pair) without(m *job.Marker) pair {
 	p.markers = slices.DeleteFunc(slices.Clone(p.markers), func(other *job.Marker) bool { return other == m })
 	return p
 }
+
+func (p pair) isMapAndList() bool { return p.old.elem != nil && p.new.elem != nil && p.old.typ != p.new.typ }
 
 func listDepth(n *node) (depth int) {
 	for ; n.typ == conversion.List; n = n.elem {
@@ -205,7 +207,7 @@ func (r *rules) narrow(p pair) (rule string) {
 
 func containerMarker(p pair) string {
 	switch old, next := p.old.typ, p.new.typ; {
-	case old == conversion.Map && next == conversion.List, old == conversion.List && next == conversion.Map:
+	case p.isMapAndList():
 		return catalog.ConvertKeyed + ":key=FIELD"
 	case old == conversion.List || next == conversion.List:
 		return catalog.ConvertFirst
