@@ -70,7 +70,9 @@ func (p pair) without(m *job.Marker) pair {
 	return p
 }
 
-func (p pair) isMapAndList() bool { return p.old.elem != nil && p.new.elem != nil && p.old.typ != p.new.typ }
+func (p pair) isMapAndList() bool {
+	return p.old.elem != nil && p.new.elem != nil && p.old.typ != p.new.typ
+}
 
 func listDepth(n *node) (depth int) {
 	for ; n.typ == conversion.List; n = n.elem {
