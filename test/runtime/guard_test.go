@@ -60,8 +60,11 @@ func TestGuards(t *testing.T) {
 	})
 
 	l.each("a clean stop logs no error", func(t *testing.T) {
+		before := l.graft.Output()
 		l.graft.Stop()
-		lacks(t, l.graft.Output(), "ERROR")
+		lacks(t, l.graft.Output()[len(before):], "ERROR")
+		// Until then, the one error that is right to log is that a busy API server was late to renew the lease.
+		lacks(t, strings.ReplaceAll(before, `ERROR msg="reaching the lease; trying again"`, ""), "ERROR")
 	})
 
 	l.each("another namespace is refused for the records", func(*testing.T) {

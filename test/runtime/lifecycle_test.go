@@ -89,7 +89,8 @@ func TestLifecycle(t *testing.T) {
 		o := l.item("unseen", "", "").AwaitReady().Reconcile().AwaitReady()
 		message := o.Reconcile().AwaitReason("CreateUnconfirmed")
 		l.restart()
-		expect.Equal(t, "the reason after a restart", o.Reconcile().Reason(), "CreateUnconfirmed")
+		// A new process has to miss the resource twice itself, and says AwaitingResource in between.
+		o.Reconcile().AwaitReason("CreateUnconfirmed")
 		l.did("unseen", 2, 0, 0)
 		l.follow(message, "--create", "")
 		o.Await("to be Ready", func() bool { return l.ledger.Count(ledger.Create, "unseen") == 3 })
