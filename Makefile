@@ -12,7 +12,7 @@ AWS_TOOLS := moto_server $(call providers,aws)
 LARGE_PROVIDERS := $(call providers,aws aws-6.4.0 azuread azurerm google grafana keycloak)
 
 # The end-to-end suites, and what each needs besides TEST_TOOLS. A file joins one with the line "// Suite: NAME".
-SUITES := aws deploy dist faults histories manual neighbours schemas stack terraform versions
+SUITES := aws deploy dist faults histories manual neighbours providers schemas stack terraform versions
 aws_TOOLS := $(AWS_TOOLS)
 deploy_TOOLS := crossplane prometheus
 dist_TOOLS := $(call providers,aws)

@@ -106,6 +106,15 @@ func startLedger(t *testing.T, settings string, args ...string) *lane {
 	return l
 }
 
+// startReal starts graft on a published provider binary.
+func startReal(t *testing.T, provider, settings string, credentials []byte) *lane {
+	t.Helper()
+	l := prepare(t, provider, tool.Provider(t, provider), settings, "--creation-grace", "1ms")
+	l.start()
+	l.configure(credentials)
+	return l
+}
+
 func (l *lane) configureLedger() {
 	l.t.Helper()
 	l.configure(fmt.Appendf(nil, `{"dir": %q, "token": "%s-token"}`, l.ledger.Dir, canary))

@@ -1,3 +1,7 @@
+//go:build e2e
+
+// Suite: providers
+
 package runtime
 
 import (
@@ -11,15 +15,6 @@ import (
 	"github.com/graft-k8s/graft/internal/testing/testenv/service"
 	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 )
-
-// startReal starts graft on a published provider binary.
-func startReal(t *testing.T, provider, settings string, credentials []byte) *lane {
-	t.Helper()
-	l := prepare(t, provider, tool.Provider(t, provider), settings, "--creation-grace", "1ms")
-	l.start()
-	l.configure(credentials)
-	return l
-}
 
 func TestVault(t *testing.T) {
 	t.Parallel()
