@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: soak.sh DURATION
 # Runs the tests that draw their cases, with seeds that are new on each run. The simulation goes on for DURATION.
-# Each command is printed with its seed, or prints the seed of a failure.
+# Each command is printed with its seed, or prints the seed of a failure. Two tests of the suites follow, at full length.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -20,4 +20,6 @@ run env GRAFT_SIM_SEED=random GRAFT_SIM_FOR="$1" go test -count 1 -timeout 0 -v 
 run go test -count 1 -timeout 1h ./test/gen -run Random -seed "$seed" -seeds 50
 run go test -count 1 -timeout 1h -tags e2e ./test/runtime -run 'TestSeeded(Faults|Histories)$' \
 	-fault-seed "$seed" -faults 520 -first-history "$seed" -histories 1000
+run go test -count 1 -timeout 1h -tags e2e ./test/stack -run 'TestExample(InOneProcess|WithAProcess)' -rounds 50
+run go test -count 1 -timeout 1h -tags e2e ./test/runtime -run TestShortChildToken -token-for 5m
 exit $status

@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Suite: schemas
+// Suite: crds
 
 package generate
 

@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Suite: dist
+// Suite: generate
 
 package ship
 

@@ -19,7 +19,7 @@ import (
 	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 )
 
-var rounds = flag.Int("rounds", 50, "how often the example is brought up and deleted")
+var rounds = flag.Int("rounds", 10, "how often the example is brought up and deleted")
 
 func TestExampleInOneProcess(t *testing.T) {
 	s := newShop(t, testenv.StartCluster(t))
