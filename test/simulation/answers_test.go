@@ -17,7 +17,9 @@ var answerEvents = []event{
 	{"answer the stop", 10, answer},
 	{"answer all that wait", 4, always((*world).attend)},
 	{"ask for a replacement", 2, func(w *world, s *subject) bool {
-		return s.object() != nil && managed.ReplaceableOnDemand(s.object()) && w.requestReplacement(s)
+		// An edit that overtakes the request ends it.
+		return s.object() != nil && managed.ReplaceableOnDemand(s.object()) && w.requestReplacement(s) &&
+			(w.oneIn(2) || editValue(w, s))
 	}},
 	{"let the object go", 1, func(w *world, s *subject) bool {
 		return s.object() != nil && deleted(s.object()) && w.resolveWith(s, managed.Forget, "")

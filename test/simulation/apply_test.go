@@ -97,7 +97,7 @@ func (a *apply) carry(failure error) (plugin.Object, error) {
 	chance := w.chance(a.String())
 	fault, stopped := noFault, w.sleep(p.pool.applying, w.applyTime(chance)) != nil
 	if !stopped {
-		fault = w.meetFault(chance, true)
+		fault = w.meetFault(chance, providerApply)
 	}
 	switch w.strike(fault, before, p); {
 	case p.killed, fault == arriveLate:

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -46,7 +47,9 @@ var clusterEvents = []event{
 	})},
 	{"take a namespace off the configuration", 1, always(func(w *world) { w.allow(defaultConfig, tenants[:1]) })},
 	{"repair the configurations", 3, always((*world).repairConfigs)},
-	{"delete the second configuration", 1, always(func(w *world) { _ = w.store.delete(nil, configKey(secondConfig), "") })},
+	{"delete the second configuration", 1, always(func(w *world) {
+		_ = w.store.delete(nil, configKey(secondConfig), "") // it may be gone already
+	})},
 	{"rotate the password", 2, func(w *world, s *subject) bool {
 		modify(&w.store, key{secrets, s.namespace, passwordSecret}, func(secret *corev1.Secret) {
 			secret.Data[personsKey] = []byte(w.unique(secretMark + "password-"))
@@ -78,11 +81,13 @@ func (w *world) install() {
 		put(key{namespaces, "", namespace}, &metav1.PartialObjectMetadata{})
 		put(key{secrets, namespace, passwordSecret},
 			&corev1.Secret{StringData: map[string]string{personsKey: w.unique(secretMark + "password-")}})
-		put(key{configMaps, namespace, settingsConfigMap}, &corev1.ConfigMap{Data: map[string]string{personsKey: "setting"}})
+		put(key{configMaps, namespace, settingsConfigMap},
+			&corev1.ConfigMap{Data: map[string]string{personsKey: "setting"}})
 	}
 	for _, s := range w.subjects {
 		if w.store.objects[crdKey(s)] == nil {
-			put(crdKey(s), &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Finalizers: []string{"objects"}}})
+			held := metav1.ObjectMeta{Finalizers: []string{"objects"}}
+			put(crdKey(s), &metav1.PartialObjectMetadata{ObjectMeta: held})
 		}
 	}
 	for _, name := range []string{defaultConfig, secondConfig} {
@@ -94,14 +99,18 @@ func (w *world) install() {
 
 func (w *world) createConfig(name string) {
 	k, credentials := served().api.Configs[0], credentialsKey(name)
-	config := &managed.Config{TypeMeta: metav1.TypeMeta{APIVersion: k.Group + "/" + k.Version, Kind: "ClusterProviderConfig"}}
+	config := &managed.Config{}
+	config.APIVersion, config.Kind = k.Group+"/"+k.Version, "ClusterProviderConfig"
 	config.Spec.Namespaces = tenants
-	config.Spec.Credentials = managed.Credentials{Source: xpv2.CredentialsSourceSecret, SecretRef: xpv2.SecretKeySelector{
+	config.Spec.Credentials.Source = xpv2.CredentialsSourceSecret
+	config.Spec.Credentials.SecretRef = xpv2.SecretKeySelector{
 		SecretReference: xpv2.SecretReference{Namespace: home, Name: credentials.name}, Key: personsKey,
-	}}
+	}
 	if name == secondConfig {
 		expression := "configmap." + settingsConfigMap + "." + personsKey
-		config.Spec.ValuesFrom = []managed.ValueFrom{{Field: "namespace", Namespace: tenants[1], Expression: expression}}
+		config.Spec.ValuesFrom = []managed.ValueFrom{
+			{Field: "namespace", Namespace: tenants[1], Expression: expression},
+		}
 	}
 	must(w.store.create(nil, configKey(name), config))
 }
@@ -164,7 +173,8 @@ func (w *world) reinstallCRDs() {
 // removingCRD says whether the object's CRD has been marked for deletion at any time since then.
 func (w *world) removingCRD(s *subject, then time.Time) bool {
 	removedSince := func(c change) bool { return c.key == crdKey(s) && c.after == nil && c.at.After(then) }
-	return w.store.objects[crdKey(s)].GetDeletionTimestamp() != nil || slices.ContainsFunc(w.store.changes[crds], removedSince)
+	return w.store.objects[crdKey(s)].GetDeletionTimestamp() != nil ||
+		slices.ContainsFunc(w.store.changes[crds], removedSince)
 }
 
 // loseRecord removes or damages a record. It spares the moments in which nothing else tells of a first create.
@@ -174,6 +184,10 @@ func loseRecord(w *world, s *subject) bool {
 		return false
 	}
 	s.lostRecord, s.recordLostAt = v, time.Now()
+	if w.oneIn(2) {
+		// The manifest in Git has no external name.
+		w.edit(s, func(obj *managed.Object, _ *parameters) { annotate(obj, meta.AnnotationKeyExternalName, "") })
+	}
 	if w.oneIn(4) {
 		modify(&w.store, s.recordKey, func(secret *corev1.Secret) { secret.Data[recordKey] = []byte("damaged") })
 	} else {

@@ -102,10 +102,12 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 			return other != s && theirs.live() && theirs.Owner && slices.Contains(wanted, state.Attributes.ID)
 		})
 	case managed.ReasonDependantsRemain:
-		return deleted(obj) && slices.ContainsFunc(w.subjects, func(other *subject) bool { return w.recordOf(other).dependsOn(s) })
+		depends := func(other *subject) bool { return w.recordOf(other).dependsOn(s) }
+		return deleted(obj) && slices.ContainsFunc(w.subjects, depends)
 	case managed.ReasonResourceReturned:
 		return w.anyRecord(func(aside *storedRecord) bool {
-			return aside.Object.Name == s.name && aside.Returned && w.ledger.at(w.resourceIn(aside.State).address) != nil
+			return aside.Object.Name == s.name && aside.Returned &&
+				w.ledger.at(w.resourceIn(aside.State).address) != nil
 		})
 	case managed.ReasonCreateIncomplete:
 		return record.Tainted != ""
@@ -114,17 +116,21 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 	case managed.ReasonUpdateUnconfirmed:
 		return record.Phase == "updating" && named == nil
 	case managed.ReasonRecordMissing, managed.ReasonRecordUnreadable:
-		return s.lostRecord != nil || s.takenOver || !strings.HasPrefix(obj.Annotations[managed.AnnotationToken], string(obj.UID))
+		return s.lostRecord != nil || s.takenOver ||
+			!strings.HasPrefix(obj.Annotations[managed.AnnotationToken], string(obj.UID))
 	case managed.ReasonRecordConflict:
 		return record.holds() && (!record.live() || !w.belongs(s))
 	case managed.ReasonExternalNameChanged:
-		return r == nil || meta.GetExternalName(obj) != r.id || obj.Annotations[managed.AnnotationIdentity] != ""
+		return meta.GetExternalName(obj) != record.ExternalName || obj.Annotations[managed.AnnotationIdentity] != ""
 	case managed.ReasonAccountUnconfirmed:
 		return w.credentialsChanged(record.Config.Name)
 	case xpv2.ReasonReconcileError:
 		locked := func(r *resource) bool { return r != nil && r.lock != "" }
-		return locked(r) || locked(w.resourceIn(record.Deposed)) || obj.Spec.WriteConnectionSecretToRef.Name == passwordSecret ||
-			s.is(dataType) && !in.missing && w.ledger.at(address{accounts[config], itemType, w.resourceOf(in.referents[0]).id}) == nil
+		if s.is(dataType) {
+			return !in.missing && w.ledger.at(address{accounts[config], itemType, w.resourceOf(in.referents[0]).id}) == nil
+		}
+		return locked(r) || locked(w.resourceIn(record.Deposed)) ||
+			obj.Spec.WriteConnectionSecretToRef.Name == passwordSecret
 	}
 	return false
 }
@@ -134,7 +140,8 @@ func configOf(obj *managed.Object) string {
 }
 
 func (w *world) credentialsChanged(config string) bool {
-	return slices.ContainsFunc(slices.Concat(w.store.changes[secrets], w.store.changes[configMaps]), func(c change) bool {
+	changes := slices.Concat(w.store.changes[secrets], w.store.changes[configMaps])
+	return slices.ContainsFunc(changes, func(c change) bool {
 		read := c.key == credentialsKey(config) || config == secondConfig && c.resource == configMaps
 		return read && c.by == nil && c.at.After(w.began)
 	})
@@ -179,12 +186,13 @@ func (w *world) inOrder(s *subject, obj *managed.Object) error {
 		return fmt.Errorf("its record has %s", record)
 	case !s.is(dataType) && obj.Spec.Allows(xpv2.ManagementActionUpdate) && !in.matches(r.values):
 		return fmt.Errorf("the resource has %+v, and the spec %+v", r.values, in.values)
-	case slices.ContainsFunc(in.referents, func(referent *subject) bool { return referent != s && !record.dependsOn(referent) }):
+	case slices.ContainsFunc(in.referents, func(referent *subject) bool { return !record.dependsOn(referent) }):
 		return fmt.Errorf("its record does not list all of %s", in.referents)
 	}
 	if name := obj.Spec.WriteConnectionSecretToRef.Name; name != "" {
 		secret := stored[*corev1.Secret](&w.store, key{secrets, s.namespace, name})
-		return unless(secret != nil && string(secret.Data[connectionKey]) == r.secret, "its connection Secret lacks the secret")
+		return unless(secret != nil && string(secret.Data[connectionKey]) == r.secret,
+			"its connection Secret lacks the secret")
 	}
 	return nil
 }

@@ -17,7 +17,8 @@ var editEvents = []event{
 	{"take an object over from Upjet", 2, takeOver},
 	{"plan an edit", 2, preview},
 	{"edit the path", 4, func(w *world, s *subject) bool {
-		return s.is(overwritingType) && w.edit(s, func(_ *managed.Object, p *parameters) { p.Path = oneOf(w.draw, paths...) })
+		return s.is(overwritingType) &&
+			w.edit(s, func(_ *managed.Object, p *parameters) { p.Path = oneOf(w.draw, paths...) })
 	}},
 	{"edit the value", 6, editValue},
 	{"edit the zone", 4, editZone},

@@ -25,6 +25,14 @@ const (
 	cutOffAfter
 )
 
+type callSort int
+
+const (
+	anyRead callSort = iota
+	clusterWrite
+	providerApply
+)
+
 // moment is before or after a call takes effect.
 type moment bool
 
@@ -34,9 +42,10 @@ const before, after moment = false, true
 type faults struct {
 	// ended is set once nothing more goes wrong.
 	ended bool
-	// trap waits for a write or an apply, and lets spared of them pass first.
-	trap   fault
-	spared int
+	// trap waits for a call of that sort, and lets spared of them pass first.
+	trap    fault
+	trapped callSort
+	spared  int
 	// failures is how many calls in a thousand fail, until failingUntil.
 	failures     int
 	failingUntil time.Time
@@ -44,16 +53,16 @@ type faults struct {
 	readLag time.Duration
 }
 
-func (w *world) meetFault(chance *rand.Rand, writes bool) (met fault) {
+func (w *world) meetFault(chance *rand.Rand, call callSort) (met fault) {
 	switch f := &w.faults; {
 	case f.ended:
-	case writes && f.trap != noFault && f.spared == 0:
+	case call == f.trapped && f.trap != noFault && f.spared == 0:
 		met, f.trap = f.trap, noFault
 	case time.Now().Before(f.failingUntil) && chance.IntN(1000) < f.failures:
-		if met = failBefore; writes {
+		if met = failBefore; call != anyRead {
 			met = oneOf(chance, failBefore, failAfter, loseAnswer)
 		}
-	case writes:
+	case call == f.trapped:
 		f.spared--
 	}
 	return met
@@ -87,8 +96,11 @@ func (p *process) cutOffFor(d time.Duration) {
 // trap sets a fault for one of the next writes or applies, and makes an edit that leads to some.
 func trap(name string, f fault) event {
 	return event{name, 3, func(w *world, s *subject) bool {
-		w.faults.trap, w.faults.spared = f, w.draw.IntN(6)
-		return applyManifest(w, s) || oneOf(w.draw, editValue, editZone, replaceByPolicy, deleteObject)(w, s)
+		w.faults.trap, w.faults.trapped, w.faults.spared = f, clusterWrite, w.draw.IntN(5)
+		if w.oneIn(2) {
+			w.faults.trapped, w.faults.spared = providerApply, oneOf(w.draw, 0, 0, 1)
+		}
+		return applyManifest(w, s) || oneOf(w.draw, editValue, replaceByPolicy, replaceByPolicy, deleteObject)(w, s)
 	}}
 }
 

@@ -45,7 +45,8 @@ type settings struct {
 func drawSettings(r *rand.Rand) settings {
 	s := settings{
 		sharded: r.IntN(2) == 0, manual: oneOf(r, 2, 6, 1000), wired: oneOf(r, 2, 4, 1000),
-		acceptsAccounts: r.IntN(4) == 0, overwriting: r.IntN(4) == 0, workers: oneOf(r, 2, 32, 32), maxApplies: oneOf(r, 2, 256, 256),
+		acceptsAccounts: r.IntN(4) == 0, overwriting: r.IntN(4) == 0,
+		workers: oneOf(r, 2, 32, 32), maxApplies: oneOf(r, 2, 256, 256),
 	}
 	for i := range allEvents {
 		if e := &allEvents[i]; r.IntN(3) > 0 || e.weight >= 10 {
@@ -99,9 +100,14 @@ func newWorld(seed uint64) *world {
 // play applies the objects, and draws the events.
 func (w *world) play() {
 	// Somebody else has made these. The last two have names that objects may want.
-	w.addResource(address{accounts[defaultConfig], itemType, ""}, values{value: "theirs", zone: w.anyZone()})
+	theirs := w.addResource(address{accounts[defaultConfig], itemType, ""}, values{value: "theirs", zone: w.anyZone()})
 	w.addResource(address{oneOf(w.draw, accounts[defaultConfig], staging), namedType, "o5"}, values{zone: w.anyZone()})
-	w.addResource(address{accounts[defaultConfig], overwritingType, paths[0]}, values{value: "theirs", zone: w.anyZone()})
+	w.addResource(address{accounts[defaultConfig], overwritingType, paths[0]}, values{zone: w.anyZone()})
+	if w.oneIn(5) {
+		// Two objects race for one resource.
+		w.adopt(w.subjects[1], theirs)
+		w.adopt(w.subjects[2], theirs)
+	}
 	for _, s := range w.subjects {
 		w.wait(upTo(w.draw, oneOf(w.draw, time.Millisecond, 100*time.Millisecond)))
 		_ = w.oneIn(6) && adoptResource(w, s) || w.oneIn(20) && takeOver(w, s) || applyManifest(w, s)

@@ -108,14 +108,17 @@ func nullable(s string) cty.Value {
 }
 
 func valuesOf(v cty.Value) values {
-	return values{text(v, "value"), text(v, "zone"), text(v, "parent"), text(v, "note"), text(v, "lock"), text(v, "password")}
+	return values{
+		text(v, "value"), text(v, "zone"), text(v, "parent"), text(v, "note"), text(v, "lock"), text(v, "password"),
+	}
 }
 
 // state is the resource as the provider reports it.
 func (r resource) state() plugin.Object {
 	attributes := map[string]cty.Value{
 		"id": nullable(r.id), "secret": nullable(r.secret), "value": nullable(r.value), "zone": nullable(r.zone),
-		"parent": nullable(r.parent), "note": nullable(r.note), "lock": nullable(r.lock), "password": nullable(r.password),
+		"parent": nullable(r.parent), "note": nullable(r.note), "lock": nullable(r.lock),
+		"password": nullable(r.password),
 	}
 	if attribute, named := naming[r.typeName]; named {
 		attributes[attribute] = nullable(r.id)

@@ -77,7 +77,8 @@ func secretRef(name, key string) *xpv2.LocalSecretKeySelector {
 
 // anyResource returns one of the object's type that exists, or nil.
 func (w *world) anyResource(s *subject) *resource {
-	all := slices.DeleteFunc(slices.Clone(w.ledger.resources), func(r *resource) bool { return r.gone || !s.is(r.typeName) })
+	unfit := func(r *resource) bool { return r.gone || !s.is(r.typeName) }
+	all := slices.DeleteFunc(slices.Clone(w.ledger.resources), unfit)
 	if len(all) == 0 {
 		return nil
 	}
@@ -87,7 +88,11 @@ func (w *world) anyResource(s *subject) *resource {
 // adoptResource names any resource, so that two objects may come to stand for one.
 func adoptResource(w *world, s *subject) bool {
 	r := w.anyResource(s)
-	return r != nil && w.createObject(s, func(obj *managed.Object, p *parameters) {
+	return r != nil && w.adopt(s, r)
+}
+
+func (w *world) adopt(s *subject, r *resource) bool {
+	return w.createObject(s, func(obj *managed.Object, p *parameters) {
 		if s.is(itemType) && w.oneIn(4) {
 			annotate(obj, managed.AnnotationIdentity, fmt.Sprintf(`{"id":%q}`, r.id))
 		} else {

@@ -58,14 +58,15 @@ type process struct {
 	seen map[string][]position
 	// reachableAt is when it can reach the API server again.
 	reachableAt time.Time
-	// since holds, for each object, when its present turn began or its last apply in that turn ended.
-	since map[*subject]time.Time
+	// turns holds when each object's present turn began, and since the same or when that turn's last apply ended.
+	turns, since map[*subject]time.Time
 }
 
 func (w *world) newProcess(name string) *process {
 	p := &process{
 		world: w, name: w.unique(name), release: w.release,
-		watches: map[string]*stream{}, seen: map[string][]position{}, since: map[*subject]time.Time{},
+		watches: map[string]*stream{}, seen: map[string][]position{},
+		turns: map[*subject]time.Time{}, since: map[*subject]time.Time{},
 	}
 	p.life, p.end = context.WithCancel(context.Background())
 	p.running, p.stop = context.WithCancel(p.life)
@@ -160,7 +161,8 @@ func (p *process) gate(key schedule.Key) {
 		runtime.Goexit()
 	}
 	if object, ok := key.(schedule.ObjectKey); ok {
-		p.since[w.subjectNamed(object.Name)] = time.Now()
+		s := w.subjectNamed(object.Name)
+		p.turns[s], p.since[s] = time.Now(), time.Now()
 	}
 }
 

@@ -133,7 +133,8 @@ func (w *world) noteRecord(wr *write) {
 
 func (r *resource) noteFit(s *subject, versions []*managed.Object) {
 	fits := func(obj *managed.Object) bool { return slices.Contains([]string{"", r.zone}, parametersOf(obj).Zone) }
-	if !slices.Contains(r.fits, s) && (r.madeBy != nil && r.madeBy.subject == s || slices.ContainsFunc(versions, fits)) {
+	created := r.madeBy != nil && r.madeBy.subject == s
+	if !slices.Contains(r.fits, s) && (created || slices.ContainsFunc(versions, fits)) {
 		r.fits = append(r.fits, s)
 	}
 }

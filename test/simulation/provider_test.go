@@ -39,7 +39,7 @@ var errNoAnswer = fmt.Errorf("%w: the process has ended", plugin.ErrNoAnswer)
 
 // failure quotes secrets, as careless providers do.
 func (s *session) failure(given cty.Value) error {
-	return refusal("the service failed on a request with the token %s and the password %s", s.token, text(given, "password"))
+	return refusal("the service failed with the token %s and the password %s", s.token, text(given, "password"))
 }
 
 func (s *session) Validate(_ context.Context, t plugin.Type, config cty.Value) (plugin.Diagnostics, error) {
@@ -54,8 +54,8 @@ func (s *session) Validate(_ context.Context, t plugin.Type, config cty.Value) (
 	return nil, nil
 }
 
-func (s *session) UpgradeState(_ context.Context, t plugin.Type, _ int64, attributes json.RawMessage) (cty.Value, error) {
-	return ctyjson.Unmarshal(attributes, t.Schema.Block.Type())
+func (s *session) UpgradeState(_ context.Context, t plugin.Type, _ int64, state json.RawMessage) (cty.Value, error) {
+	return ctyjson.Unmarshal(state, t.Schema.Block.Type())
 }
 
 func (s *session) Import(_ context.Context, t plugin.Type, id string, identity cty.Value) (plugin.Object, error) {
@@ -65,7 +65,9 @@ func (s *session) Import(_ context.Context, t plugin.Type, id string, identity c
 	return resource{address: address{typeName: t.Name, id: id}}.state(), nil
 }
 
-func (s *session) Plan(_ context.Context, t plugin.Type, prior plugin.Object, proposed, _ cty.Value) (plugin.Result, error) {
+func (s *session) Plan(
+	_ context.Context, t plugin.Type, prior plugin.Object, proposed, _ cty.Value,
+) (plugin.Result, error) {
 	result := plugin.Result{Object: plugin.Object{Value: proposed, Identity: prior.Identity}}
 	switch {
 	case proposed.IsNull():
@@ -110,7 +112,7 @@ func (s *session) read(ctx context.Context, a address) (seen *resource, err erro
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	chance := w.chance(s.name + a.id)
-	fault := w.meetFault(chance, false)
+	fault := w.meetFault(chance, anyRead)
 	if w.sleep(ctx, w.latency(chance)) != nil || s.process.killed {
 		return nil, errNoAnswer
 	}

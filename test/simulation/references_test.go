@@ -71,7 +71,8 @@ func (w *world) resolve(s *subject) (in resolved) {
 	stateOf := func(name string) *storedState {
 		referent := w.subjectNamed(name)
 		r := w.recordOf(referent)
-		if referent == s || referent.namespace != s.namespace || referent.object() == nil || !r.usable() || !w.belongs(referent) {
+		if referent == s || referent.namespace != s.namespace || referent.object() == nil ||
+			!r.usable() || !w.belongs(referent) {
 			in.missing = true
 			return &storedState{}
 		}
@@ -101,7 +102,8 @@ func (w *world) resolve(s *subject) (in resolved) {
 		case from.Name != "":
 			stateOf(from.Name)
 		case parts[0] == "configmap":
-			in.note = stored[*corev1.ConfigMap](&w.store, key{configMaps, s.namespace, settingsConfigMap}).Data[personsKey]
+			settings := stored[*corev1.ConfigMap](&w.store, key{configMaps, s.namespace, settingsConfigMap})
+			in.note = settings.Data[personsKey]
 		case parts[0] == "secret":
 			name, _, _ := strings.Cut(parts[1], "[")
 			in.note = secret(name, connectionKey)
@@ -123,7 +125,10 @@ func (w *world) belongs(s *subject) bool {
 // leaves says whether an object is being deleted, or only reads one that is.
 func (w *world) leaves(s *subject, path []*subject) bool {
 	r := w.recordOf(s)
-	return s.object() != nil && deleted(s.object()) || !r.Owner && slices.ContainsFunc(w.subjects, func(next *subject) bool {
+	if s.object() != nil && deleted(s.object()) {
+		return true
+	}
+	return !r.Owner && slices.ContainsFunc(w.subjects, func(next *subject) bool {
 		return r.dependsOn(next) && !slices.Contains(path, next) && w.leaves(next, append(path, next))
 	})
 }

@@ -134,7 +134,7 @@ func (p *approval) shows(a *apply) bool {
 
 func tenancy(w *world, a *apply) error {
 	served := func(c *managed.Config) bool { return slices.Contains(c.Spec.Namespaces, a.subject.namespace) }
-	// graft reads configurations from its watch, so any version that this has yet to get past will do.
+	// graft reads a configuration from its watch, once in a turn. A replacement that has begun is finished.
 	for _, c := range slices.Backward(w.store.changes[configs]) {
 		if c.name != a.record.Config.Name || c.after == nil {
 			continue
@@ -142,7 +142,7 @@ func tenancy(w *world, a *apply) error {
 		if served(c.after.object.(*managed.Config)) {
 			return nil
 		}
-		if a.process.hasSeen(c, a.began) {
+		if a.process.hasSeen(c, a.process.turns[a.subject]) {
 			break
 		}
 	}

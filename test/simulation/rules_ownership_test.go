@@ -80,7 +80,8 @@ func deletionOrder(w *world, a *apply) error {
 	}
 	for _, dependant := range w.subjects {
 		r := w.recordOf(dependant)
-		if (r.Owner || r.Phase == "creating") && r.dependsOn(s) && dependant.dependsSince[s].Before(a.began) && !w.reaches(s, dependant, nil) {
+		depends := (r.Owner || r.Phase == "creating") && r.dependsOn(s)
+		if depends && dependant.dependsSince[s].Before(a.began) && !w.reaches(s, dependant, nil) {
 			return fmt.Errorf("the resource of %s depends on it", dependant)
 		}
 	}
@@ -99,14 +100,13 @@ func oneWriter(w *world, a *apply) error {
 	for _, other := range w.ledger.inFlight {
 		// A destroy is safe to repeat, and a person's answer may overrule a create that seems lost.
 		harmless := a.op == destroy && other.op == destroy || a.subject.disownedAt.After(other.began)
-		if other.subject == a.subject && !other.process.killed && !harmless && !a.subject.recordLostAt.After(other.began) {
+		if other.subject == a.subject && !other.process.killed && !harmless &&
+			!a.subject.recordLostAt.After(other.began) {
 			return fmt.Errorf("%s is still in flight", other)
 		}
 	}
-	if !a.anyVersion(func(obj *managed.Object) bool { return obj.Annotations[managed.AnnotationShard] == a.process.shard }) {
-		return errors.New("another shard has the object")
-	}
-	return nil
+	own := func(obj *managed.Object) bool { return obj.Annotations[managed.AnnotationShard] == a.process.shard }
+	return unless(a.anyVersion(own), "another shard has the object")
 }
 
 // noOverwrite leaves out what graft could not have seen: a resource that was hidden, that the provider refused to
@@ -122,6 +122,7 @@ func noOverwrite(w *world, a *apply) error {
 }
 
 func maxApplies(w *world, a *apply) error {
-	others := slices.DeleteFunc(slices.Clone(w.ledger.inFlight), func(other *apply) bool { return other.process != a.process })
+	elsewhere := func(other *apply) bool { return other.process != a.process }
+	others := slices.DeleteFunc(slices.Clone(w.ledger.inFlight), elsewhere)
 	return unless(len(others) < w.settings.maxApplies, "%d applies are in flight already", len(others))
 }

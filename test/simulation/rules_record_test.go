@@ -17,7 +17,8 @@ import (
 
 func intentFirst(_ *world, a *apply) error {
 	held := func(obj *managed.Object) bool {
-		return meta.FinalizerExists(obj, managed.Finalizer) && obj.Annotations[managed.AnnotationToken] == a.record.Token
+		return meta.FinalizerExists(obj, managed.Finalizer) &&
+			obj.Annotations[managed.AnnotationToken] == a.record.Token
 	}
 	intent := map[operation]string{create: "creating", update: "updating", destroy: "replacing"}[a.op]
 	switch {
@@ -149,7 +150,8 @@ func ownWritesOnly(_ *world, wr *write) error {
 	}
 	switch before := wr.before.object.(type) {
 	case *managed.Object:
-		return unless(wr.after == nil || wr.after.GetGeneration() == before.Generation, "graft has changed the spec of %s", wr.key)
+		return unless(wr.after == nil || wr.after.GetGeneration() == before.Generation,
+			"graft has changed the spec of %s", wr.key)
 	case *corev1.Secret:
 		kept := wr.after != nil && reflect.DeepEqual(before.Data, wr.after.object.(*corev1.Secret).Data)
 		return unless(kept || before.Data[personsKey] == nil, "graft has changed %s, which is not its own", wr.key)

@@ -99,8 +99,12 @@ func (w *world) carry(r *http.Request, req request) (*http.Response, error) {
 	if err := w.sleep(r.Context(), w.latency(chance)); err != nil {
 		return nil, err
 	}
-	if req.resource != leases {
-		fault = w.meetFault(chance, req.method != http.MethodGet)
+	switch {
+	case req.resource == leases:
+	case req.method == http.MethodGet:
+		fault = w.meetFault(chance, anyRead)
+	default:
+		fault = w.meetFault(chance, clusterWrite)
 	}
 	switch w.strike(fault, before, req.by); {
 	case fault == failBefore || req.by.cutOff():
@@ -134,7 +138,11 @@ func (w *world) serve(req request) *http.Response {
 	var err error
 	switch s := &w.store; {
 	case req.query.Has("dryRun"):
-		return respondStatus(s.dryRun(req))
+		// graft asks for one only before it replaces a Secret.
+		if req.method == http.MethodPost {
+			err = apierrors.NewAlreadyExists(req.groupResource(), req.name)
+		}
+		return respondStatus(err)
 	case req.method == http.MethodGet && req.name == "":
 		return respond(http.StatusOK, req.encoding.contentType(), encodeList(req.encoding, s.list(req), s.revision))
 	case req.method == http.MethodGet:
@@ -153,11 +161,6 @@ func (w *world) serve(req request) *http.Response {
 		return respondStatus(err)
 	}
 	return respond(http.StatusOK, req.encoding.contentType(), v.encode(req.encoding))
-}
-
-// dryRun is for the create of a Secret that exists, which is the only one that graft asks for.
-func (s *store) dryRun(req request) error {
-	return apierrors.NewAlreadyExists(req.groupResource(), req.name)
 }
 
 func precondition(body []byte) (resourceVersion string) {
