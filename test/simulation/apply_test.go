@@ -99,7 +99,10 @@ func (a *apply) carry(failure error) (plugin.Object, error) {
 	if !stopped {
 		fault = w.meetFault(chance, providerApply)
 	}
-	switch w.strike(fault, before, p); {
+	if w.strike(fault, before, p); fault == hang || fault == hangCutOff || fault == stopBefore {
+		stopped = w.sleep(p.pool.applying, upTo(chance, 2*shutdownGrace)) != nil
+	}
+	switch {
 	case p.killed, fault == arriveLate:
 		return plugin.Object{}, errNoAnswer
 	case stopped, fault == failBefore:
@@ -131,7 +134,7 @@ func (w *world) applyTime(r *rand.Rand) time.Duration {
 	case n >= 1:
 		return upTo(r, 2*time.Second)
 	}
-	return upTo(r, 2*shutdownGrace)
+	return upTo(r, shutdownGrace)
 }
 
 // takeEffect returns the resource that is left, or nil.

@@ -50,12 +50,7 @@ var clusterEvents = []event{
 	{"delete the second configuration", 1, always(func(w *world) {
 		_ = w.store.delete(nil, configKey(secondConfig), "") // it may be gone already
 	})},
-	{"rotate the password", 2, func(w *world, s *subject) bool {
-		modify(&w.store, key{secrets, s.namespace, passwordSecret}, func(secret *corev1.Secret) {
-			secret.Data[personsKey] = []byte(w.unique(secretMark + "password-"))
-		})
-		return true
-	}},
+	{"rotate the password", 2, rotatePassword},
 	{"edit the ConfigMap", 1, func(w *world, s *subject) bool {
 		modify(&w.store, key{configMaps, s.namespace, settingsConfigMap}, func(settings *corev1.ConfigMap) {
 			settings.Data[personsKey] = w.unique("setting-")
@@ -66,6 +61,13 @@ var clusterEvents = []event{
 		return w.store.delete(nil, key{secrets, s.namespace, s.name + connectionSuffix}, "") == nil
 	}},
 	{"delete the CRD", 1, deleteCRD},
+}
+
+func rotatePassword(w *world, s *subject) bool {
+	modify(&w.store, key{secrets, s.namespace, passwordSecret}, func(secret *corev1.Secret) {
+		secret.Data[personsKey] = []byte(w.unique(secretMark + "password-"))
+	})
+	return true
 }
 
 func configKey(name string) key      { return key{configs, "", name} }

@@ -127,7 +127,8 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 	case xpv2.ReasonReconcileError:
 		locked := func(r *resource) bool { return r != nil && r.lock != "" }
 		if s.is(dataType) {
-			return !in.missing && w.ledger.at(address{accounts[config], itemType, w.resourceOf(in.referents[0]).id}) == nil
+			return !in.missing &&
+				w.ledger.at(address{accounts[config], itemType, w.resourceOf(in.referents[0]).id}) == nil
 		}
 		return locked(r) || locked(w.resourceIn(record.Deposed)) ||
 			obj.Spec.WriteConnectionSecretToRef.Name == passwordSecret

@@ -34,7 +34,7 @@ var editEvents = []event{
 	{"edit the approval policy", 2, editing(func(_ *world, obj *managed.Object, _ *parameters) {
 		obj.Spec.ApprovalPolicy = toggled(obj.Spec.ApprovalPolicy, managed.Manual)
 	})},
-	{"pause or go on", 2, toggleAnnotation(meta.AnnotationKeyReconciliationPaused)},
+	{"pause or go on", 2, togglePause},
 	{"protect or not", 2, toggleAnnotation(managed.AnnotationPreventDestroy)},
 	{"lock or unlock", 2, editing(func(_ *world, _ *managed.Object, p *parameters) { p.Lock = toggled(p.Lock, "on") })},
 	{"give an invalid value", 1, editing(func(_ *world, _ *managed.Object, p *parameters) { p.Value = invalidValue })},
@@ -47,11 +47,13 @@ var editEvents = []event{
 	{"name another configuration", 1, editing(func(_ *world, obj *managed.Object, _ *parameters) {
 		obj.Spec.ProviderConfigRef.Name = toggled(obj.Spec.ProviderConfigRef.Name, secondConfig)
 	})},
-	{"move to the other shard", 2, func(w *world, s *subject) bool {
-		return w.settings.sharded && w.edit(s, func(obj *managed.Object, _ *parameters) {
-			obj.Labels[shardLabel] = map[string]string{"a": "b", "b": "a"}[obj.Labels[shardLabel]]
-		})
-	}},
+	{"move to the other shard", 2, moveShard},
+}
+
+func moveShard(w *world, s *subject) bool {
+	return w.settings.sharded && w.edit(s, func(obj *managed.Object, _ *parameters) {
+		obj.Labels[shardLabel] = map[string]string{"a": "b", "b": "a"}[obj.Labels[shardLabel]]
+	})
 }
 
 // edit changes the object of a managed resource. It returns false if there is none.
@@ -96,6 +98,7 @@ var (
 	editValue = editing(func(w *world, _ *managed.Object, p *parameters) { p.Value = w.unique("v") })
 	editZone  = editing(func(w *world, _ *managed.Object, p *parameters) { p.Zone = w.anyZone() })
 
+	togglePause     = toggleAnnotation(meta.AnnotationKeyReconciliationPaused)
 	replaceByPolicy = editing(func(w *world, obj *managed.Object, p *parameters) {
 		obj.Spec.ReplacementPolicy, p.Zone = oneOf(w.draw, managed.CreateFirst, managed.DestroyFirst), w.anyZone()
 	})

@@ -18,11 +18,15 @@ const (
 	loseAnswer
 	// arriveLate has a request take effect after its caller was given an error. An apply is lost on its way.
 	arriveLate
+	// hang holds an apply up for long before it takes effect.
+	hang
 	// These strike the whole graft that makes the call.
 	killBefore
 	killAfter
 	stopBefore
 	cutOffAfter
+	// hangCutOff has a graft lose its lease during an apply that hangs.
+	hangCutOff
 )
 
 type callSort int
@@ -75,6 +79,8 @@ func (w *world) strike(f fault, m moment, p *process) {
 		p.kill()
 	case f == stopBefore && m == before:
 		p.terminate()
+	case f == hangCutOff && m == before:
+		p.cutOffFor(2 * shutdownGrace)
 	case f == cutOffAfter && m == after:
 		p.cutOffFor(upTo(w.chance(p.name), 40*time.Second))
 	}
@@ -146,6 +152,16 @@ var faultEvents = []event{
 	trap("kill graft after a call", killAfter),
 	trap("stop graft during a call", stopBefore),
 	trap("cut graft off after a call", cutOffAfter),
+	trap("hang an apply, and cut graft off", hangCutOff),
+	{"hang an update, and move to the other shard", 2, func(w *world, s *subject) bool {
+		if !editValue(w, s) {
+			return false
+		}
+		w.faults.trap, w.faults.trapped, w.faults.spared = hang, providerApply, 0
+		w.wait(upTo(w.draw, 100*time.Millisecond))
+		moveShard(w, s)
+		return true
+	}},
 	{"kill graft", 1, always(func(w *world) { w.anyProcess().kill() })},
 	{"stop graft", 1, always(func(w *world) { w.anyProcess().terminate() })},
 	{"cut graft off", 1, always(func(w *world) { w.anyProcess().cutOffFor(upTo(w.draw, 40*time.Second)) })},

@@ -25,7 +25,7 @@ import (
 const (
 	poll          = 20 * time.Second
 	creationGrace = 5 * time.Second
-	shutdownGrace = 10 * time.Second
+	shutdownGrace = 20 * time.Second
 )
 
 const (

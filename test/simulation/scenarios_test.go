@@ -28,14 +28,14 @@ var scenarios = map[string]func(*world){
 	"a name is taken while its owner's resource is gone": func(w *world) {
 		first, second := w.subjectNamed("o4"), w.subjectNamed("o5")
 		w.applyPlain(first, "shared", "north")
-		w.step(first, func(obj *managed.Object, _ *parameters) {
-			annotate(obj, meta.AnnotationKeyReconciliationPaused, "true")
-		})
+		togglePause(w, first)
+		w.wait(stepTime)
 		w.resourceOf(first).gone = true
 		deleteObject(w, first)
 		w.applyPlain(second, "shared", "south")
 		made := w.resourceOf(second)
-		w.step(first, func(obj *managed.Object, _ *parameters) { annotate(obj, meta.AnnotationKeyReconciliationPaused, "") })
+		togglePause(w, first)
+		w.wait(stepTime)
 		w.judge("OneOwner", unless(!made.gone, "%s has destroyed the resource of %s", first, second))
 	},
 	"an account is accepted while another object searches it": func(w *world) {
@@ -45,11 +45,14 @@ var scenarios = map[string]func(*world){
 		}
 		w.addResource(address{staging, namedType, other.name}, values{value: "theirs", zone: "south"})
 		w.setCredentials(defaultConfig, staging, w.credentials(defaultConfig).token)
-		w.step(other, func(obj *managed.Object, _ *parameters) { obj.Spec.ReplacementPolicy = managed.DestroyFirst })
+		w.step(other, func(obj *managed.Object, p *parameters) {
+			obj.Spec.ReplacementPolicy, p.PasswordSecretRef = managed.DestroyFirst, secretRef(passwordSecret, personsKey)
+		})
 		w.accountAccepted = true
 		w.resolveWith(accepted, managed.Accept, "")
+		// Each rotation gives the other object a turn, and leaves it as it is.
 		for range 20 {
-			requestReconcile(w, other)
+			rotatePassword(w, other)
 			w.wait(upTo(w.draw, time.Millisecond))
 		}
 	},

@@ -205,9 +205,11 @@ func (s *store) list(req request) (items []*version) {
 
 // selector returns a test for the versions that a listing or a watch asks for. It is false for nil.
 func (r request) selector() func(*version) bool {
-	byLabel, byField := must(labels.Parse(r.query.Get("labelSelector"))), fields.ParseSelectorOrDie(r.query.Get("fieldSelector"))
+	byLabel := must(labels.Parse(r.query.Get("labelSelector")))
+	byField := fields.ParseSelectorOrDie(r.query.Get("fieldSelector"))
 	return func(v *version) bool {
-		if v == nil || r.namespace != "" && v.GetNamespace() != r.namespace || !byLabel.Matches(labels.Set(v.GetLabels())) {
+		if v == nil || r.namespace != "" && v.GetNamespace() != r.namespace ||
+			!byLabel.Matches(labels.Set(v.GetLabels())) {
 			return false
 		}
 		secret, isSecret := v.object.(*corev1.Secret)

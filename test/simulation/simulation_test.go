@@ -138,7 +138,9 @@ func TestASeedGivesOneTrace(t *testing.T) {
 		for same < min(len(first), len(second)) && first[same] == second[same] {
 			same++
 		}
-		around := func(lines []string) string { return strings.Join(lines[max(0, same-5):min(len(lines), same+3)], "\n") }
+		around := func(lines []string) string {
+			return strings.Join(lines[max(0, same-5):min(len(lines), same+3)], "\n")
+		}
 		if same < max(len(first), len(second)) {
 			t.Errorf("seed %d gave\n%s\nand then\n%s", seed, around(first), around(second))
 		}

@@ -134,7 +134,9 @@ func (w *world) judge(rule string, err error) {
 
 // lines returns the trace. What happened at one instant has no order, and is sorted.
 func (o *outcome) lines() []string {
-	slices.SortFunc(o.trace, func(a, b line) int { return cmp.Or(cmp.Compare(a.at, b.at), strings.Compare(a.text, b.text)) })
+	slices.SortFunc(o.trace, func(a, b line) int {
+		return cmp.Or(cmp.Compare(a.at, b.at), strings.Compare(a.text, b.text))
+	})
 	lines := make([]string, len(o.trace))
 	for i, l := range o.trace {
 		lines[i] = fmt.Sprintf("%14.9f %s", l.at.Seconds(), l.text)
