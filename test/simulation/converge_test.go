@@ -190,7 +190,8 @@ func (w *world) inOrder(s *subject, obj *managed.Object) error {
 	case slices.ContainsFunc(in.referents, func(referent *subject) bool { return !record.dependsOn(referent) }):
 		return fmt.Errorf("its record does not list all of %s", in.referents)
 	}
-	if name := obj.Spec.WriteConnectionSecretToRef.Name; name != "" {
+	// A secret that the object takes from another is not passed on, even if both stand for one resource.
+	if name := obj.Spec.WriteConnectionSecretToRef.Name; name != "" && in.note != r.secret {
 		secret := stored[*corev1.Secret](&w.store, key{secrets, s.namespace, name})
 		return unless(secret != nil && string(secret.Data[connectionKey]) == r.secret,
 			"its connection Secret lacks the secret")
