@@ -56,6 +56,15 @@ var scenarios = map[string]func(*world){
 			w.wait(upTo(w.draw, time.Millisecond))
 		}
 	},
+	"a resource is missed straight after it was created again": func(w *world) {
+		s := w.subjectNamed("o0")
+		w.applyPlain(s, "", "north")
+		for range 2 {
+			w.resourceOf(s).gone = true
+			requestReconcile(w, s)
+			w.wait(creationGrace + 2*stepTime)
+		}
+	},
 	"an observer with a dependant is deleted with the policy to destroy": func(w *world) {
 		observer, dependant := w.subjectNamed("o0"), w.subjectNamed("o1")
 		theirs := w.addResource(address{accounts[defaultConfig], itemType, ""}, values{zone: "north"})

@@ -81,6 +81,8 @@ func (r *run) confirmMiss() error {
 		return nil
 	}
 	if r.Record.MissedSince.IsZero() {
+		// Any misses that the process remembers were of an earlier resource.
+		r.Memory.MissedSince = r.ReadAt
 		if err := r.save(record.Miss(r.Record, time.Now())); err != nil {
 			return err
 		}
