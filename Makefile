@@ -24,9 +24,12 @@ schemas_TOOLS := $(LARGE_PROVIDERS)
 # Each folder of bench is a part of `make bench`.
 BENCHES := $(patsubst bench/%/,%,$(wildcard bench/*/))
 
+# The two libraries are modules of their own, which ./... leaves out.
+PACKAGES := ./... ./conversion/... ./webhook/...
+
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build dist demo test cover race e2e upjet-aws soak fuzz bench lint generate
+.PHONY: build dist demo test cover race e2e upjet-aws soak fuzz bench lint generate tidy pin
 .PHONY: $(SUITES:%=e2e-%) $(BENCHES:%=bench-%)
 .NOTPARALLEL:
 
@@ -43,7 +46,7 @@ dist:
 
 # Go's cache of results does not know the sources of the programs that tests start, hence -count. Tests spend much of
 # their time waiting for servers, so more run at once than a small machine has cores, and the longest package goes first.
-TEST := -count 1 -vet=off -timeout 20m -p 4 -parallel 4 ./test/runtime ./...
+TEST := -count 1 -vet=off -timeout 20m -p 4 -parallel 4 ./test/runtime $(PACKAGES)
 # The API server, kubectl and the linker then spend less on collecting garbage.
 test cover: export GOGC ?= 300
 test:
@@ -96,9 +99,15 @@ $(BENCHES:%=bench-%): bench-%:
 lint:
 	@scripts/tools.sh actionlint golangci-lint
 	.tools/bin/actionlint
-	go vet ./...
-	.tools/bin/golangci-lint run ./...
+	go vet $(PACKAGES)
+	.tools/bin/golangci-lint run $(PACKAGES)
 	cd bench && ../.tools/bin/golangci-lint run ./...
 
 generate:
 	go generate ./...
+
+tidy:
+	for module in . conversion webhook bench; do (cd $$module && $(CURDIR)/scripts/modules.sh go mod tidy) || exit; done
+
+pin:
+	@scripts/modules.sh pin

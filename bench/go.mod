@@ -64,6 +64,8 @@ require (
 	github.com/google/cel-go v0.30.0 // indirect
 	github.com/google/gnostic-models v0.7.1 // indirect
 	github.com/google/uuid v1.6.0 // indirect
+	github.com/graft-k8s/graft/conversion v0.0.0-00010101000000-000000000000
+	github.com/graft-k8s/graft/webhook v0.0.0-00010101000000-000000000000
 	github.com/hashicorp/go-cty v1.5.0 // indirect
 	github.com/hashicorp/go-hclog v1.6.3 // indirect
 	github.com/hashicorp/go-plugin v1.8.0 // indirect
@@ -170,3 +172,7 @@ replace github.com/graft-k8s/graft => ..
 exclude github.com/crossplane/crossplane/apis/v2 v2.4.1
 
 tool golang.org/x/tools/cmd/goimports
+
+replace github.com/graft-k8s/graft/conversion => ../conversion
+
+replace github.com/graft-k8s/graft/webhook => ../webhook

@@ -17,7 +17,7 @@ go test -covermode atomic -coverpkg "$GRAFT_TEST_COVER" -exec "env 'GOCOVERDIR=$
 go tool covdata textfmt -i "$out/counters" -pkg "$GRAFT_TEST_COVER" -o "$out/profile"
 
 # A line of the profile has a block's place, its number of statements, and how often it ran.
-awk -v module="$(go list -m)/" '
+awk -v module=github.com/graft-k8s/graft/ '
 	function show(name, ran, all) { return sprintf("%-40s %5.1f%% of %5d statements", name, 100 * ran / all, all) }
 	NR > 1 { size[$1] = $2; runs[$1] += $3 }
 	END {

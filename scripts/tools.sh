@@ -3,6 +3,9 @@
 # They come from conda-forge where micromamba is on the PATH, else from their makers.
 set -euo pipefail
 
+# Some tools are built in modules of their own below this checkout.
+export GOWORK=off
+
 here=$(cd "$(dirname "$0")" && pwd)
 tools=$(dirname "$here")/.tools
 os=$(go env GOHOSTOS)

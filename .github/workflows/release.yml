@@ -21,6 +21,8 @@ jobs:
       - uses: actions/checkout@v5
         with:
           persist-credentials: false
+          fetch-depth: 0
+      - run: scripts/modules.sh check
       # A release is built from source alone, with nothing that an earlier run has cached.
       - uses: actions/setup-go@v6
         with:

@@ -96,7 +96,7 @@ func (p project) copy(t testing.TB) copyOf {
 		"compare/compare_test.go": read("testdata/compare/compare_test.go"),
 		"compare/cost_test.go":    read("testdata/compare/cost_test.go"),
 		"compare/project_test.go": read("testdata", p.name, "project_test.go"),
-	}.UnpackWithGraft(t, c.dir)
+	}.UnpackTo(t, c.dir)
 	c.run("go", append([]string{"mod", "edit"}, p.edits...)...)
 	types := gentest.Tree{}
 	for _, path := range c.files(p.api+"/v1beta1", "*.go") {

@@ -22,7 +22,7 @@ func TestGeneratedConversions(t *testing.T) {
 			}
 		}
 	}
-	t.Chdir(files.UnpackWithGraft(t, t.TempDir()))
+	t.Chdir(files.Unpack(t))
 	command, err := gen.Parse([]string{"object", "paths=./..."})
 	must(t, err)
 	must(t, command.Run(io.Discard).Err())

@@ -80,9 +80,8 @@ func contains(t testing.TB, text string, parts ...string) {
 // newModule returns a Go module, example.org/provider, that uses this checkout and its dependencies.
 func newModule(t testing.TB) string {
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, "go.mod"), read(t, tool.Root(), "go.mod"))
+	write(t, filepath.Join(dir, "go.mod"), read(t, tool.Root(), "go.mod")+tool.Replacements())
 	write(t, filepath.Join(dir, "go.sum"), read(t, tool.Root(), "go.sum"))
-	const self = "github.com/graft-k8s/graft"
-	succeed(t, dir, exec.Command("go", "mod", "edit", "-module=example.org/provider", "-require="+self+"@v0.0.0", "-replace="+self+"="+tool.Root()))
+	succeed(t, dir, exec.Command("go", "mod", "edit", "-module=example.org/provider", "-require="+tool.Module+"@v0.0.0"))
 	return dir
 }

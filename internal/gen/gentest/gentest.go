@@ -6,7 +6,6 @@ package gentest
 
 import (
 	"bytes"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -93,20 +92,14 @@ func (files Tree) Write(t testing.TB, dir string) {
 // Unpack writes the files to a new module and returns its folder.
 func (files Tree) Unpack(t testing.TB) string {
 	t.Helper()
-	return files.unpack(t, t.TempDir(), "")
+	return files.UnpackTo(t, t.TempDir())
 }
 
-// UnpackWithGraft makes a folder a module that can also import this checkout's packages, as generated conversions do.
-func (files Tree) UnpackWithGraft(t testing.TB, dir string) string {
-	t.Helper()
-	const graft = "github.com/graft-k8s/graft"
-	return files.unpack(t, dir, fmt.Sprintf("\nrequire %s v0.0.0\n\nreplace %[1]s => %q\n", graft, tool.Root()))
-}
-
-func (files Tree) unpack(t testing.TB, dir, directives string) string {
+// UnpackTo is Unpack with a given folder. The module can import this checkout's libraries.
+func (files Tree) UnpackTo(t testing.TB, dir string) string {
 	t.Helper()
 	_, requirements, _ := bytes.Cut(read(t, filepath.Join(tool.Root(), "go.mod")), []byte("\n"))
-	Tree{"go.mod": "module " + Module + "\n" + string(requirements) + directives, "go.sum": string(read(t, filepath.Join(tool.Root(), "go.sum")))}.Write(t, dir)
+	Tree{"go.mod": "module " + Module + "\n" + string(requirements) + tool.Replacements(), "go.sum": string(read(t, filepath.Join(tool.Root(), "go.sum")))}.Write(t, dir)
 	files.Write(t, dir)
 	return dir
 }

@@ -1,0 +1,3 @@
+module github.com/graft-k8s/graft/conversion
+
+go 1.24.0
