@@ -65,7 +65,7 @@ require (
 	github.com/google/gnostic-models v0.7.1 // indirect
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/graft-k8s/graft/conversion v0.0.0-20270103030741-fa9c2de61d1e
-	github.com/graft-k8s/graft/webhook v0.0.0-00010101000000-000000000000
+	github.com/graft-k8s/graft/webhook v0.0.0-20270103030931-93aae7f8ed49
 	github.com/hashicorp/go-cty v1.5.0 // indirect
 	github.com/hashicorp/go-hclog v1.6.3 // indirect
 	github.com/hashicorp/go-plugin v1.8.0 // indirect
