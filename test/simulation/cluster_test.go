@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -183,6 +184,10 @@ func (w *world) removingCRD(s *subject, then time.Time) bool {
 func loseRecord(w *world, s *subject) bool {
 	v, obj := w.store.objects[s.recordKey], s.object()
 	if v == nil || obj == nil || v.record.damaged || obj.Annotations[managed.AnnotationCreated] == "" {
+		return false
+	}
+	// Only the record knows that a plain attribute holds a secret, so it would show once the resource is adopted again.
+	if r := w.resourceOf(s); r != nil && strings.HasPrefix(r.note, secretMark) {
 		return false
 	}
 	s.lostRecord, s.recordLostAt = v, time.Now()

@@ -102,7 +102,7 @@ func (w *world) play() {
 	// Somebody else has made these. The last two have names that objects may want.
 	theirs := w.addResource(address{accounts[defaultConfig], itemType, ""}, values{value: "theirs", zone: w.anyZone()})
 	w.addResource(address{oneOf(w.draw, accounts[defaultConfig], staging), namedType, "o5"}, values{zone: w.anyZone()})
-	w.addResource(address{accounts[defaultConfig], overwritingType, paths[0]}, values{zone: w.anyZone()})
+	w.addResource(address{accounts[defaultConfig], overwritingType, paths[0]}, values{value: "theirs"})
 	if w.oneIn(5) {
 		// Two objects race for one resource.
 		w.adopt(w.subjects[1], theirs)

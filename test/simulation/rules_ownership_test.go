@@ -18,7 +18,9 @@ func onlyTheOwner(w *world, a *apply) error {
 	}
 	// A resource that has been made anew under the recorded ID is the object's too.
 	recorded := a.record.Owner && a.record.State.hasID(a.address.id)
-	if !recorded && !a.record.Deposed.is(a.target) {
+	// So is the result of its own create, which a search by name has just found.
+	searched := a.record.Phase == "creating" && a.address.typeName == namedType
+	if !recorded && !searched && !a.record.Deposed.is(a.target) {
 		return errors.New("the object's record does not own the resource")
 	}
 	for _, other := range w.subjects {

@@ -131,7 +131,9 @@ func finalizers(w *world, wr *write) error {
 func configsHeld(w *world) error {
 	for _, s := range w.subjects {
 		r := w.recordOf(s)
-		if !r.live() || !r.holds() {
+		// While a record is lost, nothing says that its configuration is needed.
+		wentMeanwhile := s.lostRecord != nil && w.store.objects[configKey(r.Config.Name)] == nil
+		if !r.live() || !r.holds() || wentMeanwhile {
 			continue
 		}
 		for _, k := range []key{configKey(r.Config.Name), credentialsKey(r.Config.Name)} {

@@ -72,7 +72,7 @@ func (w *world) checkWrite(wr *write) {
 		}
 	}
 	if wr.after != nil && wr.resource != secrets {
-		w.checkShown(wr.key.String(), wr.after.encode(asJSON))
+		w.checkShown(wr.String(), wr.after.encode(asJSON))
 	}
 }
 

@@ -111,7 +111,11 @@ func (w *world) carry(r *http.Request, req request) (*http.Response, error) {
 		w.tracef("%s: not sent", name)
 		return nil, errConnection
 	case fault == arriveLate:
-		w.after(upTo(chance, time.Second), func() { w.tracef("%s: arrived late, %d", name, w.serve(req).StatusCode) })
+		w.after(upTo(chance, time.Second), func() {
+			response := w.serve(req)
+			defer response.Body.Close()
+			w.tracef("%s: arrived late, %d", name, response.StatusCode)
+		})
 		return nil, errConnection
 	case fault == killBefore:
 		return nil, errConnection
