@@ -133,7 +133,7 @@ func Reset(r Record, formerName string, now time.Time) Record {
 	r = displaceState(r, standing, now)
 	empty := Record{Format: r.Format, Subject: r.Subject, Displaced: r.Displaced}
 	empty.Location = Location{Config: r.Config, ConfigHash: r.ConfigHash, FormerName: formerName}
-	empty.Provider, empty.Deposed, empty.Hidden, empty.Source = r.Provider, r.Deposed, r.Hidden, r.Source
+	empty.Provider, empty.Deposed, empty.Redaction, empty.Source = r.Provider, r.Deposed, r.Redaction, r.Source
 	empty.Dependencies = Dependencies{DependsOn: r.DependsOn, ConfigReads: r.ConfigReads, Selections: r.Selections}
 	return empty
 }
