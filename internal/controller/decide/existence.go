@@ -36,8 +36,10 @@ func (s *Situation) AfterRead(read observe.Read, level trust.Level) record.Recor
 		return r
 	case r.Phase == record.Creating:
 		return record.SetConfigHash(record.Created(r, r.Created, "", false), s.ConfigHash)
-	case level == trust.Accepted, !r.Owner && !read.Unchanged:
-		// An observer follows its configuration wherever that leads.
+	case !r.Owner && !read.Unchanged && r.ConfigHash != s.ConfigHash:
+		// An observer follows its configuration wherever that leads, so what it finds may be another resource.
+		return record.UnmarkFitted(record.SetConfigHash(record.Found(r), s.ConfigHash))
+	case level == trust.Accepted:
 		return record.SetConfigHash(record.Found(r), s.ConfigHash)
 	default:
 		return record.Found(r)

@@ -96,3 +96,9 @@ func UnpinDiffs(r Record, forcing []string) Record {
 	}
 	return r
 }
+
+// UnmarkFitted has the resource compared with the spec again before the object may change it.
+func UnmarkFitted(r Record) Record {
+	r.Fitted = false
+	return r
+}
