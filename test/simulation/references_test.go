@@ -122,10 +122,10 @@ func (w *world) belongs(s *subject) bool {
 	return w.recordOf(s).Token == s.object().Annotations[managed.AnnotationToken]
 }
 
-// leaves says whether an object is being deleted, or only reads one that is.
+// leaves says whether an object is being deleted or replaced, or only reads one that is.
 func (w *world) leaves(s *subject, path []*subject) bool {
 	r := w.recordOf(s)
-	if s.object() != nil && deleted(s.object()) {
+	if s.object() != nil && deleted(s.object()) || r.Phase == "replacing" {
 		return true
 	}
 	return !r.Owner && slices.ContainsFunc(w.subjects, func(next *subject) bool {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
@@ -61,7 +62,8 @@ func noUnaskedDeposing(w *world, wr *write) error {
 // mayReplace uses up a request for a replacement, if that is what allows it.
 func (s *subject) mayReplace(r *resource, versions []*managed.Object) error {
 	byPolicy := func(obj *managed.Object) bool {
-		return obj.Spec.MayReplace() && obj.Spec.ReplacesUnasked() && parametersOf(obj).replace(r)
+		renamed := s.is(namedType) && s.answered(managed.Accept) && meta.GetExternalName(obj) != r.id
+		return obj.Spec.MayReplace() && obj.Spec.ReplacesUnasked() && (parametersOf(obj).replace(r) || renamed)
 	}
 	requested := func(obj *managed.Object) bool {
 		return obj.Spec.MayReplace() && slices.Contains(s.replaceFor, obj.Generation)
