@@ -1,11 +1,6 @@
 package conversion
 
-import (
-	"encoding/base64"
-	"encoding/binary"
-	"slices"
-	"strings"
-)
+import "slices"
 
 // MatchItems finds the items of a list again after it has been edited. For each item of after it returns the index
 // in before, or -1 if the item is new or the match is not certain.
@@ -126,83 +121,4 @@ func (g growth) origin(j int) int {
 		}
 	}
 	return found
-}
-
-// valueSet holds a hash for each value in an item, sorted.
-type valueSet []string
-
-const hashLength = 8
-
-func parseValueSet(fingerprint string) (set valueSet) {
-	for ; len(fingerprint) >= hashLength; fingerprint = fingerprint[hashLength:] {
-		set = append(set, fingerprint[:hashLength])
-	}
-	return set
-}
-
-func (s valueSet) shared(other valueSet) (n int) {
-	for _, hash := range s {
-		if _, ok := slices.BinarySearch(other, hash); ok {
-			n++
-		}
-	}
-	return n
-}
-
-// grewInto is false for an empty item and a filled one, as nothing links the two.
-func (s valueSet) grewInto(other valueSet) bool {
-	return s.shared(other) == len(s) && (len(s) > 0 || len(other) == 0)
-}
-
-func fingerprints(items []*Value, keys []string) []string {
-	ids := make([]string, len(items))
-	for i, item := range items {
-		ids[i] = fingerprint(item, keys)
-	}
-	return ids
-}
-
-// fingerprint joins the hashes of an item's values, or of those of its keys. Zero values do not count, as Go clients
-// add and drop them.
-func fingerprint(item *Value, keys []string) string {
-	var set valueSet
-	if keys == nil {
-		set = set.add(item, emptyHash)
-	}
-	for _, key := range keys {
-		set = set.add(item.Get(key), emptyHash.with(key))
-	}
-	slices.Sort(set)
-	return strings.Join(set, "")
-}
-
-func (s valueSet) add(v *Value, path pathHash) valueSet {
-	switch {
-	case v.isZero():
-		return s
-	case v.text != nil:
-		sum := binary.BigEndian.AppendUint64(nil, uint64(path.with(string(v.appendCanonical(nil)))))
-		return append(s, base64.RawURLEncoding.EncodeToString(sum[2:]))
-	}
-	for i, m := range v.members {
-		if v.typ == List {
-			s = s.add(m.value, path.with(itemPath("", i)))
-		} else {
-			s = s.add(m.value, path.with(string(m.key)))
-		}
-	}
-	return s
-}
-
-// pathHash is FNV-1a as a plain number, so that each branch of a value can go on from its parent's.
-type pathHash uint64
-
-const emptyHash pathHash = 14695981039346656037
-
-func (h pathHash) with(step string) pathHash {
-	const prime = 1099511628211
-	for i := range len(step) {
-		h = (h ^ pathHash(step[i])) * prime
-	}
-	return h * prime
 }
