@@ -12,50 +12,52 @@ import (
 // BenchmarkWebhook sends both handlers the same random objects, one to a review and half in each direction.
 // Each then gets its own results to convert back, as when a client reads and writes.
 func BenchmarkWebhook(b *testing.B) {
-	graft, theirs := graftHandler(), theirHandler()
-	var graftTotal, theirTotal float64
+	handlers := [2]http.Handler{graftHandler(), theirHandler()}
+	var total costs
 	for _, c := range converters() {
 		_, kind := c.GroupKind()
 		b.Run(kind, func(b *testing.B) {
-			random, size := rand.New(rand.NewPCG(1, 0)), 0
-			var graftReviews, theirReviews [][]byte
-			const objects = 200
-			for n := range objects {
+			random := rand.New(rand.NewPCG(1, 0))
+			var reviews [2][2][][]byte
+			for n := range 200 {
 				object := randomObject(random, c, n%2)
-				thereAndBack := func(handler http.Handler) [][]byte {
+				for h, handler := range handlers {
 					result := convert(b, handler, c, 1-n%2, object)
 					convert(b, handler, c, n%2, result)
-					return [][]byte{review(c, 1-n%2, object), review(c, n%2, result)}
+					reviews[h][0] = append(reviews[h][0], review(c, 1-n%2, object))
+					reviews[h][1] = append(reviews[h][1], review(c, n%2, result))
 				}
-				graftReviews = append(graftReviews, thereAndBack(graft)...)
-				theirReviews = append(theirReviews, thereAndBack(theirs)...)
-				size += len(object)
 			}
 			// They take turns, so that a busy machine slows both.
-			var ours, peer float64
 			const turns = 5
-			for range turns {
-				ours, peer = ours+cost(graft, graftReviews)/turns, peer+cost(theirs, theirReviews)/turns
+			var own costs
+			for n := range 4 * turns {
+				h, leg := n%2, n/2%2
+				spent := cost(handlers[h], reviews[h][leg]) / turns
+				own[h][leg], total[h][leg] = own[h][leg]+spent, total[h][leg]+spent
 			}
-			graftTotal, theirTotal = graftTotal+ours, theirTotal+peer
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(float64(size/objects), "bytes/object")
-			b.ReportMetric(ours, "cpu-µs")
-			b.ReportMetric(peer, "peer-cpu-µs")
-			b.ReportMetric(ours/peer, "of-peer")
+			own.report(b)
+			b.ReportMetric((own[0][0]+own[0][1])/2, "cpu-µs")
+			b.ReportMetric((own[1][0]+own[1][1])/2, "peer-cpu-µs")
 		})
 	}
-	b.Run("all", func(b *testing.B) {
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(graftTotal/theirTotal, "of-peer")
-	})
+	b.Run("all", total.report)
+}
+
+// costs are those of graft's handler and of the peer's, each on the way there and on the way back.
+type costs [2][2]float64
+
+func (c costs) report(b *testing.B) {
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(c[0][0]/c[1][0], "of-peer-there")
+	b.ReportMetric((c[0][0]+c[0][1])/(c[1][0]+c[1][1]), "of-peer")
 }
 
 // cost returns the CPU microseconds of one review, garbage collection included.
 func cost(handler http.Handler, reviews [][]byte) float64 {
 	runtime.GC()
 	start, n := cpuTime(), 0
-	for ; cpuTime()-start < 200*time.Millisecond; n += len(reviews) {
+	for ; cpuTime()-start < 100*time.Millisecond; n += len(reviews) {
 		for _, r := range reviews {
 			send(handler, r)
 		}
