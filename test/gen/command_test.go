@@ -113,7 +113,9 @@ func TestItLinksNoHeavyLibrary(t *testing.T) {
 		t.Fatal(err)
 	}
 	for pkg := range strings.FieldsSeq(string(out)) {
-		if strings.HasPrefix(pkg, "k8s.io/") || strings.Contains(pkg, "grpc") || strings.Contains(pkg, "controller-runtime") {
+		// The API server's parser of printer columns needs only the standard library and its own copy of a part of it.
+		light := pkg == "k8s.io/client-go/util/jsonpath" || pkg == "k8s.io/client-go/third_party/forked/golang/template"
+		if strings.HasPrefix(pkg, "k8s.io/") && !light || strings.Contains(pkg, "grpc") || strings.Contains(pkg, "controller-runtime") {
 			t.Errorf("graft-gen links %s", pkg)
 		}
 	}
