@@ -85,7 +85,7 @@ type pathHash uint64
 
 const (
 	emptyHash pathHash = 14695981039346656037
-	hashPrime          = 1099511628211
+	hashPrime pathHash = 1099511628211
 )
 
 func (h pathHash) with(step []byte) pathHash {
