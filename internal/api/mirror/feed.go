@@ -50,7 +50,9 @@ func (f feed[O, T]) Replace(objects []any, position string) error {
 	}
 	// The position goes back when etcd is restored from a snapshot; then nothing held is true.
 	rewound := m.HasSynced() && Newer(m.position, position)
-	stays := func(item T) bool { return !rewound && (listed[Key(item)] || Newer(item.GetResourceVersion(), position)) }
+	stays := func(item T) bool {
+		return !rewound && (listed[Key(item)] || Newer(item.GetResourceVersion(), position))
+	}
 	for _, item := range Sorted(slices.DeleteFunc(m.all(), stays)) {
 		m.drop(item)
 	}
