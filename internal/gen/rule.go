@@ -6,6 +6,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/diag"
 	"github.com/graft-k8s/graft/internal/gen/catalog"
+	"github.com/graft-k8s/graft/internal/gen/gosource"
 	"github.com/graft-k8s/graft/internal/gen/job"
 	"github.com/graft-k8s/graft/internal/gen/marker"
 )
@@ -53,9 +54,13 @@ func (c *Command) place(j *job.Job, generator string, files []job.File) (result 
 	if r.discard {
 		return nil
 	}
-	crowded := !r.print && r.code != "" && len(files) > 1 && files[0].Package != nil
+	packages := map[*gosource.Package]bool{}
+	for _, f := range files {
+		packages[f.Package] = true
+	}
+	crowded := !r.print && r.code != "" && len(packages) > 1 && files[0].Package != nil
 	if crowded {
-		j.Diagnostics.Warnf(diag.Pos{}, "%d packages have a %s, so each goes to a folder of its own in %s", len(files), files[0].Name, r.code)
+		j.Diagnostics.Warnf(diag.Pos{}, "%d packages have a %s, so each goes to a folder of its own in %s", len(packages), files[0].Name, r.code)
 	}
 	for _, f := range files {
 		p := placed{File: f}

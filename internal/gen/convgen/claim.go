@@ -30,6 +30,11 @@ func (cs claims) has(path []string) bool {
 	return slices.ContainsFunc(cs, func(c claim) bool { return slices.Equal(c.path, path) })
 }
 
+// lists is true if a marker names the path, rather than moves a field from or to it.
+func (cs claims) lists(path []string) bool {
+	return slices.ContainsFunc(cs, func(c claim) bool { return c.marker != nil && slices.Equal(c.path, path) })
+}
+
 // below returns the claims inside a field, with paths from it.
 func (cs claims) below(path []string) (inner claims) {
 	for _, c := range cs {
@@ -55,10 +60,13 @@ func (cs claims) uncovered(f *field, path []string) (missing [][]string) {
 	return missing
 }
 
-// note marks the listed paths that an object has as used.
+// note marks the markers as used, and those of their paths that an object has.
 func (cs claims) note(used usage, o *object) {
 	for _, c := range cs {
-		if c.marker != nil && o.find(c.path) != nil {
+		if c.marker == nil {
+			continue
+		}
+		if used.note(c.marker, ""); o.find(c.path) != nil {
 			used.note(c.marker, c.written)
 		}
 	}

@@ -34,11 +34,16 @@ func (f *file) variable(base string) string {
 	}
 	base = string(letters)
 	name := base
-	for n := 2; f.variables[name] || f.pkg.Lookup(name) != nil; n++ {
+	for n := 2; f.isTaken(name); n++ {
 		name = base + strconv.Itoa(n)
 	}
 	f.variables[name] = true
 	return name
+}
+
+func (f *file) isTaken(name string) bool {
+	_, _, isFunc := f.pkg.Func("", name, FileName)
+	return isFunc || f.variables[name] || f.pkg.Lookup(name) != nil
 }
 
 func title(s string) string {

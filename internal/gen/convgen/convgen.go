@@ -60,9 +60,7 @@ func Generate(j *job.Job, options marker.Marker) (files []job.File) {
 		}
 		files = append(files, f.finish(preamble)...)
 	}
-	if j.Diagnostics.Err() == nil {
-		used.reportOthers(j)
-	}
+	used.reportOthers(j)
 	return files
 }
 
@@ -111,7 +109,9 @@ type use struct {
 func (u usage) note(m *job.Marker, path string) { u[use{m.At, ""}], u[use{m.At, path}] = true, true }
 
 // reportOthers comes last, as a type may be paired with several others, and a marker be meant for one of them.
+// After an error, a marker may not have been reached, but a mistyped path may be that error's cause.
 func (u usage) reportOthers(j *job.Job) {
+	failed := j.Diagnostics.Err() != nil
 	for _, m := range j.ParsedMarkers() {
 		if !strings.HasPrefix(m.Name, catalog.Convert) || m.Name == catalog.ConvertSample ||
 			m.Name == catalog.ConvertWebhook || !m.At.File.Package.Root {
@@ -125,10 +125,11 @@ func (u usage) reportOthers(j *job.Job) {
 				}
 			}
 		}
-		if !u[use{m.At, ""}] {
+		switch reached := u[use{m.At, ""}]; {
+		case !reached && !failed:
 			j.Warnf(m.At, "it belongs on the older of two versions that differ here, and both must be in paths",
 				"+%s has no effect", m.Name)
-		} else if unknown != "" {
+		case reached && unknown != "":
 			j.Warnf(m.At, "correct the path, or remove it", "+%s finds no field %s", m.Name, unknown)
 		}
 	}

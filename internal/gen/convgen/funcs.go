@@ -3,6 +3,9 @@ package convgen
 import (
 	"cmp"
 	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/types"
 	"strings"
 
 	"github.com/graft-k8s/graft/internal/gen/catalog"
@@ -40,15 +43,39 @@ func (r *rules) function(m *job.Marker, name string, in, out *gosource.Type) str
 	if name == "" {
 		return ""
 	}
-	params, _, found := r.pkg.Func("", name, FileName)
-	switch first, _, _ := strings.Cut(params, ","); {
+	source, at, found := r.pkg.Func("", name, FileName)
+	params, readable := parameterTypes(source)
+	from, to := "*"+r.spell(in), "*"+r.spell(out)
+	remedy := fmt.Sprintf("write func %s(ctx context.Context, in %s, out %s) error", name, from, to)
+	first, _, _ := strings.Cut(source, ",")
+	hasContext := strings.HasSuffix(strings.TrimSpace(first), ".Context")
+	switch {
 	case !found:
-		r.job.Errorf(m.At, fmt.Sprintf("write func %s(ctx context.Context, in *%s, out *%s) error",
-			name, r.spell(in), r.spell(out)), "the package %s has no function %s", r.pkg.Name, name)
-	case !strings.HasSuffix(strings.TrimSpace(first), ".Context"):
+		r.job.Errorf(m.At, remedy, "the package %s has no function %s", r.pkg.Name, name)
+	case readable && len(params) != 3:
+		r.job.Errorf(at, remedy, "%s must have three parameters, not %d", name, len(params))
+	case readable && hasContext && params[1] == to && params[2] == from && in.ID() != out.ID():
+		r.job.Errorf(m.At, "up leads to "+r.newVersion+", and down back to "+r.oldVersion,
+			"%s converts in the wrong direction", name)
+	case !hasContext:
 		return r.call("WithoutScope", name)
 	}
 	return name
+}
+
+// parameterTypes returns each parameter's type as it is written. Whether that is the right one is for the compiler.
+func parameterTypes(source string) (written []string, readable bool) {
+	expr, err := parser.ParseExpr("func(" + source + ")")
+	signature, ok := expr.(*ast.FuncType)
+	if err != nil || !ok {
+		return nil, false
+	}
+	for _, param := range signature.Params.List {
+		for range max(1, len(param.Names)) {
+			written = append(written, types.ExprString(param.Type))
+		}
+	}
+	return written, true
 }
 
 // spell writes a type as the generated file must name it.

@@ -121,6 +121,11 @@ func (pl *plan) writeOldOnly() (lines []string) {
 				remedy = fmt.Sprintf("add +%s:from=%s,to=PATH or +%s=%[2]s",
 					catalog.ConvertMove, inner, catalog.ConvertRemoved)
 			}
+			if pl.newOnly.lists(missing) && pl.new.object.find(missing) != nil {
+				pl.job.Errorf(s.at, fmt.Sprintf("take it out of +%s, or else %s", catalog.ConvertAdded, remedy),
+					"both versions have %s, but it is marked as added in %s", strings.Join(missing, "."), pl.newVersion)
+				continue
+			}
 			pl.job.Errorf(s.at, remedy, "%s has no counterpart in %s of %s",
 				strings.Join(missing, "."), pl.new.object.name, pl.newVersion)
 		}
@@ -142,8 +147,14 @@ func (pl *plan) writeNewOnly() (lines []string) {
 		}
 		for _, missing := range pl.newOnly.uncovered(f, path) {
 			name := strings.Join(missing, ".")
-			pl.job.Errorf(at, fmt.Sprintf("move a field there, or add +%s=%s", catalog.ConvertAdded, name),
-				"nothing becomes %s in %s of %s", name, pl.new.object.name, pl.newVersion)
+			remedy := fmt.Sprintf("move a field there, or add +%s=%s", catalog.ConvertAdded, name)
+			if old := pl.old.object.find(missing); old != nil && old.markers.Has(catalog.ConvertRemoved) &&
+				pl.oldOnly.has(missing) {
+				pl.job.Errorf(pl.siteOf(missing).at, "delete +"+catalog.ConvertRemoved+", or else "+remedy,
+					"both versions have %s, but it is marked as removed in %s", name, pl.newVersion)
+				continue
+			}
+			pl.job.Errorf(at, remedy, "nothing becomes %s in %s of %s", name, pl.new.object.name, pl.newVersion)
 		}
 		lines = append(lines, pl.fieldRule(move{to: path}, "", "", pl.newOnly.zeroOf(f)))
 	}
