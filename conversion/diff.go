@@ -135,13 +135,21 @@ func (c comparison) identifyItems(p *patch) []int {
 	}
 	if len(got) == 1 && len(want) > 0 && (c.got.implied || shape.Single && len(want) == 1) {
 		p.Single, p.Keys = true, shape.Keys
+		if len(p.Keys) > 0 {
+			p.IDs, p.Untouched = fingerprints(got, p.Keys), c.untouched()
+		}
 		return append([]int{0}, unmatched(len(want)-1)...)
 	}
-	p.identity = identify(got, shape.Keys)
-	if c.defaulted != c.got && len(c.defaulted.Items()) == len(got) {
-		p.Untouched = digest(c.defaulted)
-	}
+	p.identity, p.Untouched = identify(got, shape.Keys), c.untouched()
 	return p.match(want)
+}
+
+// untouched returns the digest of the list with the other version's defaults, if they add anything to its items.
+func (c comparison) untouched() string {
+	if c.defaulted == c.got || len(c.defaulted.Items()) != len(c.got.members) {
+		return ""
+	}
+	return digest(c.defaulted)
 }
 
 // diffItems takes the index in got of each item of want, and gives its patches that index.

@@ -64,6 +64,42 @@ func TestKeptValueStaysWithItsItem(t *testing.T) {
 	}
 }
 
+// v2 has only the first rule, and lacks allow. If the list has keys, a rule with other keys is another rule.
+func TestKeptValueStaysWithTheFirstItem(t *testing.T) {
+	const stored = `[{"name":"web","allow":"world"},{"name":"ssh","allow":"office"}]`
+	for _, tc := range []struct {
+		name, edited, want string
+		keys               []string
+		warns              bool
+	}{
+		{name: "edited", keys: []string{"name"}, edited: `{"name":"web","port":"80"}`,
+			want: `[{"name":"web","port":"80","allow":"world"},{"name":"ssh","allow":"office"}]`},
+		{name: "replaced", keys: []string{"name"}, edited: `{"name":"db"}`, warns: true,
+			want: `[{"name":"db"},{"name":"ssh","allow":"office"}]`},
+		{name: "replaced by the second", keys: []string{"name"}, edited: `{"name":"ssh"}`, warns: true,
+			want: `[{"name":"ssh"}]`},
+		{name: "without keys", edited: `{"name":"db"}`,
+			want: `[{"name":"db","allow":"world"},{"name":"ssh","allow":"office"}]`},
+	} {
+		t.Run(tc.name, func(t *testing.T) {
+			name, port := field("name", text), field("port", text)
+			rules := &shape{Type: conversion.List, Elem: object(name, port, field("allow", text)), Keys: tc.keys}
+			k := kindOf(version("v1", object(field("rule", rules))),
+				version("v2", object(field("rule", object(name, port)))))
+			var warning error
+			k.OnFallback = func(err error) { warning = err }
+			c := converter(t, k)
+
+			v := convert(t, c, objectAt(t, "v1", `{"forProvider":{"rule":`+stored+`}}`), "v2")
+			v.Get("spec").Get("forProvider").Set("rule", parse(t, tc.edited))
+			wantJSON(t, convert(t, c, v, "v1").Get("spec").Get("forProvider").Get("rule"), tc.want)
+			if (warning != nil) != tc.warns || tc.warns && !strings.Contains(warning.Error(), "rule[0].allow") {
+				t.Errorf("the warning is %v", warning)
+			}
+		})
+	}
+}
+
 // trackedRule is a rule with the value that only v2 shows, which no other rule has.
 type trackedRule struct {
 	visible map[string]string

@@ -17,7 +17,8 @@ type patch struct {
 	// Items patches a list, by the index that each item had. The next four fields find those items again.
 	Items map[int]*patch
 	identity
-	// Single says that the list has room for one item in the other version.
+	// Single says that the list has room for one item in the other version. Unless the list has keys, that item
+	// is the same after any edit.
 	Single bool
 	// Untouched is the digest of the list with only the other version's defaults added.
 	Untouched string
@@ -134,6 +135,9 @@ func (r *restorer) applyItems(p *patch, list *Value, elem *Shape) {
 			}
 		}
 	}
+	if p.Single && len(origins) == 1 {
+		origins[0] = 0 // an item that has replaced the first takes its place
+	}
 	if p.Order != nil {
 		p.arrange(list, origins, elem)
 	}
@@ -143,7 +147,7 @@ func (r *restorer) applyItems(p *patch, list *Value, elem *Shape) {
 // origins returns the index that each item had when the patch was made, or -1.
 func (p *patch) origins(list *Value) []int {
 	switch n := len(list.members); {
-	case p.Single && n == 1, p.Untouched != "" && p.Untouched == digest(list):
+	case p.Single && n == 1 && p.IDs == nil, p.Untouched != "" && p.Untouched == digest(list):
 		return sequence(n)
 	case p.Sums != nil:
 		sums := digests(list)
