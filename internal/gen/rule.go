@@ -60,7 +60,8 @@ func (c *Command) place(j *job.Job, generator string, files []job.File) (result 
 	}
 	crowded := !r.print && r.code != "" && len(packages) > 1 && files[0].Package != nil
 	if crowded {
-		j.Diagnostics.Warnf(diag.Pos{}, "%d packages have a %s, so each goes to a folder of its own in %s", len(packages), files[0].Name, r.code)
+		j.Diagnostics.Warnf(diag.Pos{}, "%d packages have a %s, so each goes to a folder of its own in %s",
+			len(packages), files[0].Name, r.code)
 	}
 	for _, f := range files {
 		p := placed{File: f}
