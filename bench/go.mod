@@ -64,7 +64,7 @@ require (
 	github.com/google/cel-go v0.30.0 // indirect
 	github.com/google/gnostic-models v0.7.1 // indirect
 	github.com/google/uuid v1.6.0 // indirect
-	github.com/graft-k8s/graft/conversion v0.0.0-20270103032446-f027a9fc6471
+	github.com/graft-k8s/graft/conversion v0.0.0-20270103033138-67ba4730f9d9
 	github.com/graft-k8s/graft/webhook v0.0.0-20270103032501-21810354545e
 	github.com/hashicorp/go-cty v1.5.0 // indirect
 	github.com/hashicorp/go-hclog v1.6.3 // indirect

@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/evanphx/json-patch/v5 v5.9.11
 	github.com/go-logr/logr v1.4.3
-	github.com/graft-k8s/graft/conversion v0.0.0-20270103032446-f027a9fc6471
+	github.com/graft-k8s/graft/conversion v0.0.0-20270103033138-67ba4730f9d9
 	github.com/prometheus/client_golang v1.24.0
 	k8s.io/api v0.37.0
 	k8s.io/apimachinery v0.37.0
