@@ -101,7 +101,7 @@ require (
 	github.com/google/cel-go v0.30.0 // indirect
 	github.com/google/gnostic-models v0.7.1 // indirect
 	github.com/graft-k8s/graft/conversion v0.0.0-20270103033138-67ba4730f9d9
-	github.com/graft-k8s/graft/webhook v0.0.0-20270103032501-21810354545e
+	github.com/graft-k8s/graft/webhook v0.0.0-20270103033412-587660fcd29f
 	github.com/grpc-ecosystem/grpc-gateway/v2 v2.29.0 // indirect
 	github.com/hashicorp/go-uuid v1.0.4 // indirect
 	github.com/hashicorp/logutils v1.0.0 // indirect

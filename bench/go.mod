@@ -65,7 +65,7 @@ require (
 	github.com/google/gnostic-models v0.7.1 // indirect
 	github.com/google/uuid v1.6.0 // indirect
 	github.com/graft-k8s/graft/conversion v0.0.0-20270103033138-67ba4730f9d9
-	github.com/graft-k8s/graft/webhook v0.0.0-20270103032501-21810354545e
+	github.com/graft-k8s/graft/webhook v0.0.0-20270103033412-587660fcd29f
 	github.com/hashicorp/go-cty v1.5.0 // indirect
 	github.com/hashicorp/go-hclog v1.6.3 // indirect
 	github.com/hashicorp/go-plugin v1.8.0 // indirect
