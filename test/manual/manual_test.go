@@ -124,7 +124,7 @@ func (r *reader) follow(w walk) {
 		for _, command := range block.Commands() {
 			if step, own := match(r.t, w.commands, command.Text); own {
 				step(r, command)
-			} else if strings.Contains(command.Text, "go test ") {
+			} else if strings.Contains(command.Text, "go test ") || strings.HasPrefix(command.Text, "make bench") {
 				notRun("it runs the project's own tests or benchmarks")(r, command)
 			} else {
 				r.enter(command)
