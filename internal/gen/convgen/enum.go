@@ -30,7 +30,16 @@ func (r *rules) enum(p pair) string {
 	if len(up)+len(down) == 0 {
 		return ""
 	}
+	if drops(up) && drops(down) {
+		// Both values would show as an absent one, so an edit from one to the other would go unnoticed.
+		r.job.Errorf(p.at, "give those of one version a counterpart, with both old and new in their markers",
+			"%s has values with no counterpart in both %s and %s", p.describe(), old.version, next.version)
+	}
 	return r.call("Enum", mapLiteral(up), mapLiteral(down))
+}
+
+func drops(replaced map[string]string) bool {
+	return slices.Contains(slices.Collect(maps.Values(replaced)), "")
 }
 
 func (r *rules) enumValue(m *job.Marker, side enumSide) string {
