@@ -96,6 +96,8 @@ $(BENCHES:%=bench-%): bench-%:
 	@scripts/tools.sh $(TEST_TOOLS) $(BENCH_TOOLS)
 	cd bench && go test -p 1 -timeout 3h -bench '$(BENCH)' -benchtime 1x ./$*/... $(FLAGS)
 
+# Cached findings name their files by absolute path, so those of another clone would be checked against its files.
+lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache
 lint:
 	@scripts/tools.sh actionlint golangci-lint
 	.tools/bin/actionlint
