@@ -63,6 +63,39 @@ func AppendIndex(b []byte, i int) []byte {
 // ParsePath reads a path in the API's spelling or Terraform's. The [0] of a singleton list may be left out.
 // An index into a set is a position: use ctypath.ValueAt.
 func (t *Type) ParsePath(path string) (cty.Path, error) {
+	return t.parsePath(path, (*Type).FieldByAnyName)
+}
+
+// ParseSpecPath is ParsePath where each key of the spec, such as vpcIdRef, also stands for its field.
+func (t *Type) ParseSpecPath(path string) (cty.Path, error) {
+	return t.parsePath(path, func(t *Type, name string) *Field {
+		for _, f := range t.Fields {
+			for key := range f.Keys(InSpec) {
+				if key == name {
+					return f
+				}
+			}
+		}
+		return t.FieldByAnyName(name)
+	})
+}
+
+// EntersSet reports whether a path leads to or into an item of a set that can hold several.
+func (t *Type) EntersSet(p cty.Path) bool {
+	for _, step := range p {
+		switch name, _, _ := ctypath.StepText(step); {
+		case t.Base == Set && !t.Singleton:
+			return true
+		case t.Elem != nil:
+			t = t.Elem
+		case t.Field(name) != nil:
+			t = t.Field(name).Type
+		}
+	}
+	return false
+}
+
+func (t *Type) parsePath(path string, fieldNamed func(*Type, string) *Field) (cty.Path, error) {
 	segments, err := fieldpath.Parse(path)
 	if err != nil || len(segments) == 0 {
 		return nil, fmt.Errorf("%q is not a path such as rule[0].name or tags[example.org/team]", path)
@@ -80,7 +113,7 @@ func (t *Type) ParsePath(path string) (cty.Path, error) {
 		}
 		switch {
 		case t.Base == Object:
-			f := t.FieldByAnyName(name)
+			f := fieldNamed(t, name)
 			if f == nil {
 				return nil, noSuchField(name, t.APINames())
 			}

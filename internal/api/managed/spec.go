@@ -14,6 +14,8 @@ type Spec struct {
 	ValuesFrom   []ValueFrom     `json:"valuesFrom,omitempty"`
 	// DependsOn names objects as TYPE.NAME.
 	DependsOn []string `json:"dependsOn,omitempty"`
+	// IgnoreChanges are paths under ForProvider that count only for a create. IgnoreAll stands for all of them.
+	IgnoreChanges []string `json:"ignoreChanges,omitempty"`
 
 	Policies
 
@@ -21,6 +23,9 @@ type Spec struct {
 	WriteConnectionSecretToRef xpv2.SecretReference         `json:"writeConnectionSecretToRef,omitzero"`
 	ConnectionSecret           *ConnectionSecret            `json:"connectionSecret,omitempty"`
 }
+
+// IgnoreAll is the item of spec.ignoreChanges that stands for every field.
+const IgnoreAll = "*"
 
 // Policies say what graft may do to a resource.
 type Policies struct {

@@ -18,10 +18,11 @@ import (
 	"github.com/graft-k8s/graft/internal/diag"
 )
 
-// sameReferences says whether an edit leaves the expressions and dependsOn as they were.
+// sameReferences says whether an edit leaves the expressions, dependsOn and ignoreChanges as they were.
 func sameReferences(object, old *managed.Object) bool {
 	return old != nil && slices.Equal(object.Spec.ValuesFrom, old.Spec.ValuesFrom) &&
 		slices.Equal(object.Spec.DependsOn, old.Spec.DependsOn) &&
+		slices.Equal(object.Spec.IgnoreChanges, old.Spec.IgnoreChanges) &&
 		reflect.DeepEqual(object.Spec.ConnectionSecret, old.Spec.ConnectionSecret)
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/fieldtree"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/api/mirror"
+	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
@@ -49,6 +50,8 @@ func (c *check) declaredReplacements(config cty.Value, old *managed.Object, oldV
 			if before, err = decode(c.kind, old, oldValues); err != nil {
 				return nil
 			}
+			ignored, _ := inputs.IgnoreChanges(c.kind, c.object.Spec.IgnoreChanges) // checkReferences reports its faults
+			config = ignored.Config(c.kind.Schema, config, before)
 		}
 		names := strings.Split(path, ".")
 		was, is := cty.TupleVal(valuesAt(before, names)), cty.TupleVal(valuesAt(config, names))

@@ -18,7 +18,7 @@ func (r *run) verify() error {
 		return err
 	}
 	if r.DependenciesSettled(r.applied) {
-		r.Record = record.SettleDependencies(r.Record, r.Dependencies())
+		r.Record = record.SettleDependencies(r.WithFieldReferents(), r.Dependencies())
 	}
 	return r.CheckResult(time.Now())
 }

@@ -52,7 +52,7 @@ func persistentDiff(s *Situation, now time.Time) *problem.Problem {
 	}
 	return problem.New(managed.ReasonPersistentDiff,
 		"The provider still wants to change %s straight after applying that, so graft applies it ever more rarely. "+
-			"Write the value as status.pendingChanges shows the provider reporting it, or move it to spec.initProvider.",
+			"Write the value as status.pendingChanges shows the provider reporting it, or list it in spec.ignoreChanges.",
 		last.Fields)
 }
 

@@ -37,6 +37,7 @@ func (r *Resolver) Check(ctx context.Context, k *kind.Kind, obj *managed.Object)
 	in.static = true
 	values := in.values(k.Reconcile.Tree(), obj.Spec.ValuesFrom)
 	in.await(obj.Spec.DependsOn)
+	in.checkIgnored()
 	in.connectionData(&obj.Spec, cty.UnknownVal(k.Schema.Block.Type()))
 	return Checked{values, in.faults, in.foreign}
 }

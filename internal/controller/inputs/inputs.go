@@ -50,6 +50,10 @@ type Inputs struct {
 	// DependsOn are the objects that were read, directly or through their connection Secrets, or that spec.dependsOn
 	// names. They are sorted, and nil if there are none. What only initProvider reads is not among them.
 	DependsOn []record.Ref
+	// FieldReferents says which of them give a value to which field.
+	FieldReferents record.FieldReferents
+	// InitialPaths are those that initProvider alone gives. They are set only under SkipInit, where Initial lacks them.
+	InitialPaths ctypath.Set
 	// SecretAttributes hold a secret of another object or of an expression. They are ctypath.Attribute names.
 	SecretAttributes []string
 	// Passwords are those in Config and Initial that are not in their Secrets yet.
@@ -113,11 +117,17 @@ func (r *specReader) decode() (inputs Inputs, err error) {
 	spec := codec.Spec{ForProvider: r.Object.Spec.ForProvider, ExternalName: r.ExternalName}
 	spec.Values = r.values(r.Kind.Reconcile.Tree(), r.Object.Spec.ValuesFrom)
 	r.await(r.Object.Spec.DependsOn)
-	if inputs.Config, err = r.Kind.Reconcile.Decode(spec, r); err != nil {
+	r.checkIgnored()
+	if inputs.Config, err = r.Kind.Reconcile.Decode(spec, notingFields{r}); err != nil {
 		return inputs, err
 	}
 	inputs.Initial, inputs.DependsOn = inputs.Config, r.dependencies(r.self)
-	if spec.InitProvider = r.Object.Spec.InitProvider; len(spec.InitProvider) > len("{}") && !r.SkipInit {
+	inputs.FieldReferents = r.fieldReferents
+	switch spec.InitProvider = r.Object.Spec.InitProvider; {
+	case len(spec.InitProvider) <= len("{}"):
+	case r.SkipInit:
+		inputs.InitialPaths = r.initialPaths(spec, inputs.Config)
+	default:
 		inputs.Initial, err = r.Kind.Reconcile.Decode(spec, r)
 	}
 	inputs.Selections, inputs.DroppedDeleted, inputs.Passwords = r.chosen, r.droppedDeleted, r.passwords

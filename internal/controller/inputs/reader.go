@@ -49,6 +49,7 @@ type reader struct {
 	read           map[types.NamespacedName]*corev1.Secret
 	configMaps     []*corev1.ConfigMap
 	dependsOn      []record.Ref
+	fieldReferents record.FieldReferents
 	ephemerals     ephemerals
 }
 

@@ -26,7 +26,7 @@ func (r *evaluator) values(tree *fieldtree.Type, items []managed.ValueFrom) []co
 		fields := tree.FieldsOn(field)
 		at := location{path: fmt.Sprintf("spec.valuesFrom[%d]", i), namespace: from.Namespace}
 		at.takesEphemeral = r.unstored || slices.ContainsFunc(fields, func(f *fieldtree.Field) bool { return f.WriteOnly })
-		uses := r.ephemerals.uses
+		uses, referents := r.ephemerals.uses, len(r.dependsOn)
 		if from.Expression == "" {
 			values[i].Value = r.referenced(at, from)
 		} else {
@@ -37,6 +37,7 @@ func (r *evaluator) values(tree *fieldtree.Type, items []managed.ValueFrom) []co
 			}
 			values[i].Value = r.unmark(value, from.Expression)
 		}
+		r.noteField(field, referents)
 		if r.forConfig && r.ephemerals.uses > uses && r.ephemerals.opened == nil {
 			// A configuration gets the value only as a process starts, and counts by the item that gives it.
 			values[i].Value = cty.NullVal(cty.DynamicPseudoType)

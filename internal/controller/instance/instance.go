@@ -15,6 +15,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
@@ -44,6 +45,8 @@ type Instance struct {
 	managed.Policies
 	// PreventDestroy forbids destroying the resource, also for a replacement.
 	PreventDestroy bool
+	// IgnoreChanges names what of the configuration counts only for a create.
+	IgnoreChanges lifecycle.IgnoreChanges
 
 	Review  Review
 	History History

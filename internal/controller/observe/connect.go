@@ -90,7 +90,9 @@ func (w *Observer) resolveConfig(ctx context.Context, o *Observation) error {
 func (o *Observation) ResolveInputs(ctx context.Context) error {
 	resolved, err := o.inputs(ctx, !o.Manages() || !o.Record.KnowsInitialPaths())
 	if err == nil {
-		o.Inputs = resolved
+		if o.Inputs = resolved; !o.Record.Manages() {
+			o.Record = o.WithFieldReferents()
+		}
 		o.Record = record.SetDependencies(o.Record, resolved.Selections, o.Dependencies(), o.Config.DependsOn)
 	}
 	return err
@@ -166,7 +168,7 @@ func (w *Observer) acquire(ctx context.Context, o *Observation) error {
 // Validate sets Invalid and Warnings. It asks once for each configuration: providers assume that it was done
 // before a plan. A spec that is never applied need not be complete.
 func (o *Observation) Validate(ctx context.Context) error {
-	config, followed := o.Inputs.Initial, o.Record.InitialPaths
+	config, followed := o.Inputs.Initial, o.followedPaths()
 	if len(followed) > 0 && o.Current.Exists() {
 		config, followed = lifecycle.Follow(o.Kind.Schema, config, o.Current.Value, followed)
 	}

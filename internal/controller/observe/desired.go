@@ -21,11 +21,31 @@ func (o *Observation) InitialPaths() ctypath.Set {
 	return lifecycle.InitialPaths(o.Kind.Schema, o.Inputs.Config, o.Inputs.Initial)
 }
 
+// followedPaths are those that spec.initProvider has given at the create, or has come to give since.
+func (o *Observation) followedPaths() ctypath.Set {
+	return o.Record.InitialPaths.Union(o.Inputs.InitialPaths)
+}
+
+// WithFieldReferents returns the record with the referents that the spec names for each field, as they are once the
+// resource matches the spec. A field that is ignored keeps those that gave it its value.
+func (o *Observation) WithFieldReferents() record.Record {
+	var ignored ctypath.Set
+	if o.Record.Manages() {
+		for _, path := range o.IgnoreChanges.Paths {
+			ignored.Add(path)
+		}
+		if ignored = ignored.Union(o.Record.InitialPaths); o.IgnoreChanges.All {
+			ignored.Add(nil)
+		}
+	}
+	return record.SetFieldReferents(o.Record, o.Inputs.FieldReferents, ignored)
+}
+
 // desired returns the configuration for a resource that exists: the spec, with the paths of initProvider following
 // the resource, over what it had at adoption. It also returns what still comes from the past under this spec.
 func desired(o *Observation, current lifecycle.State, baseline cty.Value) (cty.Value, record.Inherited) {
 	config, kept := o.Inputs.Config, o.Record.Inherited
-	if !o.Record.KnowsInitialPaths() {
+	if kept.InitialPaths = o.followedPaths(); !o.Record.KnowsInitialPaths() {
 		kept.InitialPaths = o.InitialPaths()
 	}
 	if len(kept.InitialPaths) > 0 {

@@ -102,7 +102,7 @@ func planFrom(ctx context.Context, o *Observation, prior lifecycle.State, baseli
 
 func plan(ctx context.Context, o *Observation, prior lifecycle.State, config cty.Value) (*Plan, error) {
 	raw, err := ask(ctx, o, "planning", func(ctx context.Context) (*lifecycle.Plan, error) {
-		return o.Resource.Plan(ctx, prior, config)
+		return o.Resource.PlanIgnoring(ctx, prior, config, o.IgnoreChanges)
 	})
 	if err != nil {
 		return nil, err

@@ -113,7 +113,7 @@ func findCreated(ctx context.Context, o *Observation) (found lifecycle.State, fi
 // Fit compares a resource that graft may not have created with the spec.
 func (o *Observation) Fit(ctx context.Context, found lifecycle.State) (lifecycle.Fit, error) {
 	return ask(ctx, o, "comparing the resource with the spec", func(ctx context.Context) (lifecycle.Fit, error) {
-		return o.Resource.Fit(ctx, found, o.Inputs.Config)
+		return o.Resource.Fit(ctx, found, o.IgnoreChanges.Config(o.Kind.Schema, o.Inputs.Config, found.Value))
 	})
 }
 

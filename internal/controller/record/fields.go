@@ -115,6 +115,8 @@ type Dependencies struct {
 	// spec names. Unapplied are the ones that only the spec names, as no apply has used them yet.
 	DependsOn []Ref `json:"dependsOn,omitempty"`
 	Unapplied []Ref `json:"unapplied,omitempty"`
+	// FieldReferents says which of DependsOn gave their value to which field of the resource.
+	FieldReferents FieldReferents `json:"fieldReferents,omitempty"`
 	// ConfigReads are those of DependsOn that the provider configuration takes from. No destroy works without them.
 	ConfigReads []Ref `json:"configReads,omitempty"`
 	// Selections are the selectors' choices, by field and selector.

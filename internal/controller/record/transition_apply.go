@@ -72,6 +72,10 @@ func CreateRefused(before, intent Record) Record {
 // halfway. again says that it takes the place of a resource that had vanished.
 func Created(r Record, now time.Time, failure string, again bool) Record {
 	r.require(r.Phase == Creating && r.State != nil, "Created")
+	if again || r.Deposed != nil {
+		// Even the ignored fields have new values.
+		r.FieldReferents = nil
+	}
 	r.Existence = Existence{ResourceUID: rand.Text(), Created: now.UTC(), Unseen: again, Tainted: failure}
 	r.Phase, r.Fitted, r.Imported, r.AdoptedDiffs, r.migration = Settled, true, false, nil, migration{}
 	return Claim(EndRequest(r), now)
@@ -90,7 +94,7 @@ func Updated(r Record, succeeded bool) Record {
 // Destroyed is the outcome of the destroy with which a replacement begins.
 func Destroyed(r Record) Record {
 	r.require(r.Phase == Replacing, "Destroyed")
-	r.Phase, r.State, r.Tainted = Settled, nil, ""
+	r.Phase, r.State, r.Tainted, r.FieldReferents = Settled, nil, "", nil
 	return r
 }
 

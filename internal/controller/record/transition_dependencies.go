@@ -41,9 +41,9 @@ func SetDependencies(r Record, selections map[string][]string, wanted, configRea
 	return r
 }
 
-// SettleDependencies notes that the resource is built on these objects and on no others.
+// SettleDependencies notes that the resource is built on these objects and its FieldReferents, and on no others.
 func SettleDependencies(r Record, built []Ref) Record {
-	r.DependsOn, r.Unapplied = built, nil
+	r.DependsOn, r.Unapplied = r.FieldReferents.addTo(built), nil
 	return r
 }
 

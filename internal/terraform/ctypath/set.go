@@ -45,6 +45,23 @@ func (s Set) HasUnder(prefix cty.Path) bool {
 	return slices.ContainsFunc(s, func(text string) bool { return strings.HasPrefix(text+"/", outer) })
 }
 
+// Union returns the paths that are in either set. It changes neither.
+func (s Set) Union(other Set) Set {
+	if len(other) == 0 {
+		return s
+	}
+	return slices.Compact(slices.Sorted(slices.Values(slices.Concat(s, other))))
+}
+
+// Overlaps reports whether a path of one set lies at, above or below one of the other.
+func (s Set) Overlaps(other Set) bool {
+	return slices.ContainsFunc(s, func(a string) bool {
+		return slices.ContainsFunc(other, func(b string) bool {
+			return strings.HasPrefix(a+"/", b+"/") || strings.HasPrefix(b+"/", a+"/")
+		})
+	})
+}
+
 // Tree is a Set arranged by steps, to be walked beside a value.
 type Tree struct {
 	// Member is set if the path to this node is in the set, and not only longer ones.

@@ -46,11 +46,25 @@ func (p *Plan) AskedByProvider() bool { return p.providerInitiated }
 
 // Plan asks the provider what the configuration would change in prior, which may be absent.
 func (r Resource) Plan(ctx context.Context, prior State, config cty.Value) (*Plan, error) {
-	result, err := r.plan(ctx, prior, config)
+	return r.PlanIgnoring(ctx, prior, config, IgnoreChanges{})
+}
+
+// PlanIgnoring is Plan for a resource with ignore_changes. The new resource of a replacement gets all of config.
+func (r Resource) PlanIgnoring(
+	ctx context.Context, prior State, config cty.Value, ignored IgnoreChanges,
+) (*Plan, error) {
+	effective := ignored.Config(r.Schema, config, prior.Value)
+	result, err := r.plan(ctx, prior, effective)
 	if err != nil {
 		return nil, err
 	}
-	p := &Plan{Prior: prior, Planned: result.Value, config: config, result: result}
+	if result.Legacy && !result.Same && prior.Exists() && ignored.Any() {
+		// The SDK may plan another value than it was given, such as a hash of the hash that the state holds.
+		result.Value = ignored.restore(result.Value, prior.Value)
+		result.Same = equal(result.Value, prior.Value)
+		result = r.withRealReplacements(result, prior)
+	}
+	p := &Plan{Prior: prior, Planned: result.Value, config: effective, result: result}
 	switch {
 	case !prior.Exists():
 		p.Action, p.Changes = Create, changes(r.Schema.Block, r.Schema.Block.Empty(), result.Value, nil)
@@ -58,14 +72,14 @@ func (r Resource) Plan(ctx context.Context, prior State, config cty.Value) (*Pla
 	case len(result.RequiresReplace) == 0:
 		p.Action, p.Changes = Update, changes(r.Schema.Block, prior.Value, result.Value, nil)
 	default:
-		return r.planReplacement(ctx, p)
+		return r.planReplacement(ctx, p, config)
 	}
 	return p, nil
 }
 
 // planReplacement plans the new resource, as the plan for an update keeps values that will not last.
-func (r Resource) planReplacement(ctx context.Context, p *Plan) (*Plan, error) {
-	fresh, err := r.plan(ctx, State{}, p.config)
+func (r Resource) planReplacement(ctx context.Context, p *Plan, config cty.Value) (*Plan, error) {
+	fresh, err := r.plan(ctx, State{}, config)
 	if err != nil {
 		return nil, err
 	}
@@ -136,6 +150,11 @@ func (r Resource) plan(ctx context.Context, prior State, config cty.Value) (plug
 			return plugin.Result{}, faults
 		}
 	}
+	return r.withRealReplacements(result, prior), nil
+}
+
+// withRealReplacements keeps those of the paths that call for a replacement whose values change.
+func (r Resource) withRealReplacements(result plugin.Result, prior State) plugin.Result {
 	result.RequiresReplace = slices.DeleteFunc(result.RequiresReplace, func(path cty.Path) bool {
 		// No state holds a write-only value, so only the provider can tell whether it has changed.
 		if prior.Exists() && r.writeOnlyAt(path) {
@@ -144,7 +163,7 @@ func (r Resource) plan(ctx context.Context, prior State, config cty.Value) (plug
 		return result.Same || equal(ctypath.ValueOrSetAt(prior.Value, path), ctypath.ValueOrSetAt(result.Value, path))
 	})
 	result.Same = result.Same && len(result.RequiresReplace) == 0
-	return result, nil
+	return result
 }
 
 // checkPlanned finds attributes for which a provider planned neither the configured value nor the
