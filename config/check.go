@@ -34,6 +34,7 @@ var (
 func (c *Config) Check() error {
 	k := &checker{config: c}
 	k.checkProvider(keyPath{"provider"}, c.Provider)
+	k.checkModule()
 	k.matchIfSet(keyPath{"domain"}, c.Domain, dnsName, "a lower-case DNS name such as example.org")
 	oneOf(k, keyPath{"scope"}, c.Scope, Namespaced, Cluster, Both)
 	k.checkGlobs(keyPath{"include"}, c.Include)

@@ -30,13 +30,23 @@ const Format = 1
 // DataPrefix starts the name of a data source wherever a Terraform type is named.
 const DataPrefix = "data."
 
-// Config says which provider to serve, which of its types, and under what names.
-// The zero value of every field but Provider is a good default.
+// Config says which provider to serve, which of its types, and under what names; or which module, as what kind.
+// It needs a Provider or a Module. The zero value of every other field is a good default.
 type Config struct {
 	// Format is the number of this file's format. The default is 1.
 	Format int `yaml:"format,omitempty"`
 	// Provider is the provider to serve.
 	Provider Provider `yaml:"provider"`
+	// Module is the module to serve as a kind, in place of a provider.
+	Module *Module `yaml:"module,omitempty"`
+	// Expose lists the module's variables that objects can set. The default is all that variables gives no value.
+	Expose []string `yaml:"expose,omitempty"`
+	// Variables holds the settings of the module's variables, by their names in Terraform.
+	Variables map[string]Variable `yaml:"variables,omitempty"`
+	// Outputs holds the settings of the module's outputs, by their names in Terraform.
+	Outputs map[string]Output `yaml:"outputs,omitempty"`
+	// ModulesOnly loads the provider for modules alone: it has configurations, and no other kinds.
+	ModulesOnly bool `yaml:"modulesOnly,omitempty"`
 	// Domain ends every API group: <group>.<provider>.m.<domain>. The default is graft.dev.
 	Domain string `yaml:"domain,omitempty"`
 	// Scope says whether kinds are Namespaced (the default), Cluster, or Both.

@@ -43,6 +43,10 @@ func Parse(file string, data []byte) (*Config, error) {
 	if err := root.Decode(c); err != nil {
 		return nil, diag.YAMLError(diag.Pos{File: file}, nil, err)
 	}
+	if _, written := c.positions["expose"]; written && c.Expose == nil {
+		// With each of its items commented out, the list must not come to stand for all variables.
+		c.Expose = []string{}
+	}
 	if err := c.Check(); err != nil {
 		return nil, err
 	}
@@ -87,7 +91,7 @@ func document(file string, data []byte) (*yaml.Node, error) {
 			return nil, diag.Diagnostic{
 				Pos:        diag.Pos{File: file, Line: doc.Line},
 				Message:    "a second YAML document",
-				Suggestion: "a configuration is one document, for one provider",
+				Suggestion: "a configuration is one document, for one provider or module",
 			}
 		default:
 			root = doc.Content[0]

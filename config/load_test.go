@@ -87,7 +87,7 @@ func TestDefaults(t *testing.T) {
 func TestFaults(t *testing.T) {
 	for text, want := range map[string]string{
 		"# nothing\n":                      "g: the file is empty; graft init writes one to start from",
-		"domain: a\n---\ndomain: b":        "g:2: a second YAML document; a configuration is one document, for one provider",
+		"domain: a\n---\ndomain: b":        "g:2: a second YAML document; a configuration is one document, for one provider or module",
 		"provider:\n\tpath: x":             "g:2: not valid YAML: found character that cannot start any token; line 2 is indented with a tab; use spaces",
 		"```yaml\ndomain: a\n```":          "g: not valid YAML: found character that cannot start any token; line 1 is a Markdown fence; remove it",
 		"domain:\u00a0a\nscope: Both":      "g:2: not valid YAML: mapping values are not allowed in this context; line 1 has a no-break space; use a plain one",

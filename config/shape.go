@@ -40,6 +40,8 @@ func (s *shapeChecker) check(at keyPath, n *yaml.Node, t reflect.Type) {
 	}
 	switch {
 	case isNull(n):
+	case t == reflect.TypeFor[yaml.Node]():
+		s.anyValue(at, n)
 	case reflect.PointerTo(t).Implements(reflect.TypeFor[yaml.Unmarshaler]()):
 		if err := n.Decode(reflect.New(t).Interface()); err != nil {
 			s.fault(at, "", "%v", err)
@@ -52,6 +54,25 @@ func (s *shapeChecker) check(at keyPath, n *yaml.Node, t reflect.Type) {
 		s.sequence(at, n, t)
 	case n.Decode(reflect.New(t).Interface()) != nil:
 		s.mismatch(at, n, t)
+	}
+}
+
+// maxValueDepth bounds the nesting of a variable's value, which an alias can make endless.
+const maxValueDepth = 100
+
+// anyValue walks a value that may have any shape.
+func (s *shapeChecker) anyValue(at keyPath, n *yaml.Node) {
+	switch {
+	case len(at) > maxValueDepth:
+		s.fault(at[:3], "", "the value is nested more than %d deep", maxValueDepth)
+		s.values = maxValues
+	case n.Kind == yaml.MappingNode:
+		s.mapping(at, n, reflect.TypeFor[map[string]yaml.Node]())
+	case n.Kind == yaml.SequenceNode:
+		for i, item := range n.Content {
+			s.note(at.index(i), item)
+			s.check(at.index(i), item, reflect.TypeFor[yaml.Node]())
+		}
 	}
 }
 

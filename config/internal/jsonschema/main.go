@@ -15,6 +15,8 @@ import (
 	"strings"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/graft-k8s/graft/config"
 )
 
@@ -107,6 +109,9 @@ func (s source) note(node ast.Node) {
 func (s source) schema(t reflect.Type) *schema {
 	if t == reflect.TypeFor[time.Duration]() {
 		return &schema{Type: []string{"string"}, Pattern: `^([0-9]+(\.[0-9]+)?(ns|us|ms|s|m|h))+$`}
+	}
+	if t == reflect.TypeFor[yaml.Node]() {
+		return &schema{Type: []string{"string", "number", "boolean", "array", "object", "null"}}
 	}
 	switch t.Kind() {
 	case reflect.Pointer:

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/graft-k8s/graft/config"
 	"github.com/graft-k8s/graft/internal/api/history"
@@ -29,6 +30,9 @@ type API struct {
 	// group ends the group of every cluster-scoped kind.
 	group  string
 	byType map[scopedType]*Kind
+	// unserved builds the kinds that Type returns for other types, and built holds them by Terraform name.
+	unserved kindBuilder
+	built    sync.Map
 }
 
 type scopedType struct {
@@ -62,6 +66,7 @@ func NewReleased(cfg *config.Config, p *tfschema.Provider, releases history.Rele
 	if err := errors.Join(err, kindsErr); err != nil {
 		return nil, err
 	}
+	a.unserved = b.forModules()
 	a.Kinds, a.group = slices.Concat(kinds...), b.rootGroup(false)
 	for _, k := range a.Kinds {
 		a.byType[scopedType{k.TerraformName, k.Namespaced}] = k
@@ -75,6 +80,36 @@ func (a *API) Group() string { return a.group }
 // Lookup returns the kind that serves a Terraform type in a scope, or nil. A data source is data.<type>.
 func (a *API) Lookup(terraformName string, namespaced bool) *Kind {
 	return a.byType[scopedType{terraformName, namespaced}]
+}
+
+// Type returns the kind by which a module works with any of the provider's types, whether that is served or not.
+// It has no CRD, and none of the settings that shape a spec: a module's configuration is complete as it is.
+func (a *API) Type(terraformName string) (*Kind, error) {
+	if k, ok := a.built.Load(terraformName); ok {
+		return k.(*Kind), nil
+	}
+	names, _ := naming.Assign(&config.Config{}, []string{terraformName}, []string{terraformName})
+	kinds, err := a.unserved.build(terraformName, *names[terraformName])
+	if err != nil {
+		return nil, err
+	}
+	k, _ := a.built.LoadOrStore(terraformName, kinds[0])
+	return k.(*Kind), nil
+}
+
+// forModules returns a builder that keeps only what graft.yaml says of the resources themselves.
+func (b kindBuilder) forModules() kindBuilder {
+	plain := &config.Config{Domain: b.config.Domain, File: b.config.File, Resources: map[string]config.Resource{}}
+	for name, r := range b.config.Resources {
+		fields := map[string]config.Field{}
+		for path, f := range r.Fields {
+			if f.Sensitive {
+				fields[path] = config.Field{Sensitive: true}
+			}
+		}
+		plain.Resources[name] = config.Resource{Fields: fields, Timeouts: r.Timeouts}
+	}
+	return kindBuilder{config: plain, provider: b.provider, providerName: b.providerName}
 }
 
 // checkTypeNames checks the names in the settings of all types, also of those that are not selected.

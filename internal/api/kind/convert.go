@@ -45,13 +45,17 @@ func (k *Kind) Convertible() Convertible {
 func (k *Kind) describe() conversion.Kind {
 	c := conversion.Kind{Group: k.Group, Kind: k.Kind, Storage: k.Storage.Name, Custom: k.Settings.Conversions}
 	for _, v := range k.Versions {
-		spec := v.shape(fieldtree.InSpec)
+		spec, status := v.shape(fieldtree.InSpec), v.shape(fieldtree.InStatus)
+		if k.Module != nil {
+			// All versions have the same outputs, and a variable's new name is not that of its namesake among them.
+			status = &conversion.Shape{Type: conversion.Map, Elem: &conversion.Shape{Type: conversion.Any}}
+		}
 		c.Versions = append(c.Versions, conversion.Version{
 			Name:         v.Name,
 			Moves:        v.Moves,
 			ForProvider:  spec,
 			InitProvider: spec,
-			AtProvider:   v.shape(fieldtree.InStatus),
+			AtProvider:   status,
 		})
 	}
 	return c

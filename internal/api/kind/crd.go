@@ -3,6 +3,7 @@ package kind
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/graft-k8s/graft/internal/api/openapi"
@@ -37,16 +38,32 @@ func (k *Kind) CRD() (*crd.CRD, error) {
 		Scope:       scopeName(k.Namespaced),
 		Names: crd.Names{
 			Kind: k.Kind, ListKind: k.Kind + "List", Plural: k.Plural, Singular: k.Singular,
-			ShortNames: k.Settings.ShortNames, Categories: categories("managed", k.providerName),
+			ShortNames: k.Settings.ShortNames, Categories: k.categories(),
 		},
 		Conversion: defaultConversion(k.providerName, k.Versions),
 	}
 	for _, v := range k.Versions {
 		version := v.definition(v.schema())
-		version.Storage, version.Columns = v == k.Storage, managedColumns
+		version.Storage, version.Columns = v == k.Storage, k.columns()
 		c.Versions = append(c.Versions, version)
 	}
 	return c, nil
+}
+
+func (k *Kind) columns() []crd.Column {
+	if k.Module == nil {
+		return managedColumns
+	}
+	columns := slices.Clone(managedColumns)
+	columns[2] = crd.Column{Name: "REVISION", Type: "string", JSONPath: ".status.revision"}
+	return columns
+}
+
+func (k *Kind) categories() []string {
+	if k.Module != nil {
+		return categories("managed", modulesLabel)
+	}
+	return categories("managed", k.providerName)
 }
 
 func (v *Version) definition(schema *crd.Schema) crd.Version {
@@ -70,6 +87,12 @@ func categories(role, providerName string) []string {
 
 func (v *Version) schema() *crd.Schema {
 	k := v.kind
+	if k.Module != nil {
+		return openapi.Module(openapi.Version{
+			Description: k.Kind + " is " + modulePhrase + k.Module.Name() + ".", Tree: v.Tree(), Embedded: v.Embedded,
+			Namespaced: true, Count: len(k.Versions),
+		}, k.Tree())
+	}
 	description := strings.TrimSpace(k.Kind + " is " + modePhrases[k.Mode] + k.TypeName() + ".\n" +
 		strings.TrimSpace(k.Schema.Block.Description))
 	return openapi.Managed(openapi.Version{

@@ -3,6 +3,7 @@ package kind
 import (
 	"strings"
 
+	"github.com/graft-k8s/graft/config"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
@@ -14,16 +15,23 @@ var modePhrases = [...]string{
 	tfschema.Ephemeral: "a way to open the Terraform ephemeral resource ",
 }
 
+// modulePhrase stands before the module's name.
+const modulePhrase = "a call of the Terraform module "
+
 // DescribedType returns the TerraformName in the description of a kind's schema, or "" if graft did not write it.
 // It serves where TerraformResourceAnnotation is gone, as under Crossplane, which keeps only a CRD's spec.
 func DescribedType(description string) string {
 	sentence, _, _ := strings.Cut(description, "\n")
 	kind, rest, _ := strings.Cut(sentence, " is ")
+	prefixes := map[string]string{modulePhrase: config.ModulePrefix}
 	for mode, phrase := range modePhrases {
+		prefixes[phrase] = tfschema.Mode(mode).Prefix()
+	}
+	for phrase, prefix := range prefixes {
 		rest, begins := strings.CutPrefix(rest, phrase)
 		name, ends := strings.CutSuffix(rest, ".")
 		if begins && ends && name != "" && !strings.Contains(kind+name, " ") {
-			return tfschema.Mode(mode).Prefix() + name
+			return prefix + name
 		}
 	}
 	return ""

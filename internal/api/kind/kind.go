@@ -32,9 +32,12 @@ type Kind struct {
 	Versions           []*Version
 	Storage, Reconcile *Version
 
+	// Module is nil for a provider's type.
+	Module *Module
+
 	providerName   string
 	groupSetting   string
-	tree           func() *fieldtree.Type
+	tree, specTree func() *fieldtree.Type
 	sensitive      func() ctypath.Pattern
 	importID       idTemplate
 	connectionKeys map[string]cty.Path
@@ -57,14 +60,19 @@ type kindBuilder struct {
 	provider     *tfschema.Provider
 	providerName string
 	released     map[string]*history.Release
+	module       *Module
 }
 
 // rootGroup is the group of the provider's configurations, and the end of all other groups.
 func (b kindBuilder) rootGroup(namespaced bool) string {
-	if namespaced {
-		return b.providerName + ".m." + b.config.APIDomain()
+	label := b.providerName
+	if b.module != nil {
+		label = modulesLabel
 	}
-	return b.providerName + "." + b.config.APIDomain()
+	if namespaced {
+		return label + ".m." + b.config.APIDomain()
+	}
+	return label + "." + b.config.APIDomain()
 }
 
 // build returns the kind of a type in each scope that is served.
@@ -82,6 +90,13 @@ func (b kindBuilder) build(terraformName string, names naming.Names) ([]*Kind, e
 	shared.tree = sync.OnceValue(func() *fieldtree.Type {
 		return fieldtree.Build(schema.Block, shared.Settings, shared.Mode != tfschema.Managed, faults.add)
 	})
+	shared.specTree, shared.Module = shared.tree, b.module
+	if b.module != nil {
+		shared.tree = sync.OnceValue(func() *fieldtree.Type { return fieldtree.FromBlock(schema.Block) })
+		shared.specTree = sync.OnceValue(func() *fieldtree.Type {
+			return fieldtree.Build(b.module.exposed, shared.Settings, false, faults.add)
+		})
+	}
 	shared.sensitive = sync.OnceValue(func() ctypath.Pattern { return shared.Tree().SensitivePattern() })
 	b.checkSettings(shared, faults)
 	if faults.list.Err() != nil {
@@ -114,6 +129,7 @@ func (b kindBuilder) checkSettings(k *Kind, faults *settingFaults) {
 		return
 	}
 	tree := k.Tree()
+	k.specTree()
 	var err error
 	switch {
 	case s.ExternalName != nil && k.Mode != tfschema.Managed:

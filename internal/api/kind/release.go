@@ -16,7 +16,10 @@ func (a *API) Releases() map[string]*history.Release {
 		}
 		return r
 	}
-	all := map[string]*history.Release{history.ConfigRelease: release(naming.Names{}, 0, a.Configs[0].Versions)}
+	all := map[string]*history.Release{}
+	if len(a.Configs) > 0 {
+		all[history.ConfigRelease] = release(naming.Names{}, 0, a.Configs[0].Versions)
+	}
 	for _, k := range a.Kinds {
 		all[k.releaseName()] = release(k.names(), k.Schema.Version, k.Versions)
 	}
@@ -43,9 +46,8 @@ func (b kindBuilder) configVersions(tree func() *fieldtree.Type) ([]*Version, er
 		Config: b.config, At: []string{"providerConfig"},
 		Current: tree, Released: b.released[history.ConfigRelease], SecretStrings: true,
 	}
-	if group := b.rootGroup(false); h.Released != nil && h.Released.API != group {
-		return nil, diag.Setting(b.config, []string{"domain"}, "the API is frozen under %s, and would move to %s",
-			h.Released.API, group)
+	if err := b.checkGroup(h.Released); err != nil {
+		return nil, err
 	}
 	built, err := h.Build(b.config.ConfigVersions())
 	versions := make([]*Version, len(built))
@@ -53,4 +55,12 @@ func (b kindBuilder) configVersions(tree func() *fieldtree.Type) ([]*Version, er
 		versions[i] = &Version{Version: v}
 	}
 	return versions, err
+}
+
+func (b kindBuilder) checkGroup(released *history.Release) error {
+	if group := b.rootGroup(false); released != nil && released.API != group {
+		return diag.Setting(b.config, []string{"domain"}, "the API is frozen under %s, and would move to %s",
+			released.API, group)
+	}
+	return nil
 }

@@ -15,6 +15,9 @@ import (
 
 // selectTypes returns those of all that the configuration serves.
 func selectTypes(cfg *config.Config, all []string) ([]string, diag.List) {
+	if cfg.ModulesOnly {
+		return nil, nil
+	}
 	var faults diag.List
 	served := map[string]bool{}
 	mark := func(key, prefix string, globs []string, serve bool) {

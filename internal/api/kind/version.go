@@ -35,6 +35,9 @@ func (v *Version) DecodeObserved(atProvider json.RawMessage) (cty.Value, error) 
 
 // Observe returns a state as status.atProvider. See [codec.Codec.Observe].
 func (v *Version) Observe(state cty.Value, hidden func(cty.Path, cty.Value) bool) (json.RawMessage, error) {
+	if v.kind.Module != nil {
+		return codec.New(v.kind.Tree(), true, config.Resource{}).Observe(state, hidden)
+	}
 	return v.codec().Observe(state, hidden)
 }
 
@@ -55,7 +58,7 @@ func (k *Kind) buildVersions(cfg *config.Config, released *history.Release) erro
 		within = []string{"cluster"}
 	}
 	at := append([]string{"resources", k.TerraformName}, within...)
-	h := history.Builder{Config: cfg, At: at, Current: k.tree, Released: released}
+	h := history.Builder{Config: cfg, At: at, Current: k.specTree, Released: released}
 	built, err := h.Build(k.Settings.Versions)
 	if err != nil {
 		return err

@@ -49,8 +49,8 @@ func decodePart[T any](name string, data json.RawMessage) (T, error) {
 		return part, nil
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && mismatch.Field != "" {
-		// The JSON package also names the struct that Spec embeds.
-		name += "." + strings.TrimPrefix(mismatch.Field, "Policies.")
+		// The JSON package also names the structs that Spec embeds.
+		name += "." + strings.TrimPrefix(strings.TrimPrefix(mismatch.Field, "Policies."), "ModuleSpec.")
 	}
 	return zero, fmt.Errorf("%s does not have the type that the CRD gives it; "+
 		"apply the object again with a valid value", name)

@@ -43,6 +43,10 @@ type Status struct {
 	ObservedGeneration     int64            `json:"observedGeneration,omitempty"`
 	LastHandledReconcileAt string           `json:"lastHandledReconcileAt,omitempty"`
 
+	// Only a module's object has these. Revision is that of the module which it is reconciled under.
+	Revision  string     `json:"revision,omitempty"`
+	Resources []Resource `json:"resources,omitempty"`
+
 	// A Config has conditions and these alone.
 	*ConfigStatus `json:",inline"`
 }

@@ -18,6 +18,7 @@ type Spec struct {
 	IgnoreChanges []string `json:"ignoreChanges,omitempty"`
 
 	Policies
+	ModuleSpec
 
 	ProviderConfigRef          xpv2.ProviderConfigReference `json:"providerConfigRef,omitzero"`
 	WriteConnectionSecretToRef xpv2.SecretReference         `json:"writeConnectionSecretToRef,omitzero"`
@@ -84,6 +85,8 @@ type ConfigSpec struct {
 	ValuesFrom  []ValueFrom     `json:"valuesFrom,omitempty"`
 	// Namespaces holds the names and globs that a ClusterProviderConfig serves. It is nil until it is first set.
 	Namespaces []string `json:"namespaces,omitzero"`
+	// Modules holds, by a module's name, further namespaces that it serves for the objects of that module alone.
+	Modules map[string][]string `json:"modules,omitempty"`
 }
 
 // Credentials says where the part of a configuration comes from that is not in its spec.

@@ -20,6 +20,7 @@ func ProviderConfig(v Version, shared bool) *crd.Schema {
 		})
 		if shared {
 			spec.Properties["namespaces"] = namespaces()
+			spec.Properties["modules"] = modules()
 			status.Properties["inheritedNamespaces"] = described(array(text("")),
 				"The namespaces that used it before graft had spec.namespaces. It serves them until that is set.")
 		}
@@ -34,6 +35,13 @@ func namespaces() *crd.Schema {
 		"Each gets all the power of its credentials. The default is none.")
 	s.MaxItems = new(int64(10_000))
 	return s
+}
+
+func modules() *crd.Schema {
+	return &crd.Schema{
+		Type: "object", AdditionalProperties: described(namespaces(), ""),
+		Description: "By a module's kind in lower case, further namespaces that may use it for that kind alone.",
+	}
 }
 
 func credentials(namespaced bool) *crd.Schema {

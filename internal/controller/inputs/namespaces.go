@@ -1,6 +1,7 @@
 package inputs
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -16,7 +17,7 @@ func (r *Resolver) ConfigFor(ctx context.Context, ref record.Ref, namespace stri
 	if err != nil {
 		return c, err
 	}
-	return r.resolve(ctx, c, track)
+	return cmp.Or(r.base, r).resolve(ctx, c, track)
 }
 
 // Permit returns the error that ConfigFor would give before it reads any Secret of the configuration.
@@ -31,13 +32,13 @@ func (r *Resolver) findFor(ctx context.Context, ref record.Ref, namespace string
 		return c, err
 	}
 	spec := c.Object.Spec
-	refusal := &tenancy.Refusal{Config: ref, Namespace: namespace, HasList: len(spec.Namespaces) > 0}
+	refusal := &tenancy.Refusal{Config: ref, Namespace: namespace, HasList: len(spec.Namespaces) > 0, Module: r.module}
 	switch {
-	case tenancy.Lists(spec.Namespaces, namespace):
+	case tenancy.Lists(spec.Namespaces, namespace), r.module != "" && tenancy.Lists(spec.Modules[r.module], namespace):
 		return c, nil
 	case spec.Namespaces != nil:
 		return c, refusal
-	case c.emptyBlock() && spec.Credentials.Source == "":
+	case c.emptyBlock() && spec.Credentials.Source == "" && len(spec.Modules) == 0:
 		// It gives nothing that the provider would not have with no configuration at all.
 		return c, nil
 	}

@@ -165,7 +165,7 @@ func (f *resolved) screen() *redact.Screen {
 
 func (f *resolved) parsePath(path string) (cty.Path, error) {
 	if f.providerKind.Kind != nil {
-		return f.providerKind.Reconcile.ParsePath(path)
+		return f.providerKind.Tree().ParsePath(path)
 	}
 	return fieldtree.FromType(f.State.Type()).ParsePath(path)
 }

@@ -75,6 +75,10 @@ type Resolver struct {
 	// ConfigChoice says in a hint how a configuration is chosen, if that is not in an object's spec.
 	ConfigChoice string
 
+	// module names the module whose resources the resolver serves, if ForModule made it from base.
+	module string
+	base   *Resolver
+
 	peers   *Peers
 	configs sync.Map // record.Ref to *Config
 	// consumers holds, by an ephemeral object's record.Ref, the first consumer that gave it to a write-only field.

@@ -23,11 +23,15 @@ type Refusal struct {
 	Namespace string
 	// HasList is set if spec.namespaces has entries, and Inherits if others are served for want of it.
 	HasList, Inherits bool
+	// Module is set where the configuration was wanted for an object of that module.
+	Module string
 }
 
 func (r *Refusal) Error() string {
 	remedy := fmt.Sprintf("`namespaces: [%q]` in its spec", r.Namespace)
 	switch {
+	case r.Module != "":
+		remedy = fmt.Sprintf("`%s: [%q]` under its spec.modules", r.Module, r.Namespace)
 	case r.HasList:
 		remedy = fmt.Sprintf("`- %q` under its spec.namespaces", r.Namespace)
 	case r.Inherits:

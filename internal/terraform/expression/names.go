@@ -19,7 +19,7 @@ const (
 
 // Name names an object in the namespace that an expression reads.
 type Name struct {
-	// Type is Secret, ConfigMap, Self or a Terraform type, after "data." or "ephemeral." if it is one of those.
+	// Type is Secret, ConfigMap, Self or a Terraform type, after "data.", "ephemeral." or "module." if it is one of those.
 	Type string
 	// Name is the object's. It is empty for Self.
 	Name string
@@ -60,7 +60,7 @@ type Reference struct {
 }
 
 // terraformOnly are the roots of names that mean something in a Terraform module and nothing here.
-var terraformOnly = []string{"var", "local", "module", "each", "count", "path", "terraform", "tofu"}
+var terraformOnly = []string{"var", "local", "each", "count", "path", "terraform", "tofu"}
 
 func referenceOf(t hcl.Traversal) (Reference, error) {
 	steps := literalSteps(t)
@@ -74,6 +74,8 @@ func referenceOf(t hcl.Traversal) (Reference, error) {
 		length = 1
 	case root == "data" || root == "ephemeral":
 		length, form = 3, root+".TYPE.NAME"
+	case root == "module":
+		length, form = 3, "module.KIND.NAME"
 	}
 	if len(steps) < length || slices.Contains(steps[:length], "") || length == 3 && strings.Contains(steps[1], ".") {
 		return Reference{}, at.Errorf("%s names no object; write %s with a fixed name, or put text in double quotes", root, form)
@@ -127,7 +129,7 @@ func ParseObject(text string) (Name, error) {
 
 func splitObject(text string) Name {
 	typ, name, _ := strings.Cut(text, ".")
-	if typ == "data" || typ == "ephemeral" {
+	if typ == "data" || typ == "ephemeral" || typ == "module" {
 		inner, rest, _ := strings.Cut(name, ".")
 		return Name{typ + "." + inner, rest}
 	}
