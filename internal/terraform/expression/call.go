@@ -26,28 +26,37 @@ type ProviderCall struct {
 // mark all of a result if any part of an argument is marked.
 type call struct {
 	*hclsyntax.FunctionCallExpr
-	run  *evaluation
 	name string
 	// provider is nil for a built-in function.
 	provider *ProviderCall
 }
 
 func (in *instrumenter) call(e *hclsyntax.FunctionCallExpr) hclsyntax.Expression {
-	c := &call{FunctionCallExpr: e, run: in.run, name: strings.TrimPrefix(e.Name, "core::")}
+	c := &call{FunctionCallExpr: e, name: strings.TrimPrefix(e.Name, "core::")}
 	at := posOf(e.NameRange)
 	if parts := strings.Split(e.Name, "::"); len(parts) == 3 && parts[0] == "provider" {
 		c.provider = &ProviderCall{Provider: parts[1], Function: parts[2], Pos: at}
 		in.calls = append(in.calls, *c.provider)
-	} else if err := c.checkBuiltIn(); err != nil {
+	} else if err := c.checkBuiltIn(in.inModule); err != nil {
 		in.fail(at.Errorf("%v", err))
+	}
+	if c.name == "uuid" {
+		in.uuids++
+	}
+	if in.inModule && accessors[c.name] != nil && len(e.Args) > 0 && !e.ExpandFinal {
+		in.wrapCollection(&e.Args[0])
+		in.wrapAll(e.Args[1:])
+		return c
 	}
 	in.wrapAll(e.Args)
 	return c
 }
 
-func (c *call) checkBuiltIn() error {
+func (c *call) checkBuiltIn(inModule bool) error {
 	f, found := builtIn[c.name]
 	switch {
+	case inModule && (found || moduleFunctions[c.name] != nil):
+		return nil // as in Terraform, only a call that is made needs the right number of arguments
 	case impure[c.name] != "":
 		return fmt.Errorf("%s is not offered, as it %s", c.name, impure[c.name])
 	case c.name == "try" || c.name == "can":
@@ -89,20 +98,31 @@ func (c *call) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	if diags.HasErrors() {
 		return cty.DynamicVal, diags
 	}
+	run := evaluationOf(ctx)
+	run.at = c.NameRange
+	if known && run.module != nil {
+		return c.invokeInModule(run, args)
+	}
 	var marks []cty.ValueMarks
 	if !readsMarks[c.name] {
-		for i := range args {
-			var m cty.ValueMarks
-			args[i], m = args[i].UnmarkDeep()
-			marks = append(marks, m)
-		}
+		marks = unmarkAll(args)
 	}
 	result := cty.DynamicVal
 	if known {
-		c.run.at = c.NameRange
-		result, diags = c.invoke(args)
+		result, diags = c.invoke(run, builtIn[c.name], args)
 	}
 	return result.WithMarks(marks...), diags
+}
+
+// unmarkAll takes all marks off the values, and returns them.
+func unmarkAll(values []cty.Value) []cty.ValueMarks {
+	marks := make([]cty.ValueMarks, len(values))
+	for i := range values {
+		if values[i].ContainsMarked() {
+			values[i], marks[i] = values[i].UnmarkDeep()
+		}
+	}
+	return marks
 }
 
 // arguments evaluates the arguments. They are not known if the last is to be expanded and its length is unknown.
@@ -134,16 +154,15 @@ func (c *call) arguments(ctx *hcl.EvalContext) (args []cty.Value, known bool, di
 	return args, true, nil
 }
 
-func (c *call) invoke(args []cty.Value) (cty.Value, hcl.Diagnostics) {
-	c.run.pay(callSteps)
-	f := builtIn[c.name]
+func (c *call) invoke(run *evaluation, f function.Function, args []cty.Value) (cty.Value, hcl.Diagnostics) {
+	run.pay(callSteps)
 	var err error
 	if c.provider != nil {
-		if c.run.scope.Function == nil {
+		if run.scope.Function == nil {
 			return cty.DynamicVal, nil
 		}
-		c.run.pay(providerSteps)
-		f, err = c.run.scope.Function(*c.provider)
+		run.pay(providerSteps)
+		f, err = run.scope.Function(*c.provider)
 	}
 	if err == nil {
 		err = c.checkCount(f, len(args))
@@ -155,13 +174,17 @@ func (c *call) invoke(args []cty.Value) (cty.Value, hcl.Diagnostics) {
 		return cty.DynamicVal, c.failed(err)
 	}
 	if forecast := costEstimates[c.name]; forecast != nil {
-		forecast(c.run, args)
+		forecast(run, args)
 	}
 	var result cty.Value
-	if c.name == "templatestring" {
-		result, err = c.run.render(args[0], args[1])
-	} else {
+	switch c.name {
+	case "templatestring":
+		result, err = run.render(args[0], args[1])
+	case "templatefile":
+		result, err = run.renderFile(args[0], args[1])
+	default:
 		result, err = f.Call(args)
+		run.pay(0) // cty turns the panic of a limit into an error, which try() could swallow
 	}
 	if err != nil {
 		return cty.DynamicVal, c.failed(err)

@@ -43,16 +43,20 @@ const (
 type limitExceeded string
 
 var (
-	errSteps  = limitExceeded(fmt.Sprintf("the cost limit of %d steps is exceeded", MaxSteps))
+	errSteps  = stepsExceeded(MaxSteps)
 	errSize   = limitExceeded(fmt.Sprintf("the result exceeds the size limit of %d MiB", MaxSize>>20))
 	errDepth  = limitExceeded(fmt.Sprintf("a value is nested more than %d deep", MaxDepth))
 	errNumber = limitExceeded("a number exceeds the limit of about 1,200 digits")
 )
 
 func (r *evaluation) pay(steps int) {
-	if r.scope.steps += min(max(steps, 0), MaxSteps+1); r.scope.steps > MaxSteps {
-		panic(errSteps)
+	if r.scope.steps += min(max(steps, 0), r.limit+1); r.scope.steps > r.limit {
+		panic(stepsExceeded(r.limit))
 	}
+}
+
+func stepsExceeded(limit int) limitExceeded {
+	return limitExceeded(fmt.Sprintf("the cost limit of %d steps is exceeded", limit))
 }
 
 // payFor pays for a value as it reads it, so that one whose parts are shared many times over is not read to its end.
@@ -97,7 +101,7 @@ func (r *evaluation) payForItems(v cty.Value, weight, depth int) {
 		if t.IsMapType() || t.IsObjectType() {
 			r.pay(len(key.AsString()) / bytesPerStep)
 		}
-		r.payForPart(item, min(weight, MaxSteps), depth)
+		r.payForPart(item, min(weight, r.limit), depth)
 	}
 }
 

@@ -11,7 +11,21 @@ import (
 func (r *evaluation) payForDocument(text string) {
 	longest := longestDigits(text)
 	r.payProduct(maxDigits*bytesPerStep, longest, len(text))
-	depth, deepest, items, quoted := 0, 0, 0, false
+	deepest, items := measureJSON(text)
+	if deepest > MaxDepth {
+		panic(errDepth)
+	}
+	r.payProduct(2, items+len(text)/(4*bytesPerStep), 2+deepest)
+}
+
+// JSONDepth returns how deep the brackets of a JSON text are nested, whether or not it is valid.
+func JSONDepth(text string) int {
+	deepest, _ := measureJSON(text)
+	return deepest
+}
+
+func measureJSON(text string) (deepest, items int) {
+	depth, quoted := 0, false
 	for i := 0; i < len(text); i++ {
 		switch c := text[i]; {
 		case quoted && c == '\\':
@@ -23,15 +37,12 @@ func (r *evaluation) payForDocument(text string) {
 			depth, items = depth+1, items+1
 			deepest = max(deepest, depth)
 		case c == ']' || c == '}':
-			depth--
+			depth = max(0, depth-1)
 		case c == ',' || c == '\n':
 			items++
 		}
 	}
-	if deepest > MaxDepth {
-		panic(errDepth)
-	}
-	r.payProduct(2, items+len(text)/(4*bytesPerStep), 2+deepest)
+	return deepest, items
 }
 
 // estimateYAML pays for a document with its aliases written out.

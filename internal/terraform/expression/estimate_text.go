@@ -99,7 +99,7 @@ func (r *evaluation) payForMatches(pattern, text string) int {
 	if strings.ContainsAny(pattern, "*+{") {
 		each += len(text) / bytesPerStep
 	}
-	matches := len(compiled.FindAllStringIndex(text, (MaxSteps-r.scope.steps)/each+1))
+	matches := len(compiled.FindAllStringIndex(text, (r.limit-r.scope.steps)/each+1))
 	r.payProduct(1, matches, each)
 	return matches
 }

@@ -2,6 +2,7 @@ package expression
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/hashicorp/hcl/v2"
@@ -14,10 +15,12 @@ import (
 // Mark is a cty mark that whatever is made from a value inherits.
 type Mark string
 
-// The marks. A value that is Ephemeral is to be marked Sensitive too.
+// The marks. Outside a module, a value that is Ephemeral is to be marked Sensitive too.
 const (
 	Sensitive Mark = "sensitive"
 	Ephemeral Mark = "ephemeral"
+	// Private marks a secret that was given to a module. Unlike Sensitive, it stays on through nonsensitive().
+	Private Mark = "private"
 )
 
 // Scope is what expressions are evaluated in. Those of one scope share one cost limit.
@@ -58,12 +61,51 @@ func (s *Scope) Spent() bool { return s.steps > MaxSteps }
 // evaluation is the state of one call of Evaluate.
 type evaluation struct {
 	scope *Scope
+	// limit is the number of the scope's steps at which the evaluation ends.
+	limit int
+	// module is nil outside a module.
+	module *Frame
 	// secrets counts the marked values that have been seen.
 	secrets int
 	// templates is how many calls of templatestring are under way.
 	templates int
+	// uuids is how many calls of uuid have been made.
+	uuids int
 	// at is the node that was last entered or left.
 	at hcl.Range
+}
+
+// evaluationName is the variable that holds the evaluation, so that a syntax tree holds no state and can be shared.
+// No expression can spell it.
+const evaluationName = ""
+
+var evaluationType = cty.Capsule("evaluation", reflect.TypeFor[evaluation]())
+
+// context returns the outermost context of an evaluation.
+func (r *evaluation) context(variables map[string]cty.Value) *hcl.EvalContext {
+	root := &hcl.EvalContext{Variables: map[string]cty.Value{evaluationName: cty.CapsuleVal(evaluationType, r)}}
+	ctx := root.NewChild()
+	ctx.Variables = variables
+	return ctx
+}
+
+func evaluationOf(ctx *hcl.EvalContext) *evaluation {
+	for ctx.Parent() != nil {
+		ctx = ctx.Parent()
+	}
+	return ctx.Variables[evaluationName].EncapsulatedValue().(*evaluation)
+}
+
+// catch is deferred. A limit unwinds by a panic, which neither try() nor a branch not taken can swallow.
+func (r *evaluation) catch(value *cty.Value, err *error) {
+	switch caught := recover().(type) {
+	case nil:
+	case limitExceeded:
+		*value, *err = cty.NilVal, posOf(r.at).Errorf("%s", caught)
+	default:
+		// HCL and cty panic on some values that they have no answer for, and may quote them.
+		*value, *err = cty.NilVal, posOf(r.at).Errorf("these values cannot be combined")
+	}
 }
 
 // Evaluate returns the expression's value, with the marks of what it was made from. The error is a *Fault.
@@ -79,21 +121,11 @@ func (e *Expression) Evaluate(scope *Scope) (value cty.Value, err error) {
 		}
 		names.put(ref.steps(), value)
 	}
-	*e.run = evaluation{scope: scope, at: e.root.Range()}
-	defer func() {
-		// A limit unwinds by a panic, which neither try() nor a branch not taken can swallow.
-		switch r := recover().(type) {
-		case nil:
-		case limitExceeded:
-			value, err = cty.NilVal, posOf(e.run.at).Errorf("%s", r)
-		default:
-			// HCL and cty panic on some values that they have no answer for, and may quote them.
-			value, err = cty.NilVal, posOf(e.run.at).Errorf("these values cannot be combined")
-		}
-	}()
-	value, diags := e.root.Value(&hcl.EvalContext{Variables: names.variables()})
+	run := &evaluation{scope: scope, limit: MaxSteps, at: e.root.Range()}
+	defer run.catch(&value, &err)
+	value, diags := e.root.Value(run.context(names.variables()))
 	if diags.HasErrors() {
-		return cty.NilVal, faultOf(diags[0], e.run.secrets == 0)
+		return cty.NilVal, faultOf(diags[0], run.secrets == 0)
 	}
 	checkResult(value)
 	if !value.IsWhollyKnown() && e.knowsAll(scope) {

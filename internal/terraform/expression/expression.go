@@ -15,7 +15,7 @@ import (
 // MaxLength is the length of the longest expression, in bytes.
 const MaxLength = 64 << 10
 
-// Expression is a parsed expression. It is not safe for concurrent use.
+// Expression is a parsed expression.
 type Expression struct {
 	// References are the names in the expression, in order and with repeats.
 	References []Reference
@@ -23,8 +23,6 @@ type Expression struct {
 	Calls []ProviderCall
 
 	root hclsyntax.Expression
-	// run is the evaluation under way. The nodes of root point at it.
-	run *evaluation
 }
 
 // Pos is a position in an expression. Both numbers count from 1.
@@ -64,9 +62,9 @@ func Parse(source string) (*Expression, error) {
 	if diags.HasErrors() {
 		return nil, syntaxFault(source, diags[0])
 	}
-	e := &Expression{run: &evaluation{}}
+	e := &Expression{}
 	traversals := root.Variables()
-	in := instrumenter{run: e.run}
+	var in instrumenter
 	if e.root = in.wrap(root); in.err != nil {
 		return nil, in.err
 	}

@@ -9,7 +9,14 @@ import (
 // instrumenter rewrites a syntax tree so that each node pays for its value, as HCL has no cost limit.
 // It also checks what can be checked without values.
 type instrumenter struct {
-	run   *evaluation
+	// inModule is set for the expressions of a module, and inTemplate for a template that a function renders.
+	inModule, inTemplate bool
+	// varying are the names whose values differ between the evaluations that share a Frame's cache.
+	varying []string
+	// splats is how many splat operators the node lies in.
+	splats int
+	// uuids counts the calls of uuid(), whose result varies.
+	uuids int
 	depth int
 	calls []ProviderCall
 	// err is the first fault.
@@ -30,7 +37,7 @@ func (in *instrumenter) wrap(e hclsyntax.Expression) hclsyntax.Expression {
 	if in.err != nil {
 		return e
 	}
-	return &metered{Expression: in.rewrite(e), run: in.run, at: e.Range()}
+	return &metered{Expression: in.rewrite(e), at: e.Range()}
 }
 
 // wrapEach replaces those of the nodes that are there.
@@ -58,14 +65,14 @@ func (in *instrumenter) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
 		if variable, ok := e.Collection.(*hclsyntax.ScopeTraversalExpr); ok {
 			in.checkKeys(variable.Traversal)
 		} else {
-			in.wrapEach(&e.Collection)
+			in.wrapCollection(&e.Collection)
 		}
-		return &index{e, in.run}
+		return &index{e}
 	case *hclsyntax.ScopeTraversalExpr:
 		in.checkKeys(e.Traversal)
 	case *hclsyntax.RelativeTraversalExpr:
 		in.checkKeys(e.Traversal)
-		in.wrapEach(&e.Source)
+		in.wrapCollection(&e.Source)
 	case *hclsyntax.BinaryOpExpr:
 		e.LHS, e.RHS = in.operand(e.LHS, e.Op), in.operand(e.RHS, e.Op)
 	case *hclsyntax.UnaryOpExpr:
@@ -73,9 +80,15 @@ func (in *instrumenter) rewrite(e hclsyntax.Expression) hclsyntax.Expression {
 	case *hclsyntax.ConditionalExpr:
 		in.wrapEach(&e.Condition, &e.TrueResult, &e.FalseResult)
 	case *hclsyntax.ForExpr:
-		in.wrapEach(&e.CollExpr, &e.KeyExpr, &e.ValExpr, &e.CondExpr)
+		in.wrapCollection(&e.CollExpr)
+		in.varying = append(in.varying, e.KeyVar, e.ValVar)
+		in.wrapEach(&e.KeyExpr, &e.ValExpr, &e.CondExpr)
+		in.varying = in.varying[:len(in.varying)-2]
 	case *hclsyntax.SplatExpr:
-		in.wrapEach(&e.Source, &e.Each)
+		in.wrapCollection(&e.Source)
+		in.splats++
+		in.wrapEach(&e.Each)
+		in.splats--
 	case *hclsyntax.ParenthesesExpr:
 		in.wrapEach(&e.Expression)
 	case *hclsyntax.TupleConsExpr:
@@ -118,8 +131,7 @@ func (in *instrumenter) checkKeys(t hcl.Traversal) {
 // metered is a node that pays for its value.
 type metered struct {
 	hclsyntax.Expression
-	run *evaluation
-	at  hcl.Range
+	at hcl.Range
 	// numeric is set where a string will be read as a number.
 	numeric bool
 }
@@ -128,14 +140,15 @@ func (m *metered) Range() hcl.Range { return m.at }
 
 func (m *metered) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 	v, diags := m.Expression.Value(ctx)
-	m.run.at = m.at
-	m.run.payFor(v)
+	run := evaluationOf(ctx)
+	run.at = m.at
+	run.payFor(v)
 	if m.numeric {
 		checkNumber(v)
 	}
 	if len(diags) > 0 {
 		// One is all that is shown, and a loop would otherwise gather one for each round.
-		m.run.pay(failureSteps)
+		run.pay(failureSteps)
 		diags = diags[:1:1]
 	}
 	return v, diags
@@ -144,7 +157,6 @@ func (m *metered) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 // index is HCL's index operator, except that the item always inherits the marks of its key.
 type index struct {
 	*hclsyntax.IndexExpr
-	run *evaluation
 }
 
 func (e *index) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
@@ -154,7 +166,7 @@ func (e *index) Value(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 		return cty.DynamicVal, diags
 	}
 	if collection.IsMarked() {
-		e.run.secrets++
+		evaluationOf(ctx).secrets++
 	}
 	if t := collection.Type(); t.IsListType() || t.IsTupleType() {
 		checkNumber(key)

@@ -11,9 +11,11 @@ import (
 )
 
 // tryOrCan is try and can. Whether an expression fails may depend on a secret, so the result is
-// sensitive if one was read on the way to a failure, or at all for can.
+// sensitive if one was read on the way to a failure, or at all for can. A module's author is trusted, and
+// gets Terraform's marks.
 func (c *call) tryOrCan(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
-	before, secret := c.run.secrets, false
+	run := evaluationOf(ctx)
+	before, secret := run.secrets, false
 	result, last := cty.False, hcl.Diagnostics(nil)
 	for _, arg := range c.Args {
 		var v cty.Value
@@ -21,12 +23,12 @@ func (c *call) tryOrCan(ctx *hcl.EvalContext) (cty.Value, hcl.Diagnostics) {
 			result = c.succeeded(v)
 			break
 		}
-		secret = c.run.secrets > before
+		secret = run.secrets > before
 	}
 	if last.HasErrors() && c.name == "try" {
 		return cty.DynamicVal, last
 	}
-	if secret || c.name == "can" && c.run.secrets > before {
+	if run.module == nil && (secret || c.name == "can" && run.secrets > before) {
 		result = result.Mark(Sensitive)
 	}
 	return result, nil
@@ -71,14 +73,14 @@ func (r *evaluation) render(template, variables cty.Value) (cty.Value, error) {
 	if diags.HasErrors() {
 		return cty.NilVal, faultOf(diags[0], true)
 	}
-	in := instrumenter{run: r}
+	in := instrumenter{inModule: r.module != nil, inTemplate: true}
 	if root = in.wrap(root); in.err != nil {
 		return cty.NilVal, in.err
 	}
 	at := r.at
 	r.templates++
 	defer func() { r.templates, r.at = r.templates-1, at }()
-	ctx := &hcl.EvalContext{Variables: map[string]cty.Value{}}
+	ctx := r.context(map[string]cty.Value{})
 	for name, v := range variables.Elements() {
 		ctx.Variables[name.AsString()] = v
 	}
