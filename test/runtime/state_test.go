@@ -122,6 +122,7 @@ func TestRecords(t *testing.T) {
 		record := l.recordOf(o)
 		before := record.Data("record.json.gz")
 		rip(o)
+		expect.Contains(t, o.AwaitEvent("ResourceLeft"), record.GetName())
 		expect.Contains(t, l.command("records list --orphans --namespace "+l.home), record.GetName(), "NoObject", "Item "+l.ns+"/heir")
 		o = l.item("heir", "value: other", "")
 		o.AwaitReason("RecordConflict")
@@ -180,6 +181,7 @@ func TestRecords(t *testing.T) {
 		o.AwaitReason("RecordMissing")
 		l.follow(o.Delete().Reconcile().AwaitReason("RecordMissing"), "--forget", "")
 		o.AwaitGone()
+		expect.Contains(t, o.AwaitEvent("ResourceLeft"), "record is lost")
 		l.did("doomed", 1, 0, 0)
 	})
 

@@ -76,7 +76,7 @@ func (s *session) newApply(t plugin.Type, prior, planned cty.Value) *apply {
 		target: s.world.ledger.withSecret(text(prior, "secret")), prior: valuesOf(prior), planned: valuesOf(planned),
 		record: s.world.recordOf(s.subject), began: s.process.since[s.subject],
 	}
-	a.versions = s.subject.versionsSince(a.began)
+	a.versions = s.subject.versionsFor(a.record, a.began)
 	if lost := s.subject.lostRecord; lost != nil && s.subject.recordLostAt.After(a.began) {
 		a.record = lost.record
 	}

@@ -26,7 +26,7 @@ type event struct {
 	happen func(*world, *subject) bool
 }
 
-var allEvents = slices.Concat(editEvents, clusterEvents, answerEvents, faultEvents)
+var allEvents = slices.Concat(vanishEvents, editEvents, clusterEvents, answerEvents, faultEvents)
 
 // settings differ from one history to the next. One that leaves much out gets further with the rest.
 type settings struct {

@@ -15,21 +15,22 @@ import (
 
 // storedRecord is what the rules need of a record. It is read from the stored JSON, which every release must keep.
 type storedRecord struct {
-	Object       managed.Dependency   `json:"object"`
-	Token        string               `json:"token"`
-	Standing     string               `json:"standing"`
-	Phase        string               `json:"phase"`
-	Owner        bool                 `json:"owner"`
-	Claimed      time.Time            `json:"claimed"`
-	Created      time.Time            `json:"created"`
-	ExternalName string               `json:"externalName"`
-	Fitted       bool                 `json:"fitted"`
-	Returned     bool                 `json:"returned"`
-	Tainted      string               `json:"tainted"`
-	Config       managed.Dependency   `json:"config"`
-	State        *storedState         `json:"state"`
-	Deposed      *storedState         `json:"deposed"`
-	DependsOn    []managed.Dependency `json:"dependsOn"`
+	Object       managed.Dependency      `json:"object"`
+	Token        string                  `json:"token"`
+	Standing     string                  `json:"standing"`
+	Phase        string                  `json:"phase"`
+	Owner        bool                    `json:"owner"`
+	Claimed      time.Time               `json:"claimed"`
+	Created      time.Time               `json:"created"`
+	ExternalName string                  `json:"externalName"`
+	Fitted       bool                    `json:"fitted"`
+	Returned     bool                    `json:"returned"`
+	Tainted      string                  `json:"tainted"`
+	Config       managed.Dependency      `json:"config"`
+	State        *storedState            `json:"state"`
+	Deposed      *storedState            `json:"deposed"`
+	DependsOn    []managed.Dependency    `json:"dependsOn"`
+	Vanished     *struct{ Destroy bool } `json:"vanished"`
 	// damaged is set for a Secret that cannot be read.
 	damaged bool
 }

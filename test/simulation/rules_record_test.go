@@ -110,6 +110,9 @@ func deletionDestroys(w *world, wr *write) error {
 	if r == nil || !wr.was.owns(r) || !wr.was.Fitted || wr.is.Standing != "released" {
 		return nil
 	}
+	if wr.was.Vanished != nil && !wr.was.Vanished.Destroy {
+		return nil
+	}
 	leaves := func(obj *managed.Object) bool { return deleted(obj) && !obj.Spec.Allows(xpv2.ManagementActionDelete) }
 	return unless(slices.ContainsFunc(wr.versions, leaves) || s.answered(managed.Forget) || w.removingCRD(s, wr.began),
 		"%s leaves %s, and nobody has asked for that", s, r)

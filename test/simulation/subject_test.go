@@ -30,6 +30,8 @@ type subject struct {
 	recordLostAt time.Time
 	// disownedAt is when a person last took on whatever graft had made for the object and lost track of.
 	disownedAt time.Time
+	// vanished are the objects that went despite their finalizers.
+	vanished []*managed.Object
 	// takenOver is set once an object of the name has come from Upjet.
 	takenOver bool
 	consent

@@ -30,3 +30,8 @@ func (c *Client[S]) All() (objects []*Of[S]) {
 
 // Gone takes note that an object is deleted, before the watch reports it.
 func (c *Client[S]) Gone(obj *Of[S]) { c.mirror.Remove(obj) }
+
+// OnDelete sets the mirror's function of that name. It must be called before Run.
+func (c *Client[S]) OnDelete(deleted func(last *Of[S])) {
+	c.mirror.OnDelete = func(last cachedObject) { deleted(objectOf[S](last)) }
+}

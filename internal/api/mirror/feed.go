@@ -26,6 +26,9 @@ func (f feed[O, T]) Update(obj any) error {
 
 func (f feed[O, T]) Delete(obj any) error {
 	item := f.reduce(obj).item
+	if f.m.OnDelete != nil {
+		f.m.OnDelete(item)
+	}
 	f.m.mu.Lock()
 	defer f.m.mu.Unlock()
 	f.m.position = item.GetResourceVersion()

@@ -28,6 +28,9 @@ type Mirror[T Item] struct {
 	// OnChange, if set before use, is told of each change, in order. A nil argument stands for an
 	// object that is absent. It runs under the mirror's lock: it must not block or call the mirror.
 	OnChange func(before, after T)
+	// OnDelete, if set before use, is given each object whose deletion the watch reports, as it was last stored.
+	// It comes before OnChange, unless the mirror has learnt of the deletion in another way. It must not block.
+	OnDelete func(last T)
 
 	mu    sync.RWMutex
 	items map[string]map[string]T

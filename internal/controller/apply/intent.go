@@ -76,7 +76,7 @@ func (r *Run) announce(ctx context.Context, intent record.Record) error {
 }
 
 func (r *Run) saveIntent(ctx context.Context, intent record.Record) error {
-	err := r.store(ctx, record.SetRedaction(intent, r.Screen.Hidden, intent.Echoes))
+	err := r.store(ctx, r.WithInputRedaction(intent))
 	r.Memory.Attempt, r.Memory.Unsent = intent.Attempt, err != nil
 	return err
 }

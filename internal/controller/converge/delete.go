@@ -127,7 +127,13 @@ func (r *run) leave() error {
 }
 
 // letGo lets the instance go with its record, whose resource has been destroyed, or is another's, or is gone.
+// If it may leave a resource after all, an event says so.
 func (r *run) letGo() error {
+	left, unmanaged := r.Leaves()
 	r.Record = r.BeforeForgetting(time.Now())
-	return cmp.Or(r.write.LetGo(r.ctx), problem.ErrDone)
+	if err := r.write.LetGo(r.ctx); err != nil {
+		return err
+	}
+	r.write.TellLeft(left, unmanaged)
+	return problem.ErrDone
 }

@@ -114,3 +114,22 @@ func (s *Situation) MayDestroy() bool { return s.Reading == observe.Found && s.R
 func (s *Situation) UpdatesToDestroy(now time.Time) bool {
 	return s.Plan.Action == lifecycle.Update && s.MayUpdate() && persistentDiff(s, now) == nil
 }
+
+// Leaves words what a deleted instance leaves if it goes now and keeps no record, or returns "" for nothing.
+// unmanaged is false where the resource is known to have been somebody else's all along.
+func (s *Situation) Leaves() (what string, unmanaged bool) {
+	r := &s.Record
+	switch {
+	case !s.Manages() || !s.Finalizer || s.Released() || r.Phase == record.Finished || s.Reading == observe.Missed:
+		return "", false
+	case r.Phase == record.Creating, otherControllerCreating(s):
+		return "A create began for the object, and its outcome is unknown. Whatever it made stays, with no record", true
+	case recordLost(s), foreignRecord(s) && s.Stored.Err != nil:
+		return "The object's record is lost or unreadable, so any resource of its stays", true
+	case r.State != nil:
+		return strings.TrimSpace("Left the resource "+r.StateID()) + " as it is, as the object does not own it", false
+	case s.Reading == observe.NotRead && mayHaveResource(s):
+		return "Left any resource that the object names as it is, as the object has not adopted it", false
+	}
+	return "", false
+}

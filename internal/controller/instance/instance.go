@@ -120,6 +120,10 @@ type Writer interface {
 	OwnerReference() metav1.OwnerReference
 }
 
+// EventResourceLeft is the reason of the warning for an instance that goes and leaves a resource, or may, which
+// nothing manages any more.
+const EventResourceLeft = "ResourceLeft"
+
 // Signs chooses among the things on a declarer that tell of a resource.
 type Signs struct {
 	// Created stands for those in History, and Name for the external name and the identity.

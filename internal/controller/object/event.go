@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 )
@@ -26,7 +27,12 @@ func (s *Source) event(eventType, reason, message string) {
 		APIVersion: ref.APIVersion, Kind: ref.Kind, Namespace: s.Object.Namespace, Name: ref.Name, UID: ref.UID,
 	}
 	s.shared.Events.Event(about, eventType, reason, problem.Shorten(message, maxEvent))
-	s.shared.Log.V(1).Info(message, "object", s.instance.Object.String(), "reason", reason)
+	level := 1
+	if reason == instance.EventResourceLeft {
+		// A namespace that is being deleted takes no events.
+		level = 0
+	}
+	s.shared.Log.V(level).Info(message, "object", s.instance.Object.String(), "reason", reason)
 }
 
 // PassOnWarnings records what the provider has said of the spec.

@@ -24,6 +24,9 @@ func (s *Source) Confirm(ctx context.Context) error {
 	if err != nil {
 		return fmt.Errorf("reading the object: %w", err)
 	}
+	if s.vanished && !s.cameBack(live) {
+		return nil
+	}
 	if managed.Digest(live) != managed.Digest(s.Object) {
 		return problem.ErrStale
 	}
@@ -34,7 +37,7 @@ func (s *Source) Confirm(ctx context.Context) error {
 // edit writes, in one patch, those parts of e that the object does not have yet. It says whether there were any.
 func (s *Source) edit(ctx context.Context, e managed.Edit) (wrote bool, _ error) {
 	maps.DeleteFunc(e.Annotations, func(name, value string) bool { return s.Object.Annotations[name] == value })
-	if len(e.Annotations) == 0 && e.Finalizers == nil {
+	if len(e.Annotations) == 0 && e.Finalizers == nil || s.vanished {
 		return false, nil
 	}
 	edited, err := s.client.Edit(ctx, managed.WithLatestStatus(s.client, s.Object), e)
@@ -78,6 +81,9 @@ func (s *Source) RemoveAnswer(ctx context.Context, ended instance.Signs) error {
 
 // RemoveFinalizer implements instance.Writer.
 func (s *Source) RemoveFinalizer(ctx context.Context) error {
+	if s.vanished {
+		return nil
+	}
 	others := slices.DeleteFunc(slices.Clone(s.Object.Finalizers), func(f string) bool { return f == managed.Finalizer })
 	if _, err := s.edit(ctx, managed.Edit{Finalizers: others}); err != nil {
 		return err

@@ -47,6 +47,8 @@ type Source struct {
 	shared   *Shared
 	client   *managed.Client[managed.Spec]
 	instance instance.Instance
+	// vanished is set where Object only stands in for one that is gone.
+	vanished bool
 }
 
 // Open returns an object of the kind's reconcile version as a source. client is nil if nothing is to be written.

@@ -63,6 +63,9 @@ func (s *Source) countProgress(before, after managed.Status) {
 
 // Progress implements instance.Writer.
 func (s *Source) Progress(ctx context.Context, c xpv2.Condition) {
+	if s.vanished {
+		return
+	}
 	s.Object = managed.WithLatestStatus(s.client, s.Object)
 	if status := report.Progress(s.Object.Status, s.Object.Generation, c); !status.Equal(s.Object.Status) {
 		_ = s.setStatus(ctx, status)

@@ -42,8 +42,8 @@ type Session struct {
 	baseline cty.Value
 	// keepDeleted is the inputs.Request's.
 	keepDeleted bool
-	// knownEchoes tells the secrets that records have in plain attributes, by their digests. It is nil if there are none.
-	knownEchoes func(digest string) bool
+	// knownEchoes tells the secrets that records have in plain attributes, by their digests.
+	knownEchoes record.KnownEchoes
 }
 
 // Connect resolves the instance's configuration and inputs, gets a provider, decodes the recorded state,

@@ -3,6 +3,7 @@ package observe
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -43,7 +44,7 @@ const maxExternalName = 16 << 10
 // refreshRecord brings the state, and the parts of the record that follow from it, up to date.
 func (o *Observation) refreshRecord(stored *lifecycle.Stored, shape record.Shape) {
 	state := o.Current.Value
-	recognized := o.knownEchoes != nil && o.Screen.Recognize(state, o.knownEchoes)
+	recognized := o.knownEchoes.Any() && o.Screen.Recognize(state, o.knownEchoes.Has)
 	if recognized || stored != o.Record.State || len(o.Screen.Hidden) > 0 {
 		public := publicText(o)
 		o.Screen.HideEchoes(state, public)
@@ -57,6 +58,16 @@ func (o *Observation) refreshRecord(stored *lifecycle.Stored, shape record.Shape
 		}
 	}
 	o.Record = record.Refresh(o.Record, refreshed)
+}
+
+// WithInputRedaction returns an intent that also says what of the inputs is secret, as other objects may read the
+// resource before the outcome is saved.
+func (o *Observation) WithInputRedaction(intent record.Record) record.Record {
+	echoes := intent.Echoes
+	if len(o.Screen.Hidden) > 0 {
+		echoes = slices.Concat(echoes, o.Screen.Echoes(o.Inputs.Initial, publicText(o)))
+	}
+	return record.SetRedaction(intent, o.Screen.Hidden, slices.Compact(slices.Sorted(slices.Values(echoes))))
 }
 
 // DiscardImport forgets a resource that was found under a guessed name, but is not the one that the spec describes.

@@ -35,6 +35,8 @@ type Controller struct {
 	triggers  triggers
 	watches   watches
 	running   sync.WaitGroup
+
+	departures departures
 }
 
 // New returns a controller that watches no kind yet. The cluster may serve other providers too.
@@ -110,10 +112,12 @@ func (c *Controller) startWatching(ctx context.Context) bool {
 	}
 	c.triggers.listen(ctx)
 	c.watches.start(ctx, c.cluster)
-	needsTurn := func(s record.Summary) bool { return s.Unprotected || s.Standing == record.SetAside || s.Finished }
+	needsTurn := func(s record.Summary) bool {
+		return s.Unprotected || s.Standing == record.SetAside || s.Finished || s.Vanished
+	}
 	for _, e := range c.cluster.Records.SelectCached(needsTurn) {
 		c.triggers.queueRecord(e)
-		if e.Record.Phase == record.Finished {
+		if e.Record.Phase == record.Finished || e.Record.Vanished != nil {
 			c.scheduler.Add(schedule.ObjectKey(e.Record.Object), schedule.Routine)
 		}
 	}

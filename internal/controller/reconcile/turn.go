@@ -26,6 +26,8 @@ type memory struct {
 	object   object.Memory
 	// seen is what the last reconcile acted on or wrote, so that its own writes cause no further one.
 	seen versions
+	// vanished is nil unless an earlier object of the name is still to be deleted.
+	vanished *vanishedMemory
 }
 
 // versions identifies an object, its record and its connection Secret as they were at one time.
@@ -41,19 +43,35 @@ const minPoll = time.Second
 func (c *Controller) takeTurn(ctx context.Context, t *turn) schedule.Result {
 	switch key := t.Key.(type) {
 	case schedule.ObjectKey:
-		return c.objectTurn(ctx, record.Ref(key), t)
+		return c.nameTurn(ctx, record.Ref(key), t)
 	case schedule.RecordKey:
 		return c.recordReconciler().takeTurn(ctx, string(key), t)
 	}
 	return schedule.Forget()
 }
 
-// objectTurn reconciles an object if anything calls for it.
-func (c *Controller) objectTurn(ctx context.Context, ref record.Ref, t *turn) schedule.Result {
+// nameTurn sees to what earlier objects of a name have left, and then to the present one.
+func (c *Controller) nameTurn(ctx context.Context, ref record.Ref, t *turn) schedule.Result {
 	w := c.watches.of(ref)
 	if w == nil {
 		return schedule.Forget()
 	}
+	if err := c.noteDepartures(ctx, w, ref); err != nil {
+		return schedule.Retry(c.Poll, 0)
+	}
+	err := c.deleteVanished(ctx, w, ref, t)
+	if problem.Interrupts(err) {
+		return nextTurn(err, c.Poll)
+	}
+	// While that deletion fails, the present object can only say that the record is not its own.
+	if result := c.objectTurn(ctx, w, ref, t); err == nil {
+		return result
+	}
+	return nextTurn(err, c.Poll)
+}
+
+// objectTurn reconciles an object if anything calls for it.
+func (c *Controller) objectTurn(ctx context.Context, w *watch, ref record.Ref, t *turn) schedule.Result {
 	obj := w.client.Cached(ref.Key())
 	if obj == nil {
 		return c.sweep(ctx, w, ref)

@@ -50,6 +50,7 @@ func (c *Controller) Watch(k *kind.Kind) {
 	}
 	w := &watch{kind: k, client: c.cluster.NewObjects(k), cancel: func() {}}
 	w.client.OnChange = func(before, after *managed.Object) { c.triggers.objectChanged(w, before, after) }
+	w.client.OnDelete(func(last *managed.Object) { c.objectDeleted(w, last) })
 	// Whoever reads an ephemeral resource opens it, and needs its spec for that.
 	if k.Mode != tfschema.Ephemeral {
 		w.client.Foreign = c.member.Foreign

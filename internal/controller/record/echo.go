@@ -54,17 +54,27 @@ func (x *echoes) have(in [2]Ref, test func(digests map[string]int) bool) bool {
 	return test(x.byScope[in[0]]) || test(x.byScope[in[1]])
 }
 
-// KnownEchoes returns a test for the Echoes of all records under a configuration or in a namespace.
-// It is nil if they have none.
-func (s *Store) KnownEchoes(ctx context.Context, config Ref, namespace string) (func(digest string) bool, error) {
+// KnownEchoes are the Echoes of all records under a configuration or in a namespace. They follow the store, so they
+// include those of an apply that has begun since. The zero value has none.
+type KnownEchoes struct {
+	echoes *echoes
+	in     [2]Ref
+}
+
+// KnownEchoes returns those of a configuration and a namespace.
+func (s *Store) KnownEchoes(ctx context.Context, config Ref, namespace string) (KnownEchoes, error) {
 	x, err := s.currentEchoes(ctx)
-	in := scopes(config, namespace)
-	if err != nil || !x.have(in, func(digests map[string]int) bool { return len(digests) > 0 }) {
-		return nil, err
-	}
-	return func(digest string) bool {
-		return x.have(in, func(digests map[string]int) bool { return digests[digest] > 0 })
-	}, nil
+	return KnownEchoes{x, scopes(config, namespace)}, err
+}
+
+// Any says whether there is one.
+func (k KnownEchoes) Any() bool {
+	return k.echoes != nil && k.echoes.have(k.in, func(digests map[string]int) bool { return len(digests) > 0 })
+}
+
+// Has says whether a digest is among them.
+func (k KnownEchoes) Has(digest string) bool {
+	return k.echoes != nil && k.echoes.have(k.in, func(digests map[string]int) bool { return digests[digest] > 0 })
 }
 
 func (s *Store) currentEchoes(ctx context.Context) (*echoes, error) {

@@ -28,6 +28,15 @@ type Retention struct {
 	// LastSeen is when a read last found a state that is set aside. Returned is set while reads find it.
 	LastSeen time.Time `json:"lastSeen,omitzero"`
 	Returned bool      `json:"returned,omitempty"`
+	// Vanished is set while the deletion of an object that went despite its finalizer is yet to be carried out.
+	Vanished *Vanished `json:"vanished,omitempty"`
+}
+
+// Vanished is what a deletion needs to know of an object that is gone.
+type Vanished struct {
+	// Shard had the object. Destroy is false if the resource is to be left.
+	Shard   string `json:"shard,omitempty"`
+	Destroy bool   `json:"destroy,omitempty"`
 }
 
 // Location says where the resource was created or found, and under which name.

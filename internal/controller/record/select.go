@@ -15,7 +15,7 @@ type Summary struct {
 	Standing                  Standing
 	// Holds, Usable and Unprotected are as the methods of those names say.
 	Holds, Usable, Unprotected bool
-	Owner, Finished            bool
+	Owner, Finished, Vanished  bool
 }
 
 func (e *Entry) summary() Summary {
@@ -23,6 +23,7 @@ func (e *Entry) summary() Summary {
 	return Summary{
 		Config: r.Config, ConfigHash: r.ConfigHash, TerraformName: r.TerraformName, Format: r.Format, Standing: r.Standing,
 		Holds: r.Holds(), Usable: r.Usable(), Unprotected: e.Unprotected(), Owner: r.Owner, Finished: r.Phase == Finished,
+		Vanished: r.Vanished != nil,
 	}
 }
 
@@ -48,4 +49,12 @@ func (s *Store) Summaries(ctx context.Context) (all []Summary, err error) {
 func (s *Store) SelectCached(wanted func(Summary) bool) []*Entry {
 	unwanted := func(p *packed) bool { return !wanted(p.summarised()) }
 	return unpackAll(mirror.Sorted(slices.DeleteFunc(s.mirror.All(), unwanted)))
+}
+
+// Summary returns that of the record which Cached would return, or the zero value.
+func (s *Store) Summary(name string) Summary {
+	if held := s.held(name); held != nil {
+		return held.summarised()
+	}
+	return Summary{}
 }

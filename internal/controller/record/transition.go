@@ -44,6 +44,9 @@ func New(s Subject) Record {
 
 // Bind makes a record name its subject as that is now: a restore gives it a new UID. The token stays.
 func Bind(r Record, s Subject) Record {
+	if s.UID != r.UID {
+		r.Vanished = nil
+	}
 	s.Token = r.Token
 	r.Subject = s
 	return r

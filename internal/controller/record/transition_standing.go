@@ -19,6 +19,13 @@ func Release(r Record, namespace types.UID, now time.Time) Record {
 	return r
 }
 
+// MarkVanished notes that the object went despite its finalizer, and what is to become of its resource.
+func MarkVanished(r Record, v Vanished) Record {
+	r.require(r.Standing == Live, "MarkVanished")
+	r.Vanished = &v
+	return r
+}
+
 // TakeBack makes a released record that of the object whose new, empty record is fresh. The object does not own the
 // resource yet. Unless a person has given it the record, the resource has to fit its spec first.
 func TakeBack(released, fresh Record, given bool) Record {
