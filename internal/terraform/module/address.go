@@ -91,6 +91,13 @@ func (a Address) Type() string {
 	return name[:strings.LastIndexByte(name, '.')]
 }
 
+// Contains reports whether b is the address or lies in it. A last step without a key stands for all instances.
+func (a Address) Contains(b Address) bool {
+	last := len(a) - 1
+	return len(b) > last && slices.Equal(a[:last], b[:last]) && a[last].Name == b[last].Name &&
+		(a[last].Key == "" || a[last].Key == b[last].Key)
+}
+
 // Compare orders addresses by name, and the instances of a count by their number.
 func (a Address) Compare(b Address) int {
 	return slices.CompareFunc(a, b, func(s, t Step) int {

@@ -27,7 +27,9 @@ type Node struct {
 	Dependencies []*Node
 	// DependsOn are those of them that depends_on names, or that lie in a module that it names.
 	DependsOn []*Node
-	Pos       diag.Pos
+	// CreateFirst is set if the node, or a resource that depends on it, has create_before_destroy.
+	CreateFirst bool
+	Pos         diag.Pos
 }
 
 // Address returns the node's name after those of the calls that it lies in.
@@ -55,6 +57,12 @@ func (l *loader) order(scopes []*Scope) (nodes []*Node) {
 			names = append(names, n.Address())
 		}
 		l.errs.Errorf(first.Pos, "these depend on each other in a cycle: %s", strings.Join(names, ", "))
+	}
+	for _, n := range slices.Backward(sorted) {
+		n.CreateFirst = n.CreateFirst || n.Resource != nil && n.Resource.CreateBeforeDestroy
+		for _, dependency := range n.Dependencies {
+			dependency.CreateFirst = dependency.CreateFirst || n.CreateFirst
+		}
 	}
 	return sorted
 }
