@@ -8,6 +8,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -55,6 +56,9 @@ func New(ctx context.Context, cfg *config.Config, o Options) (*Provider, error) 
 
 func newProvider(ctx context.Context, cfg *config.Config, s *Set) (*Provider, error) {
 	o := s.options
+	if cfg.Module != nil {
+		return nil, errors.New("this release of graft generates a module's kind, but cannot run or plan it")
+	}
 	providerLog, err := plugin.ParseLogLevel(o.ProviderLog)
 	if err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/graft-k8s/graft/config"
+	"github.com/graft-k8s/graft/internal/command/project"
 	"github.com/graft-k8s/graft/internal/controller/metrics"
 	"github.com/graft-k8s/graft/internal/parallel"
 )
@@ -54,7 +55,7 @@ func advanceAll(ctx context.Context, startups []*startup, steps []step) error {
 	}, parallel.Workers(len(startups)))
 	var failures []error
 	for _, s := range startups {
-		if len(startups) == 1 || errors.Is(s.err, errSameName) {
+		if len(startups) == 1 || errors.Is(s.err, project.ErrSameName) {
 			return s.err
 		}
 		if s.err != nil {

@@ -3,13 +3,13 @@ package provider
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"sync"
 
 	"k8s.io/client-go/rest"
 
 	"github.com/graft-k8s/graft/config"
+	"github.com/graft-k8s/graft/internal/command/project"
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/parallel"
@@ -31,9 +31,6 @@ type Set struct {
 	watched, direct view
 	conversion      webhook.Conversion
 }
-
-// errSameName is wrapped when two providers would have the same API groups, lease and records.
-var errSameName = errors.New("give each once, or set provider.name in one")
 
 // NewSet is New for several providers, each of which gets the same options. It fails if any of them does.
 func NewSet(ctx context.Context, configs []*config.Config, o Options) (*Set, error) {
@@ -72,7 +69,7 @@ func (s *Set) open(ctx context.Context, cfg *config.Config) (*Provider, error) {
 	defer s.mu.Unlock()
 	if slices.ContainsFunc(s.providers, func(other *Provider) bool { return other.Name() == p.Name() }) {
 		p.pool.Close()
-		return nil, fmt.Errorf("two providers are named %s; %w", p.Name(), errSameName)
+		return nil, project.SameName(p.project)
 	}
 	s.providers = append(s.providers, p)
 	return p, nil

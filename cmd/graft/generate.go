@@ -23,7 +23,7 @@ func generateCommand() *cobra.Command {
 	var f generateFlags
 	cmd := &cobra.Command{
 		Use:   "generate",
-		Short: "Write a provider's CRDs, and on request examples, a reference and Go packages",
+		Short: "Write a provider's or a module's CRDs, and on request examples, a reference and Go packages",
 		Long: `Write one CRD for each kind to DIR/crds/<group>_<plural>.yaml.
 
 The same input always gives the same bytes. A run that fails writes nothing, and a file

@@ -3,23 +3,34 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graft-k8s/graft/internal/command/scaffold"
+	"github.com/graft-k8s/graft/internal/command/termtext"
+	"github.com/graft-k8s/graft/internal/terraform/install"
 )
 
 func initCommand() *cobra.Command {
 	var o scaffold.Options
 	cmd := &cobra.Command{
 		Use:   "init [PROVIDER]",
-		Short: "Install a provider, and write graft.yaml and its lock",
+		Short: "Install a provider or a module, and write graft.yaml and its lock",
 		Long: `Init installs a provider from its registry or a mirror, verifies its checksums and signature,
 and writes graft.yaml and graft.lock. PROVIDER is an address, [host/]namespace/type, or a binary.
-With no PROVIDER, it installs and locks the provider of the graft.yaml that is there.`,
+With no PROVIDER, it installs and locks the provider or module of the graft.yaml that is there.
+
+With --module, it makes a kind of a Terraform module, and keeps a copy of that and of all that it calls
+in graft.modules/. Run it again after a change to the module: the lock then gets a new revision.`,
 		Example: `  graft init hashicorp/vault
   graft init hashicorp/aws --version '~> 6.46' --include 'aws_iam_*' --domain example.org
+
+  # A module as a kind
+  graft init --module terraform-aws-modules/sqs/aws --version 5.2.1 --kind Queue
+  graft init --module ./modules/network --kind Network --config network/graft.yaml
 
   # Keep the API of an Upjet provider
   graft init --from-upjet provider-vault
@@ -41,13 +52,19 @@ With no PROVIDER, it installs and locks the provider of the graft.yaml that is t
 			if err != nil {
 				return err
 			}
-			printInit(cmd, result)
+			if result.Project.Module != nil {
+				printModuleInit(cmd.OutOrStdout(), result)
+			} else {
+				printInit(cmd, result)
+			}
 			return nil
 		},
 	}
 	flags := cmd.Flags()
 	flags.Var(once(&o.ConfigFile), "config", "configuration `file` (default: ./graft.yaml)")
 	flags.Var(once(&o.Provider), "provider", "the provider's `address` or binary, in place of the argument")
+	flags.Var(once(&o.Module), "module", "a module's `source`: a folder, a registry address, a Git URL or an archive")
+	flags.StringVar(&o.Kind, "kind", "", "`name` of the module's kind, such as Network")
 	flags.StringVar(&o.Version, "version", "", "`version` or constraint (default: the newest release)")
 	flags.StringVar(&o.Mirror, "mirror", "", "install from this `folder or URL` instead of the registry")
 	flags.StringArrayVar(&o.Include, "include", nil, "serve only the types that match this `glob`; repeatable")
@@ -77,4 +94,22 @@ func printInit(cmd *cobra.Command, r *scaffold.Result) {
 		fmt.Fprintf(out, "Wrote %s.\n", strings.Join(r.Files, " and "))
 	}
 	fmt.Fprintf(out, "Kinds: %d. Try them with `graft dev`, or ship them with `graft package`.\n", len(r.Project.API.Kinds))
+}
+
+func printModuleInit(out io.Writer, r *scaffold.Result) {
+	installed, k := r.Project.Module, r.Project.API.Module()
+	current, last := installed.Lock.Revisions[0], len(r.Files)-1
+	source := strings.TrimSpace(install.DisplaySource(current.Sources[0].Source) + " " + current.Sources[0].Version)
+	fmt.Fprintf(out, "Locked %s as revision %s.\n", source, current.ID)
+	fmt.Fprintf(out, "Wrote %s and %s.\n", strings.Join(r.Files[:last], ", "), r.Files[last])
+	fmt.Fprintf(out, "Kind: %s.%s, with %s and %s.\n", k.Kind, k.Group,
+		termtext.Count(len(k.Reconcile.Tree().Fields), "variable"), termtext.Count(len(k.Tree().Fields), "output"))
+	var sources []string
+	for _, p := range installed.Tree.Providers {
+		sources = append(sources, p.Source)
+	}
+	if len(sources) > 0 {
+		slices.Sort(sources)
+		fmt.Fprintf(out, "Providers that it needs: %s.\n", strings.Join(slices.Compact(sources), ", "))
+	}
 }

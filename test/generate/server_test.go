@@ -27,6 +27,8 @@ func TestOnAPIServer(t *testing.T) {
 	})
 	t.Run("many required fields", func(t *testing.T) { testManyRequiredFields(t, cluster) })
 	t.Run("objects", func(t *testing.T) { testObjects(t, cluster) })
+	t.Run("modules", func(t *testing.T) { testModules(t, cluster) })
+	t.Run("module project", func(t *testing.T) { testAModulesProject(t, cluster) })
 }
 
 // testProviders checks that every resource type has a CRD that the API server accepts, whatever the number of cores.

@@ -26,6 +26,9 @@ type ModuleSchema struct{ Variables, Outputs []*tfschema.Attribute }
 // The trees of its versions describe the variables that it exposes.
 type Module struct {
 	*config.Module
+	// Revisions has the current one first, and then the old ones that the lock keeps. Whoever opens the project sets it.
+	Revisions []*Revision
+
 	exposed *tfschema.Block
 	// given holds the variables that graft.yaml sets.
 	given map[string]givenVariable

@@ -34,6 +34,12 @@ func LoadConfig(o Options) (*config.Config, error) {
 	if err != nil {
 		return nil, err
 	}
+	if cfg.Module != nil {
+		if o.Provider+o.Docs+o.SchemaFile != "" || len(o.Include) > 0 {
+			return nil, errFlagForProvider
+		}
+		return cfg, nil
+	}
 	if o.Provider != "" {
 		if err := setProvider(&cfg.Provider, o.Provider); err != nil {
 			return nil, err

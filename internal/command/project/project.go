@@ -20,9 +20,11 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
-// Project is one provider, ready to be served.
+// Project is one provider or one module, ready to be served.
 type Project struct {
 	Config *config.Config
+	// Module is set for a module, which has only that, a Config and an API.
+	Module *install.Module
 	// Binary is an absolute path. It is empty if the schema came from a file.
 	Binary string
 	// Version is the provider's release, or empty where neither the registry, the file's name nor graft.yaml tells it.
@@ -67,6 +69,9 @@ func open(ctx context.Context, cfg *config.Config) (*Project, error) {
 		return nil, err
 	}
 	p := &Project{Config: cfg}
+	if cfg.Module != nil {
+		return p, p.installModule(ctx)
+	}
 	err := p.findBinary(ctx)
 	if err != nil {
 		return nil, err
@@ -131,6 +136,10 @@ func Kinds(cfg *config.Config, schema *tfschema.Provider, released history.Relea
 }
 
 func (p *Project) build(released history.Releases) (err error) {
+	if p.Module != nil {
+		p.API, err = ModuleKinds(p.Config, p.Module, released)
+		return err
+	}
 	if dir := p.Config.Provider.Docs; dir != "" {
 		// A frozen shape has the references that the docs add, so it cannot be checked before they are in.
 		plain, err := kind.New(p.Config.Unversioned(), p.Schema)

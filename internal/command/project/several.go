@@ -17,6 +17,7 @@ import (
 //
 // With one file and one provider at most, they mean what Options do. Otherwise each of Providers replaces
 // the provider of the same name in a file, or else is served beside the files' with default settings.
+// A file may be a module's, which has no provider to replace.
 type Several struct {
 	ConfigFiles []string
 	Providers   []string
@@ -36,20 +37,23 @@ func LoadConfigs(ctx context.Context, s Several) ([]*config.Config, error) {
 			ConfigFile: first(s.ConfigFiles), Provider: first(s.Providers),
 			Docs: s.Docs, Include: s.Include, AllowUnsigned: s.AllowUnsigned,
 		})
-		if err != nil {
+		switch besideModule := errors.Is(err, errFlagForProvider) && len(s.Providers) == 1; {
+		case err == nil:
+			return []*config.Config{cfg}, nil
+		case !besideModule:
 			return nil, err
 		}
-		return []*config.Config{cfg}, nil
 	}
 	if s.Docs != "" {
 		return nil, errors.New("--provider-docs is for one provider; with several, set provider.docs in each graft.yaml")
 	}
 	configs, err := s.read()
-	for _, cfg := range configs {
+	providers := slices.DeleteFunc(slices.Clone(configs), func(c *config.Config) bool { return c.Module != nil })
+	for _, cfg := range providers {
 		cfg.Provider.AllowUnsigned = cfg.Provider.AllowUnsigned || s.AllowUnsigned
 	}
 	if err == nil && len(s.Include) > 0 {
-		err = shareOut(ctx, s.Include, configs)
+		err = shareOut(ctx, s.Include, providers)
 	}
 	return configs, err
 }
@@ -67,7 +71,7 @@ func LoadAll(ctx context.Context, s Several) ([]*Project, error) {
 			return nil, err
 		}
 		if slices.ContainsFunc(projects, func(other *Project) bool { return other.API.Name == p.API.Name }) {
-			return nil, fmt.Errorf("two providers are named %s; give each once, or set provider.name in one", p.API.Name)
+			return nil, SameName(p)
 		}
 		projects = append(projects, p)
 	}
@@ -97,7 +101,7 @@ func (s Several) read() ([]*config.Config, error) {
 			return nil, err
 		}
 		i := slices.IndexFunc(replaceable, func(c *config.Config) bool {
-			return providerType(c.Provider) == providerType(alone.Provider)
+			return c.Module == nil && providerType(c.Provider) == providerType(alone.Provider)
 		})
 		if i < 0 {
 			configs = append(configs, alone)
@@ -144,4 +148,15 @@ func shareOut(ctx context.Context, globs []string, configs []*config.Config) err
 		}
 	}
 	return nil
+}
+
+// ErrSameName is wrapped when two projects would have the same API groups, lease and records.
+var ErrSameName = errors.New("give each once")
+
+// SameName returns the error for a project that has the API.Name of another.
+func SameName(p *Project) error {
+	if p.Module != nil {
+		return fmt.Errorf("two modules have the kind %s; %w, or change module.kind in one", p.Config.Module.Kind, ErrSameName)
+	}
+	return fmt.Errorf("two providers are named %s; %w, or set provider.name in one", p.API.Name, ErrSameName)
 }

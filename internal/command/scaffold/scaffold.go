@@ -18,13 +18,15 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/install"
 )
 
-// Options say what to start. With no Provider, the project in ConfigFile is installed and locked.
+// Options say what to start. With no Provider or Module, the project in ConfigFile is installed and locked.
 type Options struct {
 	project.Options
 	// Version, Mirror, Domain and Scope go into a new configuration.
 	Version, Mirror, Domain, Scope string
 	// FromUpjet is an Upjet provider's checkout, or a folder of its CRDs, to derive the new configuration from.
 	FromUpjet string
+	// Module is the source of a module, to be served as Kind in place of a provider.
+	Module, Kind string
 
 	// Relock forgets the lock that is there.
 	Relock bool
@@ -35,7 +37,7 @@ type Options struct {
 // Result says what Init did.
 type Result struct {
 	Project *project.Project
-	// Lock is nil for a provider that is given by its path.
+	// Lock is nil for a module, and for a provider that is given by its path.
 	Lock     *install.Lock
 	Files    []string
 	Warnings []string
@@ -49,6 +51,9 @@ func Init(ctx context.Context, o Options) (*Result, error) {
 	cfg, err := o.configuration()
 	if err != nil {
 		return nil, err
+	}
+	if cfg.Module != nil {
+		return o.initModule(ctx, cfg)
 	}
 	result, opened := &Result{}, *cfg
 	if cfg.Provider.Source != "" {
@@ -100,6 +105,8 @@ func (o Options) configuration() (*config.Config, error) {
 	file := cmp.Or(o.ConfigFile, config.DefaultFile)
 	_, err := os.Stat(file)
 	switch absent := errors.Is(err, fs.ErrNotExist); {
+	case o.Module+o.Kind != "":
+		return o.moduleConfiguration(file)
 	case o.FromUpjet != "" && o.Provider == "":
 		return nil, errors.New("--from-upjet needs the Terraform provider that the CRDs were made for; name it with --provider")
 	case o.FromUpjet != "" && o.Domain != "":

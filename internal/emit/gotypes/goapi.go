@@ -40,7 +40,7 @@ type group struct {
 	crds      []func() (*crd.CRD, error)
 }
 
-// Write writes the packages under apis, controller and cmd/provider.
+// Write writes the packages under apis, controller and cmd/provider. A module gets no main, as it cannot run alone.
 func Write(api *kind.API, o Options) error {
 	packages, err := parallel.Map(context.Background(), groupsOf(api), o.writeGroup)
 	if err != nil {
@@ -198,7 +198,7 @@ func (o Options) writeControllers(api *kind.API) error {
 		"What":    "the " + api.Name + " provider",
 		"Setups":  []setup{{What: "all kinds", Scope: "All()"}},
 	}
-	if err := o.render("controller/zz_setup.go", "setup", all); err != nil {
+	if err := o.render("controller/zz_setup.go", "setup", all); err != nil || api.Module() != nil {
 		return err
 	}
 	return o.render("cmd/provider/zz_main.go", "main", map[string]any{"Provider": api.Name, "ImportPath": o.ImportPath})

@@ -1,4 +1,5 @@
 // Package install gets a provider's binary from a registry or a mirror, verifies it, and keeps it in a cache.
+// It also gets modules, whose packages are kept beside their lock.
 //
 // It follows OpenTofu's registry and mirror protocols, and reads its CLI configuration for mirrors and tokens.
 package install
@@ -159,28 +160,37 @@ func (in *installation) choose(ctx context.Context, sources []source, accepts fu
 	if in.Lock != nil {
 		return in.Lock.Version, nil
 	}
-	var offered []*goversion.Version
-	var asked []string
+	var offered, asked []string
 	for _, s := range sources {
 		versions, warnings, err := s.versions(ctx)
 		if err != nil && !errors.Is(err, errNotFound) {
 			return "", err
 		}
-		asked, in.warnings = append(asked, s.String()), append(in.warnings, warnings...)
-		for _, text := range versions {
-			if v, err := goversion.NewSemver(text); err == nil {
-				offered = append(offered, v)
-			}
+		offered, asked, in.warnings = append(offered, versions...), append(asked, s.String()), append(in.warnings, warnings...)
+	}
+	version, err := newest(offered, in.Version, accepts)
+	if errors.Is(err, errNotFound) {
+		return "", fmt.Errorf("there is no such provider in %s; check the address, and for a private one the token", strings.Join(asked, " or "))
+	}
+	return version, err
+}
+
+// newest returns the newest version that a constraint accepts, and errNotFound if there are no versions at all.
+func newest(versions []string, constraint string, accepts func(*goversion.Version) bool) (string, error) {
+	var offered []*goversion.Version
+	for _, text := range versions {
+		if v, err := goversion.NewSemver(text); err == nil {
+			offered = append(offered, v)
 		}
 	}
 	if len(offered) == 0 {
-		return "", fmt.Errorf("there is no such provider in %s; check the address, and for a private one the token", strings.Join(asked, " or "))
+		return "", errNotFound
 	}
 	slices.SortFunc(offered, func(a, b *goversion.Version) int { return b.Compare(a) })
 	if i := slices.IndexFunc(offered, accepts); i >= 0 {
 		return offered[i].Original(), nil
 	}
-	return "", fmt.Errorf("no release matches %q; the newest are %v", in.Version, offered[:min(5, len(offered))])
+	return "", fmt.Errorf("no release matches %q; the newest are %v", constraint, offered[:min(5, len(offered))])
 }
 
 func (in *installation) install(ctx context.Context, version string, found *release) (*Result, error) {

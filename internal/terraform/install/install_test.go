@@ -273,7 +273,7 @@ func TestLock(t *testing.T) {
 	f.publish("1.0.0", "published again")
 	f.refuses(Request{Lock: lock}, "but graft.lock expects")
 
-	for content, want := range map[string]string{"format: 2\nnew: 1\n": "use a newer graft", "": "is damaged", "format: 1\nhashs: {}\n": "line 2"} {
+	for content, want := range map[string]string{"format: 3\nnew: 1\n": "use a newer graft", "": "is damaged", "format: 1\nhashs: {}\n": "line 2"} {
 		if _, err := ReadLock(f.write(LockFile, []byte(content))); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v", content, err)
 		}

@@ -49,8 +49,11 @@ func ReadLock(path string) (*Lock, error) {
 	decoder := yaml.NewDecoder(bytes.NewReader(data))
 	decoder.KnownFields(true)
 	err = decoder.Decode(lock)
-	if lock.Format > lockFormat {
-		return nil, fmt.Errorf("%s has format %d, and this graft reads up to %d; use a newer graft", path, lock.Format, lockFormat)
+	if lock.Format > moduleLockFormat {
+		return nil, errNewerLock(path, lock.Format)
+	}
+	if lock.Format == moduleLockFormat {
+		return nil, fmt.Errorf("%s is a module's; give the provider's graft.yaml a folder of its own", path)
 	}
 	if err == nil && (lock.Format < 1 || lock.Source == "" || lock.Version == "" || len(lock.Hashes) == 0) {
 		err = errors.New("it needs a format, a source, a version and hashes")
@@ -61,9 +64,17 @@ func ReadLock(path string) (*Lock, error) {
 	return lock, nil
 }
 
+func errNewerLock(path string, format int) error {
+	return fmt.Errorf("%s has format %d, and this graft reads up to %d; use a newer graft", path, format, moduleLockFormat)
+}
+
 // Marshal returns the file's content.
 func (l *Lock) Marshal() ([]byte, error) {
-	b := bytes.NewBufferString("# Written by graft init. Commit it, so that every install gets the same provider.\n")
+	return marshalLock(l, "# Written by graft init. Commit it, so that every install gets the same provider.\n")
+}
+
+func marshalLock[L *Lock | *ModuleLock](l L, header string) ([]byte, error) {
+	b := bytes.NewBufferString(header)
 	encoder := yaml.NewEncoder(b)
 	encoder.SetIndent(2)
 	err := errors.Join(encoder.Encode(l), encoder.Close())

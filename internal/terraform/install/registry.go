@@ -3,6 +3,7 @@ package install
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -27,22 +28,33 @@ func (r *registry) String() string { return r.address.Host }
 // get fetches a document under the provider's URL, and returns where it came from.
 func (r *registry) get(ctx context.Context, into any, path ...string) (*url.URL, error) {
 	if r.base == nil {
-		var services struct {
-			Providers string `json:"providers.v1"`
-		}
-		from, err := r.web.json(ctx, "https://"+r.address.Host+"/.well-known/terraform.json", r.address.Host, &services)
-		if errors.Is(err, errNotFound) || err == nil && services.Providers == "" {
-			return nil, fmt.Errorf("%s is not a provider registry", r.address.Host)
-		}
+		from, err := r.web.discover(ctx, r.address.Host, "provider")
 		if err != nil {
 			return nil, err
-		}
-		if from, err = from.Parse(services.Providers); err != nil {
-			return nil, fmt.Errorf("%s states a bad URL for providers: %w", r.address.Host, err)
 		}
 		r.base = from.JoinPath(r.address.Namespace, r.address.Type)
 	}
 	return r.web.json(ctx, r.base.JoinPath(path...).String(), r.address.Host, into)
+}
+
+// discover returns the URL under which a host serves each "provider" or "module".
+func (w *web) discover(ctx context.Context, host, what string) (*url.URL, error) {
+	if stated := w.settings.services[host][what+"s.v1"]; stated != "" {
+		return url.Parse(stated)
+	}
+	var services map[string]json.RawMessage
+	from, err := w.json(ctx, "https://"+host+"/.well-known/terraform.json", host, &services)
+	var service string
+	if errors.Is(err, errNotFound) || err == nil && json.Unmarshal(services[what+"s.v1"], &service) != nil {
+		return nil, fmt.Errorf("%s is not a %s registry", host, what)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if from, err = from.Parse(service); err != nil {
+		return nil, fmt.Errorf("%s states a bad URL for %ss: %w", host, what, err)
+	}
+	return from, nil
 }
 
 // supportsProtocol reports whether graft can talk to a release. Stating the protocols is optional.

@@ -20,10 +20,12 @@ const (
 	filesystemMirror = "filesystem_mirror"
 )
 
-// settings are the parts of OpenTofu's CLI configuration that bear on installing providers.
+// settings are the parts of OpenTofu's CLI configuration that bear on installing providers and modules.
 type settings struct {
 	methods []method
 	tokens  map[string]string
+	// services holds, by host and then by service, the URLs that host blocks give in place of discovery.
+	services map[string]map[string]string
 	// overrides are those of dev_overrides, which graft does not follow: a folder by provider address.
 	overrides map[string]string
 	// helper is a credentials helper's name, then its arguments.
@@ -42,7 +44,7 @@ type method struct {
 }
 
 func loadSettings() (*settings, error) {
-	s := &settings{tokens: map[string]string{}}
+	s := &settings{tokens: map[string]string{}, services: map[string]map[string]string{}}
 	home, _ := os.UserHomeDir()
 	xdg := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "opentofu")
 	s.dirs = []string{filepath.Join(home, ".terraform.d"), xdg}

@@ -45,12 +45,22 @@ func (s *settings) read(path string) (err error) {
 		Helpers map[string]struct {
 			Args []string `hcl:"args"`
 		} `hcl:"credentials_helper"`
+		Hosts map[string]struct {
+			Services map[string]any `hcl:"services"`
+		} `hcl:"host"`
 	}
 	if err := hcl.DecodeObject(&content, file); err != nil {
 		return err
 	}
 	for host, credentials := range content.Credentials {
 		s.tokens[strings.ToLower(host)] = credentials.Token
+	}
+	for host, block := range content.Hosts {
+		urls := map[string]string{}
+		for service, value := range block.Services {
+			urls[service], _ = value.(string) // that for logins is an object
+		}
+		s.services[strings.ToLower(host)] = urls
 	}
 	for name, helper := range content.Helpers {
 		s.helper = append([]string{name}, helper.Args...)

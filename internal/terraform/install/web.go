@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"os"
@@ -29,6 +30,8 @@ type web struct {
 	// The retries are for documents and for packages.
 	retries, downloadRetries int
 	silence                  time.Duration
+	// loopback allows plain HTTP to this machine.
+	loopback bool
 }
 
 func newWeb(transport http.RoundTripper, s *settings) (*web, error) {
@@ -66,6 +69,10 @@ func checkRedirect(next *http.Request, via []*http.Request) error {
 		return errors.New("too many redirects")
 	}
 	return nil
+}
+
+func isLoopback(u *url.URL) bool {
+	return u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
 }
 
 // redact drops the parts of a URL that may hold a secret.
@@ -113,7 +120,7 @@ func (w *web) get(ctx context.Context, address, tokenHost string, retries int, r
 	if err != nil {
 		return err
 	}
-	if request.URL.Scheme != "https" {
+	if request.URL.Scheme != "https" && (!w.loopback || !isLoopback(request.URL)) {
 		return fmt.Errorf("%s: %w", redact(request.URL), errNotHTTPS)
 	}
 	request.Header.Set("User-Agent", "graft/"+version.String())
@@ -151,7 +158,7 @@ func (w *web) once(request *http.Request, read func(*http.Response) error) error
 		return cmp.Or(context.Cause(ctx), errors.Unwrap(err))
 	}
 	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
+	if response.StatusCode != http.StatusOK && response.StatusCode != http.StatusNoContent {
 		seconds, _ := strconv.Atoi(response.Header.Get("Retry-After"))
 		return &statusError{code: response.StatusCode, retryAfter: time.Duration(seconds) * time.Second}
 	}

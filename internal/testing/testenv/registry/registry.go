@@ -1,4 +1,4 @@
-// Package registry serves providers on 127.0.0.1, by the registry protocol, for tests.
+// Package registry serves providers and modules on 127.0.0.1, by the registry protocols, for tests.
 package registry
 
 import (
@@ -50,7 +50,7 @@ func Start(t testing.TB) *Registry {
 	t.Cleanup(r.Close)
 	r.Host, r.CertFile = strings.TrimPrefix(r.URL, "https://"), filepath.Join(t.TempDir(), "ca.pem")
 	must(t, os.WriteFile(r.CertFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: r.Certificate().Raw}), 0o644))
-	r.PutJSON("/.well-known/terraform.json", object{"providers.v1": "/v1/providers/"})
+	r.PutJSON("/.well-known/terraform.json", object{"providers.v1": "/v1/providers/", "modules.v1": "/v1/modules/"})
 	return r
 }
 

@@ -1,0 +1,62 @@
+package project
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/graft-k8s/graft/config"
+	"github.com/graft-k8s/graft/internal/api/history"
+	"github.com/graft-k8s/graft/internal/api/kind"
+	"github.com/graft-k8s/graft/internal/diag"
+	"github.com/graft-k8s/graft/internal/terraform/install"
+	"github.com/graft-k8s/graft/internal/terraform/module"
+)
+
+var errFlagForProvider = errors.New("the configuration is a module's, and --provider, --provider-docs, --include and " +
+	"--schema are for a provider")
+
+// OpenModule opens a module's project, with the module that has been installed for it.
+func OpenModule(cfg *config.Config, installed *install.Module) (*Project, error) {
+	return (&Project{Config: cfg, Module: installed}).withKinds()
+}
+
+func (p *Project) installModule(ctx context.Context) error {
+	request, err := install.ModuleRequestFor(p.Config)
+	if err == nil {
+		p.Module, err = install.InstallModule(ctx, request)
+	}
+	return err
+}
+
+// ModuleKinds returns the API that a module's project would have with these releases in place of its frozen shapes.
+func ModuleKinds(cfg *config.Config, installed *install.Module, released history.Releases) (*kind.API, error) {
+	api, err := kind.NewModule(cfg, kind.SchemaOf(installed.Tree.Root), released)
+	if err = errors.Join(err, checkAllowDestroy(cfg)); err != nil {
+		return nil, err
+	}
+	m := api.Module().Module
+	for _, locked := range installed.Lock.Revisions {
+		load := sync.OnceValues(func() (*module.Tree, error) { return installed.Load(context.Background(), locked) })
+		m.Revisions = append(m.Revisions, &kind.Revision{ID: locked.ID, Version: locked.Sources[0].Version, Load: load})
+	}
+	return api, nil
+}
+
+// checkAllowDestroy takes an address that the module does not have, as that may be the very one to be dropped.
+func checkAllowDestroy(cfg *config.Config) error {
+	var faults diag.List
+	for i, text := range cfg.Module.AllowDestroy {
+		if _, err := module.ParseAddress(text); err != nil {
+			faults.Add(diag.Setting(cfg, []string{"module", "allowDestroy", strconv.Itoa(i)}, "%v", err))
+		}
+	}
+	return faults.Err()
+}
+
+// Providers returns the projects that are not modules'.
+func Providers(projects []*Project) []*Project {
+	return slices.DeleteFunc(slices.Clone(projects), func(p *Project) bool { return p.Module != nil })
+}

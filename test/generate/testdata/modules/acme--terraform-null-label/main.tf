@@ -1,0 +1,3 @@
+variable "name" { type = string }
+
+output "id" { value = lower(var.name) }
