@@ -17,10 +17,14 @@ type operation struct {
 
 // SetStatus replaces the status of this object at whatever version it has reached, so it never conflicts.
 // Where the plan stays the same, its approval stays as the API server has it, given or withdrawn since obj was read.
+// So does an answer.
 func (c *Client[S]) SetStatus(ctx context.Context, obj *Of[S], status Status) (*Of[S], error) {
 	const approved, parked = "/status/plan/approved", "/approved"
 	patch := []operation{{Op: "test", Path: "/metadata/uid", Value: obj.UID}}
 	replace := operation{Op: "add", Path: "/status", Value: status}
+	if obj.Status.Answer != nil {
+		patch = append(patch, operation{Op: "move", From: "/status/answer", Path: "/answer"})
+	}
 	if old := obj.Status.Plan; old != nil && status.Plan != nil && old.Digest == status.Plan.Digest {
 		patch = append(patch,
 			operation{Op: "test", Path: "/status/plan/digest", Value: old.Digest},
@@ -30,6 +34,9 @@ func (c *Client[S]) SetStatus(ctx context.Context, obj *Of[S], status Status) (*
 		)
 	} else {
 		patch = append(patch, replace)
+	}
+	if obj.Status.Answer != nil {
+		patch = append(patch, operation{Op: "move", From: "/answer", Path: "/status/answer"})
 	}
 	body, err := json.Marshal(patch)
 	if err != nil {

@@ -13,7 +13,7 @@ import (
 var seed = maphash.MakeSeed()
 
 // Digest sums up all that people can change of an object, for comparison within one process. Of the status, that is
-// the approval. That of nil is zero.
+// the approval and the answer. That of nil is zero.
 func Digest(obj *Object) uint64 {
 	if obj == nil {
 		return 0
@@ -24,8 +24,11 @@ func Digest(obj *Object) uint64 {
 		generation int64
 		deleted    bool
 		approval   string
+		answer     Answer
 	}
-	sum := maphash.Comparable(seed, identity{obj.UID, obj.Generation, obj.DeletionTimestamp != nil, obj.Status.Approval()})
+	sum := maphash.Comparable(seed, identity{
+		obj.UID, obj.Generation, obj.DeletionTimestamp != nil, obj.Status.Approval(), obj.Status.answer(),
+	})
 	for key, value := range obj.Annotations {
 		sum += maphash.Comparable(seed, entry{"annotation", key, value})
 	}
@@ -41,7 +44,7 @@ func Digest(obj *Object) uint64 {
 // Equal says whether writing one status in place of the other would change nothing.
 func (s *Status) Equal(other Status) bool {
 	a, b := *s, other
-	a.AtProvider, b.AtProvider = nil, nil
+	a.AtProvider, b.AtProvider, a.Answer, b.Answer = nil, nil, nil, nil
 	return reflect.DeepEqual(a, b) && sameJSON(s.AtProvider, other.AtProvider)
 }
 

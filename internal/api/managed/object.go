@@ -46,6 +46,8 @@ type Status struct {
 	// Only a module's object has these. Revision is that of the module which it is reconciled under.
 	Revision  string     `json:"revision,omitempty"`
 	Resources []Resource `json:"resources,omitempty"`
+	// Answer is an approver's. The CRD's default keeps it there even if empty, as Client.SetStatus moves it.
+	Answer *Answer `json:"answer,omitempty"`
 
 	// A Config has conditions and these alone.
 	*ConfigStatus `json:",inline"`

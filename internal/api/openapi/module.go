@@ -58,5 +58,11 @@ func moduleStatus(outputs *fieldtree.Type) *crd.Schema {
 		"externalName": text("The resource's name or ID."),
 		"pending":      text("The action that is held back or has yet to come."),
 	}, "address")), "The module's resource instances.")
+	status.Properties["answer"] = defaulted(object("An approver's answer to a stop, from `graft resolve`.", properties{
+		"resolution":   choice("The answer.", string(managed.Adopt), string(managed.Accept), string(managed.Create)),
+		"address":      text("The instance that it is for."),
+		"externalName": text("The ID of the resource to adopt."),
+		"generation":   {Type: "integer", Format: "int64", Description: "The generation that it holds for."},
+	}), "{}")
 	return status
 }

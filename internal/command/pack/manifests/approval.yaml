@@ -1,5 +1,6 @@
 # A plan is approved through an object's status, which Crossplane's own editor and admin roles may write.
-# This leaves status.plan to graft, and to those who may patch the subresource "approval", as graft's approver role may.
+# This leaves status.plan and status.answer to graft, and to those who may patch the subresource "approval", as graft's
+# approver role may.
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -18,10 +19,10 @@ spec:
   - name: not-graft
     expression: '!request.userInfo.username.startsWith("system:serviceaccount:{{.Namespace}}:")'
   validations:
-  - message: only an approver may change status.plan
+  - message: only an approver may change status.plan or status.answer
     reason: Forbidden
     expression: |
-      object.?status.?plan == oldObject.?status.?plan ||
+      object.?status.?plan == oldObject.?status.?plan && object.?status.?answer == oldObject.?status.?answer ||
       authorizer.group(request.resource.group).resource(request.resource.resource).subresource("approval")
         .namespace(object.metadata.?namespace.orValue("")).name(request.name).check("patch").allowed()
 ---
