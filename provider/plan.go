@@ -16,6 +16,8 @@ type PlanOptions struct {
 	Paths []string
 	// Namespace is that of the objects that name none.
 	Namespace string
+	// Prune, if not empty, is a label selector. The objects that it matches and the manifests lack are planned as deleted.
+	Prune string
 }
 
 // Plan is that of the provider's Set.

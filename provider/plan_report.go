@@ -2,6 +2,7 @@ package provider
 
 import (
 	"github.com/graft-k8s/graft/internal/command/plan"
+	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/provider/planreport"
 )
@@ -19,15 +20,24 @@ func newPlanReport(p *plan.Plan) *planreport.Report {
 func newPlanResult(r plan.Result) planreport.Result {
 	result := planreport.Result{
 		APIVersion: r.APIVersion, Kind: r.Ref.Kind, Namespace: r.Ref.Namespace, Name: r.Ref.Name, Source: r.Source,
-		New: r.New,
+		TerraformName: r.TerraformName, New: r.New, MovedTo: r.MovedTo,
 	}
 	if r.Err != nil {
 		result.Action, result.Error = planreport.ActionError, r.Err.Error()
+		if p := problem.In(r.Err); p != nil {
+			result.Reason = string(p.Reason)
+		}
+		return result
+	}
+	if d := r.Deletion; d != nil {
+		if result.Action, result.Held = planreport.ActionForget, d.Held; d.Destroys {
+			result.Action = planreport.ActionDestroy
+		}
 		return result
 	}
 	p := r.Preview
 	result.Action, result.Adopts, result.Held = p.Action.String(), p.Adopts, p.Held
-	result.Deferred, result.Note = p.Deferred, p.Note
+	result.Deferred, result.Note, result.MovedFrom = p.Deferred, p.Note, p.MovedFrom
 	for _, c := range p.Changes {
 		result.Changes = append(result.Changes, planreport.Change(c))
 	}
@@ -44,15 +54,24 @@ func countResult(s *planreport.Summary, r planreport.Result) {
 		s.Update++
 	case r.Action == lifecycle.Replace.String():
 		s.Replace++
+	case r.Action == planreport.ActionDestroy:
+		s.Destroy++
+	case r.MovedTo != "":
+		// Its successor counts.
+	case r.Action == planreport.ActionForget:
+		s.Forget++
 	case r.Deferred:
 		s.Deferred++
 	case r.New:
 		s.New++
-	case !r.Adopts:
+	case !r.Adopts && r.MovedFrom == "":
 		s.Unchanged++
 	}
 	if r.Adopts {
 		s.Adopt++
+	}
+	if r.MovedFrom != "" {
+		s.Move++
 	}
 	if r.Held != "" {
 		s.Held++

@@ -3,8 +3,10 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,6 +44,8 @@ It exits with 0 if nothing would change, 2 if something would, and 1 on an error
 			switch {
 			case f.output != "text" && f.output != "json":
 				return fmt.Errorf("--output must be text or json, not %q", f.output)
+			case cmd.Flags().Changed("prune") && strings.TrimSpace(f.Prune) == "":
+				return errors.New("--prune needs a label selector, such as app=shop")
 			case !slices.Contains([]string{"auto", "always", "never"}, f.colour):
 				return fmt.Errorf("--color must be auto, always or never, not %q", f.colour)
 			}
@@ -60,6 +64,7 @@ It exits with 0 if nothing would change, 2 if something would, and 1 on an error
 	flags.StringVarP(&f.output, "output", "o", "text", "`format`: text or json")
 	flags.StringVar(&f.colour, "color", "auto", "`when` to colour the text: auto, always or never")
 	flags.StringVar(&f.Namespace, "object-namespace", "", "`namespace` of the objects that name none (default: the context's)")
+	flags.StringVar(&f.Prune, "prune", "", "plan the deletion of the objects that match this label `selector` and are not in the files")
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	return cmd
 }

@@ -27,7 +27,7 @@ left of a resource that still exists.`,
 	cmd.AddCommand(
 		listRecordsCommand(),
 		moveRecordsCommand(),
-		recordCommand("claim", "Give a record, and its resource, to the object that has its name now", "claimed", (*rescue.Client).Claim),
+		claimRecordCommand(),
 		recordCommand("delete", "Delete a record that no object owns; its resource stays as it is", "deleted", (*rescue.Client).Delete),
 	)
 	return cmd
@@ -122,6 +122,25 @@ Stop graft first, and start it with the new --namespace afterwards. If the move 
 	}
 	cluster.bind(cmd)
 	cmd.Flags().StringVar(&to, "to", "", "the `namespace` that is to hold the records")
+	return cmd
+}
+
+func claimRecordCommand() *cobra.Command {
+	var to string
+	claim := func(c *rescue.Client, ctx context.Context, namespace, name string) error {
+		if to == "" {
+			return c.Claim(ctx, namespace, name)
+		}
+		return c.Give(ctx, namespace, name, to)
+	}
+	cmd := recordCommand("claim", "Give a record, and its resource, to the object that has its name now, or to another", "claimed", claim)
+	cmd.Flags().StringVar(&to, "to", "", "give one record to the object `NAMESPACE/NAME` of the same kind, which need not exist yet")
+	cmd.PreRunE = func(cmd *cobra.Command, names []string) error {
+		if cmd.Flags().Changed("to") && (to == "" || len(names) > 1) {
+			return errors.New("--to takes an object's name, and goes with one record")
+		}
+		return nil
+	}
 	return cmd
 }
 

@@ -13,16 +13,21 @@ type Report struct {
 type Result struct {
 	APIVersion string `json:"apiVersion"`
 	Kind       string `json:"kind"`
-	Namespace  string `json:"namespace,omitempty"`
-	Name       string `json:"name"`
+	// TerraformName is the Terraform type.
+	TerraformName string `json:"terraformName"`
+	Namespace     string `json:"namespace,omitempty"`
+	Name          string `json:"name"`
 	// Source is the file and line of the object, or of the field that Error is about.
-	// It is empty for an object that is not in the manifests, but depends on one that would change.
+	// It is empty for an object that is not in the manifests: it is pruned, or depends on one that would change.
 	Source string `json:"source"`
-	// Action is none, create, update, replace or error.
+	// Action is none, create, update, replace, destroy, forget or error.
 	Action string `json:"action"`
 	// Adopts is set where an existing resource would become the object's.
-	Adopts  bool     `json:"adopts,omitempty"`
-	Changes []Change `json:"changes,omitempty"`
+	Adopts bool `json:"adopts,omitempty"`
+	// MovedFrom names the object whose resource this one would take over, and MovedTo the one that would take this one's.
+	MovedFrom string   `json:"movedFrom,omitempty"`
+	MovedTo   string   `json:"movedTo,omitempty"`
+	Changes   []Change `json:"changes,omitempty"`
 	// Deferred is set for a data source that can be read only once what it depends on has changed.
 	Deferred bool `json:"deferred,omitempty"`
 	// New is set for a data source or an ephemeral resource that has no object yet.
@@ -30,12 +35,19 @@ type Result struct {
 	// Note says why the plan is less sure than usual.
 	Note string `json:"note,omitempty"`
 	// Held says why the controller would not carry out the action.
-	Held  string `json:"held,omitempty"`
-	Error string `json:"error,omitempty"`
+	Held string `json:"held,omitempty"`
+	// Reason and Error are what the Synced condition would say.
+	Reason string `json:"reason,omitempty"`
+	Error  string `json:"error,omitempty"`
 }
 
-// ActionError is the Action of an object that cannot be planned.
-const ActionError = "error"
+const (
+	// ActionError is the Action of an object that cannot be planned.
+	ActionError = "error"
+	// ActionDestroy and ActionForget are those of a pruned object whose resource goes, and of one whose resource stays.
+	ActionDestroy = "destroy"
+	ActionForget  = "forget"
+)
 
 // Change is one field that would change. Sensitive values are masked.
 type Change struct {
@@ -45,7 +57,7 @@ type Change struct {
 	ForcesReplacement bool   `json:"forcesReplacement,omitempty"`
 }
 
-// Summary counts the objects by action. One that is adopted with changes, or held back, counts twice.
+// Summary counts the objects by action. One that is adopted or moved with changes, or held back, counts twice.
 type Summary struct {
 	Create    int `json:"create"`
 	Update    int `json:"update"`
@@ -56,9 +68,14 @@ type Summary struct {
 	Held      int `json:"held"`
 	Deferred  int `json:"deferred"`
 	New       int `json:"new"`
+	Move      int `json:"move"`
+	Destroy   int `json:"destroy"`
+	Forget    int `json:"forget"`
 	// Skipped counts the documents that are no provider's, Secrets and ConfigMaps aside.
 	Skipped int `json:"skipped"`
 }
 
 // Changes reports whether applying would do anything, or ask for something that is held back.
-func (s Summary) Changes() bool { return s.Create+s.Update+s.Replace+s.Adopt > 0 }
+func (s Summary) Changes() bool {
+	return s.Create+s.Update+s.Replace+s.Adopt+s.Move+s.Destroy+s.Forget > 0
+}

@@ -16,6 +16,7 @@ var styles = map[string]struct {
 }{
 	"create": {"+", termtext.Green}, "update": {"~", termtext.Yellow}, "replace": {"-/+", termtext.Red},
 	"adopt": {"=", termtext.Cyan}, "read": {"<=", termtext.Cyan}, ActionError: {"!", termtext.Red},
+	ActionDestroy: {"-", termtext.Red}, ActionForget: {".", termtext.Cyan},
 }
 
 type printer struct{ termtext.Printer }
@@ -30,22 +31,52 @@ func (r *Report) Text(coloured bool) string {
 	return p.String()
 }
 
-func (p *printer) result(r Result) {
-	style, action := styles[r.Action], r.Action
+// headline returns what would happen to the object in a few words, and the key of its style. Both are empty for nothing.
+func (r Result) headline() (words, style string) {
+	and := func(first, style string) (string, string) {
+		if r.Action == "none" {
+			return first, style
+		}
+		return first + " and " + r.Action, r.Action
+	}
 	switch {
-	case r.Adopts && r.Action == "none":
-		style, action = styles["adopt"], "adopt"
+	case r.MovedFrom != "":
+		return and("move from "+r.MovedFrom, "adopt")
 	case r.Adopts:
-		action = "adopt and " + action
+		return and("adopt", "adopt")
+	case r.MovedTo != "" && r.Action == ActionForget:
+		return "delete the object; its resource moves to " + r.MovedTo, "adopt"
+	case r.MovedTo != "":
+		return "its resource moves to " + r.MovedTo + "; delete this object", "adopt"
+	case r.Action == ActionForget:
+		return "delete the object, and leave any resource", ActionForget
 	case r.Deferred:
-		style, action = styles["read"], "read after the changes that it depends on"
+		return "read after the changes that it depends on", "read"
 	case r.New:
-		style, action = styles["read"], "a new object, which only reads"
+		return "a new object, which only reads", "read"
 	case r.Action == "none":
+		return "", ""
+	}
+	return r.Action, r.Action
+}
+
+func (r Result) label() string { return r.Kind + " " + path.Join(r.Namespace, r.Name) }
+
+// origin says why the object is in the plan.
+func (r Result) origin() string {
+	if r.Action == ActionDestroy || r.Action == ActionForget {
+		return "no longer in the manifests"
+	}
+	return cmp.Or(r.Source, "a dependant outside the manifests")
+}
+
+func (p *printer) result(r Result) {
+	words, key := r.headline()
+	if words == "" {
 		return
 	}
-	source := cmp.Or(r.Source, "a dependant outside the manifests")
-	p.Line(style.colour, "%s %s %s: %s (%s)", style.sign, r.Kind, path.Join(r.Namespace, r.Name), action, source)
+	style := styles[key]
+	p.Line(style.colour, "%s %s: %s (%s) [%s]", style.sign, r.label(), words, r.origin(), r.TerraformName)
 	for _, c := range r.Changes {
 		if change := managed.Change(c); r.Action != "replace" || !termtext.NeverSet(change) {
 			p.Change("    ", change)
@@ -58,7 +89,7 @@ func (p *printer) result(r Result) {
 		p.Line(termtext.Cyan, "    Held back: %s", r.Held)
 	}
 	if r.Error != "" {
-		p.Line(termtext.Plain, "    %s", r.Error)
+		p.Line(termtext.Plain, "    %s", strings.TrimPrefix(r.Reason+": "+r.Error, ": "))
 	}
 	p.WriteByte('\n')
 }
@@ -70,13 +101,17 @@ func (s Summary) String() string {
 		n    int
 		what string
 	}{
-		{s.Create, "to create"}, {s.Update, "to update"}, {s.Replace, "to replace"}, {s.Adopt, "to adopt"},
+		{s.Create, "to create"}, {s.Update, "to update"}, {s.Replace, "to replace"}, {s.Destroy, "to destroy"},
+		{s.Adopt, "to adopt"}, {s.Move, "to move"}, {s.Forget, "to forget"},
 		{s.Held, "of these held back"}, {s.Deferred, "to read later"}, {s.New, "new and only reading"},
 		{s.Unchanged, "unchanged"}, {s.Errors, "failed"}, {s.Skipped, "skipped as not this provider's"},
 	} {
 		if part.n > 0 {
 			parts = append(parts, fmt.Sprint(part.n, " ", part.what))
 		}
+	}
+	if len(parts) == 0 {
+		return "Plan: no objects."
 	}
 	return "Plan: " + strings.Join(parts, ", ") + "."
 }

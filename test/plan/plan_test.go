@@ -80,14 +80,14 @@ func TestPlan(t *testing.T) {
 	child := item("child", "{forProvider: {}, valuesFrom: [{field: value, terraformName: ledger_item, name: parent}, {field: zone, terraformName: ledger_item, name: parent, attribute: value}]}")
 
 	t.Run("an empty cluster, with all inputs in the file", func(t *testing.T) {
-		f.expect(t, child+parent+secret("canary-1")+config+"{apiVersion: v1, kind: ServiceAccount, metadata: {name: x}}", 2, `+ Item default/child: create (m.yaml:1)
+		f.expect(t, child+parent+secret("canary-1")+config+"{apiVersion: v1, kind: ServiceAccount, metadata: {name: x}}", 2, `+ Item default/child: create (m.yaml:1) [ledger_item]
     + id: (known after apply)
     + retries: 3
     + secret: (known after apply)
     + value: (known after apply)
     + zone: "old"
 
-+ Item default/parent: create (m.yaml:8)
++ Item default/parent: create (m.yaml:8) [ledger_item]
     + id: (known after apply)
     + passwordSecretRef: (sensitive)
     + retries: 3
@@ -120,12 +120,12 @@ Plan: 2 to create, 1 skipped as not this provider's.
 	t.Run("a change reaches a dependant", func(t *testing.T) {
 		replaceable := strings.Replace(child, "{forProvider", "{replacementPolicy: DestroyFirst, forProvider", 1)
 		edited := secret("canary-2") + item("parent", "forProvider: {value: new, "+withPassword+"}")
-		f.expect(t, edited+replaceable, 2, `~ Item default/parent: update (m.yaml:3)
+		f.expect(t, edited+replaceable, 2, `~ Item default/parent: update (m.yaml:3) [ledger_item]
     ~ passwordSecretRef: (sensitive) → (sensitive)
     - tags.a: "b"
     ~ value: "old" → "new"
 
--/+ Item default/child: replace (m.yaml:10)
+-/+ Item default/child: replace (m.yaml:10) [ledger_item]
     ~ id: "`+l.Named("")[0].ID+`" → (known after apply)
     ~ secret: (sensitive) → (known after apply)
     ~ zone: "old" → "new"  # forces replacement
@@ -153,7 +153,7 @@ Plan: 1 to update, 1 to replace.
 	t.Run("adoption", func(t *testing.T) {
 		l.Put(ledger.Item{ID: "existing", Value: "v", Zone: "z"})
 		adopter := strings.Replace(item("adopter", "forProvider: {}"), "metadata:", "metadata:\n  annotations: {crossplane.io/external-name: existing}", 1)
-		f.expect(t, adopter, 2, "= Item default/adopter: adopt (m.yaml:1)\n\nPlan: 1 to adopt.\n")
+		f.expect(t, adopter, 2, "= Item default/adopter: adopt (m.yaml:1) [ledger_item]\n\nPlan: 1 to adopt.\n")
 	})
 	t.Run("another version of the kind", func(t *testing.T) {
 		settings := filepath.Join(t.TempDir(), "graft.yaml")

@@ -37,19 +37,22 @@ func NewREST(cfg *rest.Config, httpClient *http.Client) (rest.Interface, error) 
 type Client[S any] struct {
 	// OnChange, if set before Run, is told of each change, as a mirror's is.
 	OnChange func(before, after *Of[S])
-	// Foreign, if set before Run, picks the objects of which the client keeps only a part: no spec, no status,
-	// and of the metadata what references and selectors go by. Fetch still returns all of such an object.
+	// Foreign, if set before Run, picks the objects of which the client keeps only a part: no status, of the spec
+	// only movedFrom, and of the metadata what references and selectors go by. Fetch still returns all of such an object.
 	Foreign func(*Of[S]) bool
 
 	mirror   mirror.Mirror[cachedObject]
 	rest     rest.Interface
 	resource schema.GroupVersionResource
+
+	successors successors
 }
 
 // NewClient returns a client for one kind at one version.
 func NewClient[S any](connection rest.Interface, resource schema.GroupVersionResource) *Client[S] {
 	c := &Client[S]{rest: connection, resource: resource}
 	c.mirror.OnChange = func(before, after cachedObject) {
+		c.successors.update(before, after)
 		if c.OnChange != nil {
 			c.OnChange(objectOf[S](before), objectOf[S](after))
 		}

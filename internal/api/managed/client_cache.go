@@ -4,7 +4,7 @@ import "k8s.io/apimachinery/pkg/types"
 
 func (c *Client[S]) keep(obj *Of[S]) cachedObject {
 	if obj.trim(); c.Foreign != nil && c.Foreign(obj) {
-		return partialOf(&obj.ObjectMeta)
+		return partialOf(&obj.ObjectMeta, movedFrom(obj).Name)
 	}
 	return obj
 }

@@ -24,6 +24,9 @@ func objectOf[S any](h cachedObject) *Of[S] {
 	o := &Of[S]{}
 	_ = o.ObjectMeta.Unmarshal(l.metadata) // partialOf has written it
 	o.Namespace, o.Name, o.ResourceVersion = l.Namespace, l.Name, l.ResourceVersion
+	if spec, ok := any(&o.Spec).(*Spec); ok {
+		spec.MovedFrom = l.movedFrom
+	}
 	return o
 }
 
@@ -31,13 +34,14 @@ func objectOf[S any](h cachedObject) *Of[S] {
 type partialObject struct {
 	mirror.Stub
 	// metadata is the protobuf form of the rest of that, which is a tenth of the size of the Go form.
-	metadata []byte
+	metadata  []byte
+	movedFrom string
 }
 
 // partialAnnotations say whose an object is, and whether it has had a resource.
 var partialAnnotations = []string{AnnotationShard, AnnotationToken, AnnotationCreated, meta.AnnotationKeyExternalName}
 
-func partialOf(o *metav1.ObjectMeta) *partialObject {
+func partialOf(o *metav1.ObjectMeta, movedFrom string) *partialObject {
 	kept := metav1.ObjectMeta{
 		UID: o.UID, DeletionTimestamp: o.DeletionTimestamp, Labels: o.Labels, OwnerReferences: o.OwnerReferences,
 		Annotations: map[string]string{},
@@ -48,5 +52,6 @@ func partialOf(o *metav1.ObjectMeta) *partialObject {
 		}
 	}
 	metadata, _ := kept.Marshal() // it fails only for field sets, and kept has none
-	return &partialObject{mirror.Stub{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}, metadata}
+	stub := mirror.Stub{Namespace: o.Namespace, Name: o.Name, ResourceVersion: o.ResourceVersion}
+	return &partialObject{stub, metadata, movedFrom}
 }

@@ -17,6 +17,9 @@ type Spec struct {
 	// IgnoreChanges are paths under ForProvider that count only for a create. IgnoreAll stands for all of them.
 	IgnoreChanges []string `json:"ignoreChanges,omitempty"`
 
+	// MovedFrom names the object, of the same kind and namespace, whose resource this one takes over.
+	MovedFrom string `json:"movedFrom,omitempty"`
+
 	Policies
 	ModuleSpec
 

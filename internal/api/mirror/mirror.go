@@ -8,10 +8,12 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/cache"
 )
 
@@ -70,6 +72,13 @@ func (m *Mirror[T]) Reached(version string) bool {
 	m.mu.RLock()
 	defer m.mu.RUnlock()
 	return !Newer(version, m.position)
+}
+
+// Await returns once the watch has Reached a resource version, or ctx has ended.
+func (m *Mirror[T]) Await(ctx context.Context, version string) error {
+	return wait.PollUntilContextCancel(ctx, 2*time.Millisecond, true, func(context.Context) (bool, error) {
+		return m.Reached(version), nil
+	})
 }
 
 // Get returns the object, or nil.

@@ -53,6 +53,7 @@ func (r renderer) spec(tree *fieldtree.Type, mode tfschema.Mode) *crd.Schema {
 	spec.Properties["initProvider"] = described(&initProvider, "Arguments that count only when the resource is created. Those in forProvider win.")
 	spec.Properties["ignoreChanges"] = described(array(text("")),
 		"Paths under forProvider, such as tags.owner, that count only when the resource is created. * stands for all.")
+	spec.Properties["movedFrom"] = text("The object's former name. It takes that object's resource over.")
 	spec.Properties["approvalPolicy"] = approvalPolicy()
 	spec.Properties["replacementPolicy"] = choice("What to do when a change needs the resource replaced. The default, Never, holds the change back.", "Never", "DestroyFirst", "CreateFirst")
 	if !r.namespaced {

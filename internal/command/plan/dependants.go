@@ -12,12 +12,12 @@ import (
 // addDependants adds the objects outside the manifests that depend on one inside, directly or through others.
 func (in *input) addDependants(records *record.Store, apis []*kind.API) {
 	dependantsOf := func(referent *object) (outside []*object) {
-		for _, ref := range records.Dependants(referent.ref) {
+		for _, ref := range referent.recordedDependants(records) {
 			dependant := in.byRef[ref]
 			if dependant == nil {
 				dependant = in.indexDependant(&records.Cached(ref.RecordName()).Record, apis)
 			}
-			if dependant != nil && !dependant.inManifests() {
+			if dependant != nil && !dependant.inManifests() && !dependant.pruned {
 				dependant.follows = append(dependant.follows, referent)
 				dependant.awaited = dependant.follows
 				outside = append(outside, dependant)
@@ -26,10 +26,12 @@ func (in *input) addDependants(records *record.Store, apis []*kind.API) {
 		return outside
 	}
 	dependants := graph.Reachable(dependantsOf, in.objects...)
-	slices.SortFunc(dependants, func(a, b *object) int {
-		return cmp.Or(cmp.Compare(a.ref.String(), b.ref.String()), cmp.Compare(a.ref.Group, b.ref.Group))
-	})
+	slices.SortFunc(dependants, compareObjects)
 	in.objects = append(in.objects, dependants...)
+}
+
+func compareObjects(a, b *object) int {
+	return cmp.Or(cmp.Compare(a.ref.String(), b.ref.String()), cmp.Compare(a.ref.Group, b.ref.Group))
 }
 
 // indexDependant returns nil for an object of a kind that the plan's providers do not serve.

@@ -17,10 +17,12 @@ import (
 
 // input is all that bears on a plan.
 type input struct {
-	// objects are those of the manifests in their order, and then their other dependants.
+	// objects are those of the manifests in their order, then the pruned ones, and then their other dependants.
 	objects  []*object
 	byRef    map[record.Ref]*object
 	byRecord map[string]*object
+	// successors are the objects of the manifests by the one that their spec.movedFrom names.
+	successors map[record.Address][]*object
 	// writers are the objects of the manifests by their connection Secrets.
 	writers map[types.NamespacedName]*object
 
@@ -47,6 +49,9 @@ type object struct {
 	err     error
 	// changes is set if the resource or the connection Secret would change.
 	changes bool
+	// pruned is set for an object that would be deleted. It has a deletion in place of a preview.
+	pruned   bool
+	deletion reconcile.Deletion
 	// awaited are the referents that its last try asked for too early. planned changes only between rounds.
 	awaited []*object
 	planned bool
@@ -59,8 +64,9 @@ func (o *object) inManifests() bool { return o != nil && o.entry != nil }
 func newInput() *input {
 	return &input{
 		byRef: map[record.Ref]*object{}, byRecord: map[string]*object{}, writers: map[types.NamespacedName]*object{},
-		configs: map[record.Ref]*managed.Config{},
-		secrets: map[types.NamespacedName]*corev1.Secret{}, configMaps: map[types.NamespacedName]*corev1.ConfigMap{},
+		successors: map[record.Address][]*object{},
+		configs:    map[record.Ref]*managed.Config{},
+		secrets:    map[types.NamespacedName]*corev1.Secret{}, configMaps: map[types.NamespacedName]*corev1.ConfigMap{},
 	}
 }
 
@@ -98,6 +104,10 @@ func (in *input) addManaged(e *entry, text []byte) (err error) {
 	}
 	in.objects = append(in.objects, obj)
 	in.index(obj)
+	if from := obj.address(); obj.manifest.Spec.MovedFrom != "" {
+		from.Name = obj.manifest.Spec.MovedFrom
+		in.successors[from] = append(in.successors[from], obj)
+	}
 	if key, wanted := connection.Key(obj.manifest); wanted && in.writers[key] == nil {
 		in.writers[key] = obj
 	}

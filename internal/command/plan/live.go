@@ -16,7 +16,7 @@ import (
 
 // liveSource is the cluster as it is. It reads each thing once, so all objects of a plan see the same.
 type liveSource struct {
-	live       inputs.Source
+	live       inputs.Live
 	secrets    memo[types.NamespacedName, *corev1.Secret]
 	configMaps memo[types.NamespacedName, *corev1.ConfigMap]
 	configs    memo[record.Ref, *managed.Config]

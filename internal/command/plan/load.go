@@ -65,7 +65,7 @@ func load(ctx context.Context, client rest.Interface, apis []*kind.API, o Option
 		}
 		faults.Add(e.faults...)
 	}
-	if len(faults) == 0 && len(in.objects) == 0 {
+	if len(faults) == 0 && len(in.objects) == 0 && o.Prune == "" {
 		var names []string
 		for _, api := range apis {
 			names = append(names, api.Name)

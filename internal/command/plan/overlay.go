@@ -63,6 +63,11 @@ func (o overlay) Objects(ctx context.Context, k *kind.Kind, namespace string) ([
 	all := slices.DeleteFunc(slices.Clone(stored), func(obj *managed.Object) bool {
 		return o.in.byRef[inputs.ObjectRef(k, mirror.Key(obj))].inManifests()
 	})
+	for i, obj := range all {
+		if planned := o.in.byRef[inputs.ObjectRef(k, mirror.Key(obj))]; planned != nil && planned.pruned {
+			all[i] = asPruned(obj)
+		}
+	}
 	for _, obj := range o.in.objects {
 		if obj.inManifests() && obj.kind == k && obj.ref.Namespace == namespace {
 			all = append(all, obj.manifest)
@@ -78,6 +83,7 @@ func (o overlay) Referent(ctx context.Context, k *kind.Kind, key types.Namespace
 	switch {
 	case referent == nil:
 		return o.liveSource.Referent(ctx, k, key)
+	case referent.pruned:
 	case awaits(ctx, referent):
 		return &inputs.Referent{}, nil
 	case referent.planned && referent.preview != nil:
@@ -87,7 +93,9 @@ func (o overlay) Referent(ctx context.Context, k *kind.Kind, key types.Namespace
 	if present == nil {
 		present = &inputs.Referent{}
 	}
-	return present, err
+	offered := *present
+	offered.Deleted = offered.Deleted || referent.pruned
+	return &offered, err
 }
 
 // errAwaited ends a try that will be repeated.
@@ -120,11 +128,15 @@ func (in *input) writerOf(key types.NamespacedName, stored *corev1.Secret) *obje
 	if stored == nil {
 		return writer
 	}
+	writtenFor := stored.Annotations[managed.AnnotationWrittenFor]
+	if writer != nil && writtenFor == writer.ref.Named(writer.manifest.Spec.MovedFrom).RecordName() {
+		return writer
+	}
 	if writer != nil && writer.stored != nil && connection.Owns(writer.stored, writer.ref.RecordName(), stored) {
 		return writer
 	}
 	// A Secret that is not an object's own is left alone by it.
-	return in.byRecord[stored.Annotations[managed.AnnotationWrittenFor]]
+	return in.byRecord[writtenFor]
 }
 
 // changedSecret returns what a Secret holds once data is written to it, or cty.NilVal if that changes nothing.

@@ -4,10 +4,12 @@ package plan
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/zclconf/go-cty/cty"
 	"golang.org/x/sync/errgroup"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/client-go/rest"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
@@ -16,6 +18,8 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/connection"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/reconcile"
+	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
@@ -28,6 +32,8 @@ type Options struct {
 	Paths []string
 	// Namespace is that of the objects that name none.
 	Namespace string
+	// Prune, if not empty, selects by their labels the objects that are deleted unless the manifests have them.
+	Prune string
 }
 
 // Run plans the manifests as the controllers with these options would, and gives their resolvers a source of its own.
@@ -35,6 +41,10 @@ type Options struct {
 func Run(
 	ctx context.Context, cfg *rest.Config, recordsNamespace string, controllers []reconcile.Options, o Options,
 ) (*Plan, error) {
+	selector, err := labels.Parse(o.Prune)
+	if err != nil {
+		return nil, fmt.Errorf("--prune takes a label selector such as app=shop: %w", err)
+	}
 	unwatched, err := cluster.New(cfg, recordsNamespace)
 	if err != nil {
 		return nil, err
@@ -47,9 +57,16 @@ func Run(
 	var records errgroup.Group
 	records.Go(func() error { return unwatched.Records.Load(ctx) })
 	in, err := load(ctx, unwatched.Core.RESTClient(), apis, o)
-	// One who may not list the records still gets each object's own.
-	if recordsErr := records.Wait(); err != nil || recordsErr != nil && !apierrors.IsForbidden(recordsErr) {
-		return nil, cmp.Or(err, recordsErr)
+	recordsErr := records.Wait()
+	if apierrors.IsForbidden(recordsErr) && o.Prune == "" {
+		// One who may not list the records still gets each object's own.
+		recordsErr = nil
+	}
+	if err = cmp.Or(err, recordsErr); err == nil && o.Prune != "" {
+		err = in.addPruned(ctx, unwatched, apis, selector)
+	}
+	if err != nil {
+		return nil, err
 	}
 	in.addDependants(unwatched.Records, apis)
 
@@ -57,6 +74,7 @@ func Run(
 	if err := previewAll(ctx, in.objects, p.preview); err != nil {
 		return nil, err
 	}
+	p.previewDeletions(ctx, in)
 	return in.plan(), nil
 }
 
@@ -65,10 +83,15 @@ type planner struct {
 	cluster    *cluster.Cluster
 	liveSource *liveSource
 	previewers map[*kind.API]*reconcile.Previewer
+	// successors holds the objects of a list by their spec.movedFrom.
+	successors memo[tracked.List, map[string][]record.Ref]
 }
 
 func newPlanner(unwatched *cluster.Cluster, in *input, controllers []reconcile.Options) *planner {
-	p := &planner{unwatched, &liveSource{live: inputs.Live{Cluster: unwatched}}, map[*kind.API]*reconcile.Previewer{}}
+	p := &planner{
+		cluster: unwatched, liveSource: &liveSource{live: inputs.Live{Cluster: unwatched}},
+		previewers: map[*kind.API]*reconcile.Previewer{},
+	}
 	var peers, peersToday inputs.Peers
 	for _, c := range controllers {
 		r := c.Resolver
@@ -84,6 +107,11 @@ func newPlanner(unwatched *cluster.Cluster, in *input, controllers []reconcile.O
 // preview makes one try at an object. One outside the manifests is planned only if what it follows would change.
 func (p *planner) preview(ctx context.Context, obj *object) {
 	obj.preview, obj.err = nil, nil
+	if obj.pruned {
+		// Selectors may drop it.
+		obj.changes = true
+		return
+	}
 	if !obj.inManifests() {
 		if !obj.referentChanges() {
 			return

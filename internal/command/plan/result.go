@@ -16,17 +16,21 @@ type Plan struct {
 	Skipped int
 }
 
-// Result is the plan for one object. It has either a Preview or an Err.
+// Result is the plan for one object. It has a Preview, a Deletion or an Err.
 type Result struct {
-	Ref        record.Ref
-	APIVersion string
+	Ref           record.Ref
+	APIVersion    string
+	TerraformName string
 	// Source is the file and line of the object, or of the field that Err is about. It is empty for an object that is
 	// not in the manifests.
 	Source string
 	// New is set for a data source or an ephemeral resource that has no object yet.
-	New     bool
-	Preview *reconcile.Preview
-	Err     error
+	New bool
+	// MovedTo names the object of the manifests that would take the resource over, or is empty.
+	MovedTo  string
+	Preview  *reconcile.Preview
+	Deletion *reconcile.Deletion
+	Err      error
 }
 
 var specPath = regexp.MustCompile(`spec\.[\w.\[\]]*[\w\]]`)
@@ -35,20 +39,27 @@ func (in *input) plan() *Plan {
 	plan := &Plan{Skipped: in.others}
 	for _, obj := range in.objects {
 		p := obj.preview
-		affected := obj.err != nil || p != nil && (p.Action != lifecycle.None || p.Deferred)
+		affected := obj.err != nil || obj.pruned || p != nil && (p.Action != lifecycle.None || p.Deferred)
 		if obj.inManifests() || affected {
-			plan.Results = append(plan.Results, obj.result())
+			plan.Results = append(plan.Results, obj.result(in.movedTo(obj)))
 		}
 	}
 	return plan
 }
 
-func (o *object) result() Result {
-	r := Result{Ref: o.ref, APIVersion: o.kind.Group + "/" + o.kind.Reconcile.Name, Err: o.err}
+func (o *object) result(movedTo string) Result {
+	r := Result{Ref: o.ref, TerraformName: o.kind.TerraformName, MovedTo: movedTo}
+	r.APIVersion = o.kind.Group + "/" + o.kind.Reconcile.Name
 	var faultyField string
-	if o.err != nil {
-		faultyField = specPath.FindString(o.err.Error())
-	} else {
+	switch {
+	case movedTo != "" && !o.pruned:
+		// Its spec no longer counts.
+		r.Preview = &reconcile.Preview{}
+	case o.err != nil:
+		r.Err, faultyField = o.err, specPath.FindString(o.err.Error())
+	case o.pruned:
+		r.Deletion = &o.deletion
+	default:
 		r.Preview, r.New = o.preview, o.stored == nil && o.kind.Mode != tfschema.Managed && !o.preview.Deferred
 	}
 	if o.inManifests() {

@@ -148,9 +148,10 @@ func stateOf(reason xpv2.ConditionReason) State {
 		return Paused
 	case managed.ReasonApprovalRequired, managed.ReasonReplacementRequired:
 		return Pending
-	case managed.ReasonInputUnavailable, managed.ReasonAwaitingResource, managed.ReasonDependantsRemain:
+	case managed.ReasonInputUnavailable, managed.ReasonAwaitingResource, managed.ReasonDependantsRemain,
+		managed.ReasonAwaitingMove:
 		return Waiting
-	case managed.ReasonReferenceCycle, managed.ReasonInvalidSpec, managed.ReasonResourceClaimed:
+	case managed.ReasonReferenceCycle, managed.ReasonInvalidSpec, managed.ReasonResourceClaimed, managed.ReasonMoveBlocked:
 		return Stopped
 	}
 	if (&problem.Problem{Reason: reason}).NeedsPerson() || len(managed.Resolutions[reason]) > 0 {

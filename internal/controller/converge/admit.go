@@ -9,7 +9,7 @@ import (
 
 // admit does all that comes before any look at the resource.
 func (r *run) admit() error {
-	if err := r.CheckPaused(); err != nil {
+	if err := inOrder(r.CheckPaused, r.takeOver); err != nil {
 		return err
 	}
 	r.Record = r.TakeBack(time.Now())
@@ -21,7 +21,10 @@ func (r *run) admit() error {
 			return err
 		}
 	}
-	return r.CheckPredecessor(time.Now())
+	if err := r.CheckPredecessor(time.Now()); err != nil {
+		return err
+	}
+	return r.handOver()
 }
 
 // answer acts on what a person has answered to a stop.

@@ -71,7 +71,8 @@ func (r *run) destroyAll() error {
 		}
 	}
 	if r.MayDestroy() {
-		return inOrder(r.destroy, r.letGo)
+		// A successor may have come during the read.
+		return inOrder(r.offer, r.destroy, r.letGo)
 	}
 	return r.letGo()
 }

@@ -25,8 +25,11 @@ type Preview struct {
 // DryRun runs the stages without any write. It takes the instance not to be paused, answered or deleted.
 func DryRun(ctx context.Context, s decide.Situation, observer *observe.Observer) (p Preview) {
 	r := &run{Situation: s, ctx: ctx, observer: observer}
-	r.Record = r.TakeBack(time.Now())
 	err := problem.Contain(func() error {
+		if err := inOrder(r.takeOver, r.CheckMoved); err != nil {
+			return err
+		}
+		r.Record = r.TakeBack(time.Now())
 		err := r.connect()
 		p.ConnectFailed, p.Deferred = decide.Failed(err), err == nil && r.Kind.Mode == tfschema.Data && r.Inputs.Pending
 		if err != nil || p.Deferred {

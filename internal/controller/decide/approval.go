@@ -16,6 +16,9 @@ func needsApproval(s *Situation) bool {
 	return s.Kind.Settings.ApprovalPolicy == config.ApprovalManual || s.ApprovalPolicy == managed.Manual
 }
 
+// NeedsApproval says whether the instance's applies wait for a person.
+func (s *Situation) NeedsApproval() bool { return needsApproval(s) }
+
 // CheckApproval comes before every apply, and lets it through only if it needs no approval, or is exactly the one
 // that a person has approved. It returns the record to go on with, which may have a new proposal to save.
 func (s *Situation) CheckApproval(a Action) (record.Record, error) {

@@ -38,6 +38,7 @@ func (r *Resolver) Check(ctx context.Context, k *kind.Kind, obj *managed.Object)
 	values := in.values(k.Reconcile.Tree(), obj.Spec.ValuesFrom)
 	in.await(obj.Spec.DependsOn)
 	in.checkIgnored()
+	in.checkMovedFrom()
 	in.connectionData(&obj.Spec, cty.UnknownVal(k.Schema.Block.Type()))
 	return Checked{values, in.faults, in.foreign}
 }

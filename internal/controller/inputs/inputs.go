@@ -26,6 +26,8 @@ type Request struct {
 	ExternalName string
 	// Exists says that the object has a resource, which keeps an optional value while its referent is replaced.
 	Exists bool
+	// New says that the object has no record yet, and so cannot name a referent by a former name.
+	New bool
 	// SkipInit leaves initProvider out, so that nothing which it refers to is read.
 	SkipInit bool
 	// Generate has the passwords generated that the spec asks for and their Secrets lack. Otherwise they are null.
@@ -109,7 +111,7 @@ func attributesHolding(config cty.Value, secrets []cty.Value) []string {
 func (r *Resolver) newSpecReader(ctx context.Context, req Request) *specReader {
 	in := r.newEvaluator(ctx, req.Object.Namespace, req.Track)
 	in.inUse, in.unstored = req.Exists, req.Kind.Mode == tfschema.Ephemeral
-	in.self = ObjectRef(req.Kind, mirror.Key(req.Object))
+	in.self, in.isNew = ObjectRef(req.Kind, mirror.Key(req.Object)), req.New
 	return &specReader{evaluator: in, Request: req}
 }
 
@@ -118,6 +120,7 @@ func (r *specReader) decode() (inputs Inputs, err error) {
 	spec.Values = r.values(r.Kind.Reconcile.Tree(), r.Object.Spec.ValuesFrom)
 	r.await(r.Object.Spec.DependsOn)
 	r.checkIgnored()
+	r.checkMovedFrom()
 	if inputs.Config, err = r.Kind.Reconcile.Decode(spec, notingFields{r}); err != nil {
 		return inputs, err
 	}

@@ -43,6 +43,7 @@ func (l Live) Referent(ctx context.Context, k *kind.Kind, key types.NamespacedNa
 	if entry == nil || !entry.Record.BelongsTo(obj) || !entry.Record.Usable() {
 		had := obj.Annotations[managed.AnnotationCreated] != "" || obj.Annotations[managed.AnnotationToken] != "" && meta.GetExternalName(obj) != ""
 		recorded := entry != nil && hasOrHadResource(&entry.Record)
+		had = had || obj.Spec.MovedFrom != ""
 		return &Referent{Interrupted: had && !deleted || recorded, Deleted: deleted}, err
 	}
 	stored := &entry.Record
@@ -53,9 +54,9 @@ func (l Live) Referent(ctx context.Context, k *kind.Kind, key types.NamespacedNa
 	return &Referent{Interrupted: true, Deleted: deleted}, nil
 }
 
-// hasOrHadResource is also true between the two halves of a replacement.
+// hasOrHadResource is also true between the two halves of a replacement, and for an object that has been renamed.
 func hasOrHadResource(r *record.Record) bool {
-	return r.Standing == record.Live && (r.State != nil || r.Owner)
+	return r.Standing == record.Live && (r.State != nil || r.Owner || r.MovedAway())
 }
 
 // ObjectOfRecord implements Source.

@@ -2,6 +2,7 @@ package inputs
 
 import (
 	"cmp"
+	"slices"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/zclconf/go-cty/cty"
@@ -21,6 +22,15 @@ func NamedSecrets(k *kind.ConfigKind, obj *managed.Config) []types.NamespacedNam
 	}
 	_, _ = k.Decode(obj.Spec.Config, nil, names) // a fault is for whoever resolves it to report
 	return names.keys
+}
+
+// SecretsOf lists the Secrets that the fields of an object's spec name, in order. It reads nothing.
+func SecretsOf(k *kind.Kind, obj *managed.Object) []types.NamespacedName {
+	names := &secretNames{namespace: obj.Namespace}
+	spec := codec.Spec{ForProvider: obj.Spec.ForProvider, InitProvider: obj.Spec.InitProvider}
+	_, _ = k.Reconcile.Decode(spec, names) // a fault is for whoever resolves it to report
+	slices.SortFunc(names.keys, func(a, b types.NamespacedName) int { return cmp.Compare(a.String(), b.String()) })
+	return slices.Compact(names.keys)
 }
 
 // secretNames notes each Secret that a decoder asks for.

@@ -30,6 +30,8 @@ type reader struct {
 	self record.Ref
 	// inUse is set if a resource may rely on the values, so an optional one stays while its referent is replaced.
 	inUse bool
+	// isNew is the Request's New.
+	isNew bool
 	// unstored is set if none of the values is ever stored, so any of them may be ephemeral.
 	unstored bool
 

@@ -86,7 +86,7 @@ func (r *specReader) selected(path string, ref codec.Reference) (names []codec.N
 func (r *specReader) choose(k *kind.Kind, namespace string, s *codec.Selector, many bool) ([]string, error) {
 	// The key leaves out the field's path, which differs between API versions and moves within a list.
 	key := record.Hash(k.TerraformName, namespace, labels.Set(s.MatchLabels).String(), fmt.Sprint(s.MatchControllerRef, many))
-	names := r.Selections[key]
+	names := r.presentNames(k.TerraformName, namespace, r.Selections[key])
 	if len(names) == 0 || s.Policy.Always() {
 		r.track(tracked.List{Group: k.Group, Kind: k.Kind, Namespace: namespace})
 		objects, err := r.resolver.Source.Objects(r.ctx, k, namespace)
@@ -98,7 +98,8 @@ func (r *specReader) choose(k *kind.Kind, namespace string, s *codec.Selector, m
 		for _, obj := range objects {
 			self := k == r.Kind && obj.Namespace == r.Object.Namespace && obj.Name == r.Object.Name
 			related := !s.MatchControllerRef || meta.HaveSameController(obj, r.Object)
-			if !self && related && obj.DeletionTimestamp == nil && selector.Matches(labels.Set(obj.Labels)) {
+			matches := !self && related && obj.DeletionTimestamp == nil && selector.Matches(labels.Set(obj.Labels))
+			if matches && r.presentName(k.TerraformName, namespace, obj.Name) == obj.Name {
 				names = append(names, obj.Name)
 			}
 		}

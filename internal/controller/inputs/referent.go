@@ -59,7 +59,12 @@ func (r *reader) resolve(ref reference) (*resolved, cty.Value) {
 	if !allowed {
 		return nil, cty.DynamicVal
 	}
-	key := types.NamespacedName{Namespace: namespace, Name: ref.name}
+	key := types.NamespacedName{Namespace: namespace, Name: r.presentName(ref.terraformName, namespace, ref.name)}
+	if key.Name != ref.name && r.isNew {
+		// It may be meant for another object of the former name, which is yet to come.
+		return nil, r.missing.add(ref.path, "%s %s has been renamed to %s; refer to it by that name",
+			ref.terraformName, ref.name, key.Name)
+	}
 	var k providerKind
 	switch kinds := r.resolver.kindsOf(ref.terraformName, namespace != ""); {
 	case len(kinds) > 1:

@@ -48,6 +48,11 @@ type Instance struct {
 	// IgnoreChanges names what of the configuration counts only for a create.
 	IgnoreChanges lifecycle.IgnoreChanges
 
+	// MovedFrom is the name of the instance whose record this one is to take over, or is empty.
+	MovedFrom string
+	// Renames is nil for an instance that cannot be renamed.
+	Renames Renames
+
 	Review  Review
 	History History
 	Source  Source

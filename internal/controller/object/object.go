@@ -71,6 +71,9 @@ func (s *Shared) Open(k *kind.Kind, client *managed.Client[managed.Spec], obj *m
 	}
 	in.ConfigRef, in.ConfigErr = s.Resolver.ConfigOf(k, obj)
 	in.IgnoreChanges, _ = inputs.IgnoreChanges(k, spec.IgnoreChanges) // resolving the inputs reports its faults
+	if in.Manages() {
+		in.MovedFrom, in.Renames = spec.MovedFrom, source
+	}
 	source.setObject(obj)
 	if in.Review.Answer != "" {
 		in.History.PendingDigest = managed.PendingDigest(status.ObservedGeneration, status.PendingChanges)

@@ -110,7 +110,7 @@ func (o *Observation) inputs(ctx context.Context, withInit bool) (inputs.Inputs,
 	resolved, err := o.Source.Inputs(ctx, inputs.Request{
 		ExternalName: o.GivenName(), Exists: o.Record.State != nil, Selections: o.Record.Selections,
 		Screen: o.Screen, Track: o.Turn.Track, SkipInit: !withInit, Generate: o.mayGeneratePasswords(),
-		KeepDeleted: o.keepDeleted,
+		KeepDeleted: o.keepDeleted, New: !o.Recorded() && !o.Released(),
 	})
 	if missing, ok := errors.AsType[*inputs.Unavailable](err); ok {
 		o.Awaited = missing.Awaited

@@ -93,7 +93,7 @@ func (g recordGraph) dependantsOf(ref record.Ref) []record.Ref {
 }
 
 func (g recordGraph) referentsOf(ref record.Ref) []record.Ref {
-	return g.active(g.recordOf(ref).DependsOn)
+	return g.active(record.FollowMoves(*g.recordOf(ref), g.store.Present).DependsOn)
 }
 
 func (g recordGraph) deadlocked(ref record.Ref, dependants []record.Ref) bool {

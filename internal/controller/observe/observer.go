@@ -41,10 +41,17 @@ func (w *Observer) Load(ctx context.Context, in *instance.Instance, m Memory, tu
 	o := &Observation{Instance: in, RecordName: in.Object.RecordName(), Memory: m, Turn: turn}
 	o.missedBefore, o.Memory.MissedSince = m.MissedSince, time.Time{}
 	err := w.loadStored(ctx, o)
+	w.begin(o)
+	return o, err
+}
+
+// begin fills in what follows from the stored record.
+func (w *Observer) begin(o *Observation) {
+	in := o.Instance
 
 	own := o.Stored != nil && !o.Released() && o.Stored.Record.IsFor(in.Subject)
 	if own && (o.Stored.Record.Phase != record.Finished || o.Deleted) {
-		o.Record = record.Bind(o.Stored.Record, in.Subject)
+		o.Record = w.withPresentNames(o, record.Bind(o.Stored.Record, in.Subject))
 	} else {
 		o.Record = record.New(in.Subject)
 	}
@@ -62,7 +69,6 @@ func (w *Observer) Load(ctx context.Context, in *instance.Instance, m Memory, tu
 		}
 	}
 	slices.Sort(o.Returned)
-	return o, err
 }
 
 func (w *Observer) loadStored(ctx context.Context, o *Observation) (err error) {

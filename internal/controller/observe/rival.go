@@ -21,7 +21,8 @@ type Comparison struct {
 // Rivals returns the records of other owners among those with the instance's claim.
 func (o *Observation) Rivals(claimants []*record.Entry) (rivals []*record.Record) {
 	for _, e := range claimants {
-		if e.Record.OwnedClaim() != "" && e.Record.Object != o.Object && len(rivals) < maxRivals {
+		own := e.Record.Object == o.Object || o.Record.Moving && e.Record.Object == o.Record.MovedFrom
+		if e.Record.OwnedClaim() != "" && !own && len(rivals) < maxRivals {
 			rivals = append(rivals, &e.Record)
 		}
 	}

@@ -58,7 +58,8 @@ func (p *Problem) Error() string { return p.Message }
 func (p *Problem) NeedsPerson() bool {
 	switch p.Reason {
 	case xpv2.ReasonReconcilePaused, managed.ReasonRecordConflict, managed.ReasonRecordUnreadable,
-		managed.ReasonResourceReturned, managed.ReasonDestroyPrevented, managed.ReasonApprovalRequired:
+		managed.ReasonResourceReturned, managed.ReasonDestroyPrevented, managed.ReasonApprovalRequired,
+		managed.ReasonMoved:
 		return true
 	case managed.ReasonCreateIncomplete, managed.ReasonAccountUnconfirmed, managed.ReasonResourceExists,
 		managed.ReasonDependantsRemain:

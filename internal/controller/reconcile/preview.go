@@ -2,10 +2,11 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"time"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
@@ -18,6 +19,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/object"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
+	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
@@ -43,8 +45,12 @@ func NewPreviewer(shared *cluster.Cluster, o Options) *Previewer {
 type Preview struct {
 	Action lifecycle.Action
 	// Adopts is set where an existing resource would become the object's.
-	Adopts  bool
-	Changes []managed.Change
+	Adopts bool
+	// MovedFrom names the object whose resource it would take over by spec.movedFrom, or is empty.
+	MovedFrom string
+	Changes   []managed.Change
+	// DependsOn are the objects that the resource would depend on afterwards.
+	DependsOn []record.Ref
 	// Held says why the controller would not carry out the action, or is empty.
 	Held string
 	// Result is what the object would offer its dependants afterwards, with unknown values.
@@ -91,7 +97,7 @@ func (p *Previewer) PreviewOver(
 }
 
 // dryRun takes the controller's decisions up to the first apply, and calls use while it still holds the provider.
-// The error that it returns has no secret.
+// The error that it returns has no secret, and is a problem with the reason that the Synced condition would have.
 func (p *Previewer) dryRun(
 	ctx context.Context, k *kind.Kind, obj *managed.Object,
 	use func(*object.Source, *observe.Observation, converge.Preview) error,
@@ -104,7 +110,11 @@ func (p *Previewer) dryRun(
 		}
 		run := converge.DryRun(ctx, decide.Situation{Observation: o, Settings: p.settings}, p.observer)
 		if err = use(source, o, run); err != nil {
-			err = errors.New(o.Explain(err))
+			failure := &problem.Problem{Reason: xpv2.ReasonReconcileError, Message: o.Explain(err)}
+			if p := problem.In(err); p != nil {
+				failure.Reason = p.Reason
+			}
+			err = failure
 		}
 	})
 	return err
@@ -126,10 +136,16 @@ func asApplied(obj, stored *managed.Object) *managed.Object {
 	return &applied
 }
 
+// holdsChange says whether a reconcile has ended at a change that the object could make if it were let.
+func holdsChange(o *observe.Observation, outcome decide.Outcome) bool {
+	denied := o.Record.Denied && problem.Is(outcome.Err, managed.ReasonResourceClaimed)
+	return outcome.Held != "" && !denied
+}
+
 // newPreview describes an observation as a dry run has left it.
 func newPreview(o *observe.Observation, run converge.Preview) (*Preview, error) {
 	switch {
-	case run.Err != nil && run.Held == "" && !leftFromBefore(run.Err):
+	case run.Err != nil && !holdsChange(o, run.Outcome) && !leftFromBefore(run.Err):
 		return nil, run.Err
 	case run.Deferred:
 		return deferred(o), nil
@@ -150,7 +166,13 @@ func newPreview(o *observe.Observation, run converge.Preview) (*Preview, error) 
 			p.Result = inputs.Referent{State: planned, ExternalName: o.Kind.ExternalName(planned), Pending: true}
 		}
 	}
-	p.Result.Hidden = o.Screen.Hidden
+	p.Result.Hidden, p.DependsOn = o.Screen.Hidden, o.Record.DependsOn
+	if o.Config != nil && (p.Held == "" || p.Held == decide.NeedsApproval) {
+		p.DependsOn = record.SettleDependencies(o.WithFieldReferents(), o.Dependencies()).DependsOn
+	}
+	if o.Stored != nil && o.Stored.Record.Moving {
+		p.MovedFrom = o.Stored.Record.MovedFrom.Name
+	}
 	return p, nil
 }
 

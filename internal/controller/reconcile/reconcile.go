@@ -51,7 +51,7 @@ func (c *Controller) reconcile(ctx context.Context, source *object.Source, t *tu
 
 // publish makes the annotations and the connection Secret show how the reconcile has ended.
 func publish(ctx context.Context, source *object.Source, o *observe.Observation, outcome decide.Outcome, t *turn) error {
-	if o.Recorded() {
+	if o.Recorded() && !o.Record.Moving {
 		if err := source.Annotate(ctx, &o.Stored.Record, outcome.CreateRefused); err != nil {
 			return err
 		}

@@ -70,6 +70,7 @@ func (t triggers) configChanged(k *kind.ConfigKind, before, after *managed.Confi
 
 func (t triggers) objectChanged(w *watch, before, after *managed.Object) {
 	ref := inputs.ObjectRef(w.kind, mirror.ChangedKey(before, after))
+	t.wakePredecessors(ref, before, after)
 	if !w.client.HasSynced() && after != nil {
 		t.add(w, ref, after, startingPriority(after))
 		return
@@ -121,6 +122,7 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 		return
 	}
 	t.scheduler.Add(schedule.ObjectKey(ref), schedule.Urgent)
+	t.moveChanged(&old, &now)
 	if offersOtherValues(&old, &now) {
 		t.scheduler.InputChanged(tracked.Object(ref))
 		t.scheduler.InputChanged(tracked.Address(cmp.Or(now.Address(), old.Address())))
@@ -169,7 +171,9 @@ const manyDependants = 16
 func (t triggers) dependenceChanged(old, now *record.Record) {
 	for _, referent := range slices.Concat(old.DependsOn, now.DependsOn) {
 		if now.WaitingForDependants || t.cluster.Records.CountDependants(referent) < manyDependants {
-			t.scheduler.InputChanged(tracked.Dependants(referent))
+			for _, ref := range append(t.cluster.Records.Successors(referent), referent) {
+				t.scheduler.InputChanged(tracked.Dependants(ref))
+			}
 		}
 	}
 }

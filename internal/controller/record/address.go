@@ -2,8 +2,6 @@ package record
 
 import (
 	"context"
-	"maps"
-	"slices"
 )
 
 // Address names an object by its Terraform type, as a reference does. It says nothing of the API group.
@@ -22,14 +20,21 @@ func (s *Store) At(ctx context.Context, a Address) (entries []*Entry, err error)
 	if !s.mirror.HasSynced() {
 		return s.list(ctx, labelAddress+"="+a.label())
 	}
-	s.index.mu.Lock()
-	kinds := slices.Collect(maps.Keys(s.index.kinds[a.TerraformName]))
-	s.index.mu.Unlock()
-	for _, ref := range kinds {
-		ref.Namespace, ref.Name = a.Namespace, a.Name
+	for _, ref := range s.refsAt(a) {
 		if e := s.Cached(ref.RecordName()); e != nil && e.Err == nil && e.Record.Standing == Live {
 			entries = append(entries, e)
 		}
 	}
 	return entries, nil
+}
+
+// refsAt returns the address's object in each kind that has live records of its type.
+func (s *Store) refsAt(a Address) (refs []Ref) {
+	s.index.mu.Lock()
+	defer s.index.mu.Unlock()
+	for ref := range s.index.kinds[a.TerraformName] {
+		ref.Namespace, ref.Name = a.Namespace, a.Name
+		refs = append(refs, ref)
+	}
+	return refs
 }

@@ -16,6 +16,8 @@ type index struct {
 	setAside lists[Ref]
 	// users are the objects that need each configuration, and dependants those that need each object.
 	users, dependants members[Ref]
+	// successors are the objects that have had each name, and predecessors the names that each object has had.
+	successors, predecessors members[Ref]
 	// kinds are those, as a Ref with no name, that have live records of each Terraform type.
 	kinds members[string]
 }
@@ -77,6 +79,10 @@ func (x *index) count(e *Entry, n int) {
 		x.setAside.add(r.Object, e, n)
 	case Live:
 		x.kinds.add(r.TerraformName, Ref{Group: r.Object.Group, Kind: r.Object.Kind}, n)
+		for _, name := range r.FormerNames {
+			x.successors.add(r.Object.Named(name), r.Object, n)
+			x.predecessors.add(r.Object, r.Object.Named(name), n)
+		}
 	}
 	if !r.Active() {
 		return
@@ -120,16 +126,29 @@ func (s *Store) SetAsideFor(object Ref) []*Entry {
 	return unpackAll(s.index.setAside[object])
 }
 
-// Dependants returns the objects whose active records list this one, in no order. Run must have synced.
+// Dependants returns the objects whose active records list this one, also by a former name, in no order.
+// Run must have synced.
 func (s *Store) Dependants(object Ref) []Ref {
 	s.index.mu.Lock()
 	defer s.index.mu.Unlock()
-	return slices.Collect(maps.Keys(s.index.dependants[object]))
+	return slices.Collect(maps.Keys(s.index.dependantsOf(object)))
 }
 
 // CountDependants is the length of Dependants.
 func (s *Store) CountDependants(object Ref) int {
 	s.index.mu.Lock()
 	defer s.index.mu.Unlock()
-	return len(s.index.dependants[object])
+	return len(s.index.dependantsOf(object))
+}
+
+func (x *index) dependantsOf(object Ref) map[Ref]int {
+	all := x.dependants[object]
+	for former := range x.predecessors[object] {
+		if len(x.dependants[former]) > 0 {
+			joined := maps.Clone(x.dependants[former])
+			maps.Copy(joined, all)
+			all = joined
+		}
+	}
+	return all
 }

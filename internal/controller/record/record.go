@@ -31,6 +31,7 @@ type Record struct {
 	Adoption
 	Review
 	Dependencies
+	Move
 	Snapshot
 	Redaction
 

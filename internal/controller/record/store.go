@@ -5,14 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"sync/atomic"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/pager"
 
@@ -130,7 +128,5 @@ func (s *Store) list(ctx context.Context, selector string) (entries []*Entry, er
 func (s *Store) CatchUp(ctx context.Context, e *Entry) error {
 	ctx, cancel := context.WithTimeout(ctx, managed.RequestTimeout)
 	defer cancel()
-	return wait.PollUntilContextCancel(ctx, 2*time.Millisecond, true, func(context.Context) (bool, error) {
-		return s.mirror.Reached(e.ResourceVersion), nil
-	})
+	return s.mirror.Await(ctx, e.ResourceVersion)
 }

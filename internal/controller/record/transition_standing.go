@@ -31,7 +31,7 @@ func MarkVanished(r Record, v Vanished) Record {
 func TakeBack(released, fresh Record, given bool) Record {
 	released.require(released.Standing == Released, "TakeBack")
 	r := released
-	r.Retention = Retention{}
+	r.Retention, r.MovedTo = Retention{}, Ref{}
 	r.Format, r.UID, r.Token = fresh.Format, fresh.UID, fresh.Token
 	r.Fitted, r.Selections = given, nil
 	return r

@@ -43,6 +43,8 @@ func (s summary) ready() (c xpv2.Condition, learnt bool) {
 	switch {
 	case s.Deleted:
 		return xpv2.Deleting(), true
+	case problem.Is(s.Err, managed.ReasonMoved):
+		return xpv2.Unavailable(), true
 	case !s.known() && (saidBefore || hasResource || problem.Is(s.Err, xpv2.ReasonReconcilePaused)):
 		return c, false
 	case !s.visible() && creates:

@@ -10,6 +10,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/observe"
+	"github.com/graft-k8s/graft/internal/controller/problem"
 )
 
 // summary is what a status is made from.
@@ -23,7 +24,7 @@ type summary struct {
 func Status(o *observe.Observation, outcome decide.Outcome, before managed.Status) (managed.Status, error) {
 	s, status := summary{o, outcome, &before}, before
 	status.ObservedGeneration = o.Generation
-	if s.known() {
+	if s.known() || problem.Is(s.Err, managed.ReasonMoved) {
 		err := s.showResource(&status)
 		s.Err = cmp.Or(s.Err, err)
 	}
