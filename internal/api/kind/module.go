@@ -144,3 +144,11 @@ func (m *moduleBuilder) checkName(noun, name string, declared []*tfschema.Attrib
 	}
 	m.faults.Add(d)
 }
+
+// SpecSchema describes a decoded spec. That is the kind's Schema, except for a module, where it is the exposed variables.
+func (k *Kind) SpecSchema() *tfschema.Schema {
+	if k.Module == nil {
+		return k.Schema
+	}
+	return &tfschema.Schema{Block: k.Module.exposed}
+}

@@ -27,3 +27,16 @@ type Resource struct {
 	// Pending is the action that is held back or has yet to come.
 	Pending string `json:"pending,omitempty"`
 }
+
+// AnnotationResolveName holds, beside the answer Adopt on a module's object, the external name of the resource.
+const AnnotationResolveName = "graft.dev/resolve-external-name"
+
+// What only the plan of a module's object does to an instance.
+const (
+	// PlanForget leaves the resource as it is, and stops managing it.
+	PlanForget PlanAction = "Forget"
+	// PlanMove gives the instance another address.
+	PlanMove PlanAction = "Move"
+	// PlanDeferred stands for the instances of a block that are not known yet.
+	PlanDeferred PlanAction = "Deferred"
+)

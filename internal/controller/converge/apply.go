@@ -85,6 +85,11 @@ var errWouldApply = &decide.Stop{}
 
 // perform is the only way to an apply, so that none gets past approval.
 func (r *run) perform(action decide.Action) error {
+	if r.Gate != nil {
+		if err := r.Gate(action); err != nil {
+			return err
+		}
+	}
 	buildsOn := r.BuildsOn(action)
 	checkReferents := func() error { return r.CheckLeaving(r.observer.FindLeaving(r.Observation, buildsOn)) }
 	if err := checkReferents(); err != nil {

@@ -24,6 +24,8 @@ type run struct {
 	observer *observe.Observer
 	// write is nil in a preview, which ends at the first apply and takes all other writes as made.
 	write *apply.Run
+	// parts is nil for an instance that has a resource of its own.
+	parts Parts
 
 	// These are what one stage leaves for a later one.
 	trust    trust.Level
@@ -40,7 +42,10 @@ type run struct {
 // Reconcile makes at most one change to the instance's resource, and leaves the observation as things then stand.
 // It returns problem.ErrDone in the outcome once a deleted instance has been let go.
 func Reconcile(ctx context.Context, s decide.Situation, write *apply.Run) decide.Outcome {
-	r := &run{Situation: s, ctx: ctx, observer: write.Observer, write: write}
+	return ReconcileParts(ctx, s, write, nil)
+}
+
+func (r *run) conclude() decide.Outcome {
 	err := problem.Contain(r.reconcile)
 	if _, panicked := errors.AsType[*problem.Bug](err); panicked {
 		// A step may have been left half done.
@@ -56,6 +61,9 @@ func (r *run) reconcile() error {
 	}
 	if r.Deleted {
 		return r.delete()
+	}
+	if r.parts != nil {
+		return r.convergeParts()
 	}
 	return inOrder(r.identify, r.converge)
 }

@@ -48,6 +48,9 @@ func (r *run) awaitDependants(configuresOthers bool) error {
 
 // destroyAll destroys whatever is the instance's, and lets it go.
 func (r *run) destroyAll() error {
+	if r.parts != nil {
+		return inOrder(r.parts.Destroy, r.letGo)
+	}
 	if err := r.observer.ConnectWithoutInputs(r.ctx, r.Observation); err != nil {
 		return err
 	}
@@ -123,6 +126,11 @@ func (r *run) afterRefusal(refusal, err error) error {
 func (r *run) leave() error {
 	if !r.KeepsRecord() {
 		return r.letGo()
+	}
+	if r.parts != nil {
+		if err := r.parts.Release(); err != nil {
+			return err
+		}
 	}
 	return cmp.Or(r.write.Release(r.ctx), problem.ErrDone)
 }

@@ -94,7 +94,7 @@ func (s *Situation) CheckSpec() error {
 
 // CheckSpecToApply refuses to apply a spec that the provider refuses.
 func (s *Situation) CheckSpecToApply() error {
-	if s.Invalid != nil && (s.Plan.Differs() || requestStands(s)) {
+	if s.Invalid != nil && (s.Plan.Differs() || requestStands(s) || s.Triggered) {
 		return &Stop{Problem: s.Invalid}
 	}
 	return nil
@@ -112,7 +112,7 @@ func (s *Situation) Change(now time.Time) (Action, error) {
 		return None, stop(wouldOverwrite(p, advice))
 	case p.Action == lifecycle.Create:
 		return Create, nil
-	case s.Record.Replace && s.Record.Owner:
+	case (s.Record.Replace || s.Triggered) && s.Record.Owner:
 		return Replace, checkReplacement(s)
 	case p.Action == lifecycle.None || !s.MayUpdate():
 		return None, nil

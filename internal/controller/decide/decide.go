@@ -16,6 +16,9 @@ import (
 type Situation struct {
 	*observe.Observation
 	Settings
+	// Gate, if set, is asked before each apply, and holds it back with an error. It is for an instance whose changes are
+	// reviewed and put in order together with those of others.
+	Gate func(Action) error
 }
 
 // Settings are the same for all instances of a controller.

@@ -122,6 +122,9 @@ func (s *Situation) Leaves() (what string, unmanaged bool) {
 	switch {
 	case !s.Manages() || !s.Finalizer || s.Released() || r.Phase == record.Finished || s.Reading == observe.Missed:
 		return "", false
+	case r.Module != nil:
+		// Each of its instances tells for itself.
+		return "", false
 	case r.Phase == record.Creating, otherControllerCreating(s):
 		return "A create began for the object, and its outcome is unknown. Whatever it made stays, with no record", true
 	case recordLost(s), foreignRecord(s) && s.Stored.Err != nil:

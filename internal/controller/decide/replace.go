@@ -47,7 +47,7 @@ func replacementProblem(s *Situation) *problem.Problem {
 			Cause(fields))
 	case s.PreventDestroy:
 		return destroyPrevented("The resource must be replaced " + Cause(fields))
-	case s.Record.Replace:
+	case s.Record.Replace || s.Triggered:
 		return nil
 	case slices.ContainsFunc(s.Plan.Forcing, pinned):
 		return problem.New(managed.ReasonReplacementRequired,

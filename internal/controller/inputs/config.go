@@ -57,6 +57,10 @@ func (c *Config) Deleting() bool { return c.Object != nil && c.Object.DeletionTi
 
 // ConfigOf returns the configuration that an object names.
 func (r *Resolver) ConfigOf(k *kind.Kind, obj *managed.Object) (record.Ref, error) {
+	if k.Module != nil {
+		// Each of its resources has its own.
+		return record.Ref{}, nil
+	}
 	named := obj.Spec.ProviderConfigRef
 	want := "ProviderConfig"
 	if k.Namespaced {

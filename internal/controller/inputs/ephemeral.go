@@ -162,7 +162,7 @@ func (o *Opened) value(ctx context.Context, f *resolved, obj *managed.Object) (c
 		lease.Release()
 		return cty.NilVal, err
 	}
-	o.hold(f.Ref, lease, resource)
+	o.Hold(f.Ref, lease, resource)
 	o.learn(k, arguments, resource.Value)
 	o.values[f.Ref] = resource.Value
 	return resource.Value, nil

@@ -44,6 +44,27 @@ func (r *evaluator) function(call expression.ProviderCall) (function.Function, e
 	if err != nil {
 		return function.Function{}, err
 	}
+	return define(f, func(args []cty.Value) (cty.Value, error) {
+		if r.static || r.failure != nil {
+			return cty.UnknownVal(f.Returns), nil
+		}
+		return provider.answer(r.ctx, r.namespace, call, f, args, func(err error) { r.failure = err })
+	}), nil
+}
+
+// Function returns one of the provider's functions, for a module's object in a namespace. A call that gets no answer has
+// an unknown result, and its error goes to failed.
+func (r *Resolver) Function(ctx context.Context, namespace, name string, failed func(error)) (function.Function, error) {
+	f, err := r.Pool.Schema().Function(name)
+	if err != nil {
+		return function.Function{}, err
+	}
+	call := expression.ProviderCall{Provider: r.API.Name, Function: name}
+	return define(f, func(args []cty.Value) (cty.Value, error) { return r.answer(ctx, namespace, call, f, args, failed) }), nil
+}
+
+// define gives impl only arguments that are known.
+func define(f *tfschema.Function, impl func([]cty.Value) (cty.Value, error)) function.Function {
 	spec := &function.Spec{Type: function.StaticReturnType(f.Returns)}
 	for _, p := range f.Parameters {
 		spec.Params = append(spec.Params, parameter(p))
@@ -52,18 +73,25 @@ func (r *evaluator) function(call expression.ProviderCall) (function.Function, e
 		spec.VarParam = new(parameter(*f.Variadic))
 	}
 	spec.Impl = func(args []cty.Value, _ cty.Type) (cty.Value, error) {
-		if r.static || r.failure != nil || !cty.TupleVal(args).IsWhollyKnown() {
+		if !cty.TupleVal(args).IsWhollyKnown() {
 			return cty.UnknownVal(f.Returns), nil
 		}
-		result, err := provider.call(r.ctx, r.namespace, call.Function, f, args)
-		if _, refused := errors.AsType[plugin.Diagnostics](err); err != nil && !refused {
-			// This is no answer, so try() must not take it for one.
-			r.failure = fmt.Errorf("calling provider::%s::%s: %w", call.Provider, call.Function, err)
-			return cty.UnknownVal(f.Returns), nil
-		}
-		return result, err
+		return impl(args)
 	}
-	return function.New(spec), nil
+	return function.New(spec)
+}
+
+func (r *Resolver) answer(
+	ctx context.Context, namespace string, call expression.ProviderCall, f *tfschema.Function, args []cty.Value,
+	failed func(error),
+) (cty.Value, error) {
+	result, err := r.call(ctx, namespace, call.Function, f, args)
+	if _, refused := errors.AsType[plugin.Diagnostics](err); err != nil && !refused {
+		// This is no answer, so try() must not take it for one.
+		failed(fmt.Errorf("calling provider::%s::%s: %w", call.Provider, call.Function, err))
+		return cty.UnknownVal(f.Returns), nil
+	}
+	return result, err
 }
 
 func parameter(p tfschema.Parameter) function.Parameter {

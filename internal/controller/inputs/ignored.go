@@ -49,7 +49,7 @@ func (r *specReader) initialPaths(spec codec.Spec, config cty.Value) ctypath.Set
 	if err != nil {
 		return nil // only another create needs initProvider to be valid
 	}
-	return lifecycle.InitialPaths(r.Kind.Schema, config, withInit)
+	return lifecycle.InitialPaths(r.Kind.SpecSchema(), config, withInit)
 }
 
 // withoutInitReads gives unknown values for the Secrets and references of initProvider.

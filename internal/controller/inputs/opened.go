@@ -42,8 +42,8 @@ func (o *Opened) finish(config cty.Value, err error) (*Opened, error) {
 	return o, nil
 }
 
-// hold renews a resource whenever its provider asks for that, until Close.
-func (o *Opened) hold(ref record.Ref, lease *plugin.Lease, resource *plugin.Ephemeral) {
+// Hold renews a resource whenever its provider asks for that, until Close.
+func (o *Opened) Hold(ref record.Ref, lease *plugin.Lease, resource *plugin.Ephemeral) {
 	stop := make(chan struct{})
 	var renewing sync.WaitGroup
 	var renewErr error

@@ -9,12 +9,14 @@ import (
 	"encoding/json"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/zclconf/go-cty/cty"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
@@ -45,6 +47,8 @@ type Instance struct {
 	managed.Policies
 	// PreventDestroy forbids destroying the resource, also for a replacement.
 	PreventDestroy bool
+	// Triggered has the resource replaced whatever its plan says, as replace_triggered_by does.
+	Triggered bool
 	// IgnoreChanges names what of the configuration counts only for a create.
 	IgnoreChanges lifecycle.IgnoreChanges
 
@@ -141,3 +145,19 @@ func (i *Instance) Manages() bool { return i.Kind.Mode == tfschema.Managed }
 
 // ResolveCommand is the command line that answers the instance's stop, in backquotes.
 func (i *Instance) ResolveCommand(flags string) string { return i.Source.Command("resolve", flags) }
+
+// FieldRoot is what stands before FieldPath in a message. It is empty in a module, where no spec has the field.
+func (i *Instance) FieldRoot() string {
+	if i.Object.IsInstance() {
+		return ""
+	}
+	return "spec.forProvider"
+}
+
+// FieldPath spells a path into the resource as the instance's source does.
+func (i *Instance) FieldPath(p cty.Path) string {
+	if i.Object.IsInstance() {
+		return ctypath.String(p)
+	}
+	return i.Kind.Reconcile.FieldPath(p)
+}

@@ -68,6 +68,7 @@ func (s *Source) registration(token string) managed.Edit {
 // RemoveAnswer implements instance.Writer.
 func (s *Source) RemoveAnswer(ctx context.Context, ended instance.Signs) error {
 	removed := map[string]string{managed.AnnotationResolve: "", managed.AnnotationResolveFor: ""}
+	removed[managed.AnnotationResolveAddress], removed[managed.AnnotationResolveName] = "", ""
 	if ended.Created {
 		removed[managed.AnnotationCreated] = ""
 		removed[meta.AnnotationKeyExternalCreatePending], removed[meta.AnnotationKeyExternalCreateSucceeded] = "", ""

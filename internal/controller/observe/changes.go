@@ -36,7 +36,7 @@ func Changes(o *Observation, plan *lifecycle.Plan) []managed.Change {
 			c.Before = cty.NilVal
 		}
 		changes[i] = managed.Change{
-			Field: o.Kind.Reconcile.FieldPath(showable(o, c.Path)),
+			Field: o.FieldPath(showable(o, c.Path)),
 			From:  render(c.Before, secret), To: render(c.After, secret),
 			ForcesReplacement: c.ForcesReplace,
 		}

@@ -55,6 +55,8 @@ type Observation struct {
 	Successor *Plan
 	// Deposed is the old resource of a replacement, once that has been read.
 	Deposed Deposed
+	// Parts is set for a module's object, once its instances have been looked at.
+	Parts *Parts
 }
 
 // Recorded says whether Record began as a stored one that is live, and has been more than a proposal.
@@ -94,7 +96,7 @@ func (o *Observation) Explain(err error) string {
 	if p := problem.In(err); p != nil {
 		return problem.Shorten(p.Message, problem.MaxMessage)
 	}
-	text := problem.InFieldNames(err, "spec.forProvider", o.Kind.Reconcile.FieldPath)
+	text := problem.InFieldNames(err, o.FieldRoot(), o.FieldPath)
 	return problem.Shorten(o.Screen.Text(text), problem.MaxMessage)
 }
 

@@ -46,7 +46,7 @@ func InFieldNames(err error, root string, fieldPath func(cty.Path) string) strin
 // DiagnosticText renders one diagnostic at its field under root.
 func DiagnosticText(d plugin.Diagnostic, root string, fieldPath func(cty.Path) string) string {
 	if len(d.Path) > 0 {
-		return root + "." + fieldPath(d.Path) + ": " + d.Message()
+		return strings.TrimPrefix(root+"."+fieldPath(d.Path), ".") + ": " + d.Message()
 	}
 	return d.Message()
 }

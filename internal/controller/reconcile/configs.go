@@ -17,6 +17,7 @@ import (
 )
 
 // configControllers look after a provider's configurations, beside the reconciles of its objects.
+// A module has none, and its controller has the zero value.
 type configControllers struct {
 	protector *protect.Protector
 	status    *configstatus.Reconciler
@@ -41,6 +42,9 @@ func newConfigControllers(w *observe.Observer, log logr.Logger) configController
 
 // start needs the records to be in, and must come before the first reconcile.
 func (c configControllers) start(ctx context.Context) {
+	if c.status == nil {
+		return
+	}
 	if c.migration != nil {
 		if err := c.migration.Begin(ctx); err != nil {
 			c.log.Error(err, "objects whose configuration has no spec.namespaces wait until this succeeds")
@@ -59,7 +63,16 @@ func (c configControllers) configChanged(k *kind.ConfigKind, ref record.Ref, aft
 	}
 }
 
+func (c configControllers) inputChanged(input tracked.Input) {
+	if c.status != nil {
+		c.status.InputChanged(input)
+	}
+}
+
 func (c configControllers) recordChanged(old, now *record.Record) {
+	if c.status == nil {
+		return
+	}
 	c.status.InputChanged(tracked.Object(cmp.Or(now.Object, old.Object)))
 	if old.Active() == now.Active() && old.Config == now.Config {
 		return

@@ -14,6 +14,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/metrics"
+	"github.com/graft-k8s/graft/internal/controller/modules"
 	"github.com/graft-k8s/graft/internal/controller/object"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -35,6 +36,8 @@ type Controller struct {
 	triggers  triggers
 	watches   watches
 	running   sync.WaitGroup
+	// modules is nil unless the API is a module's.
+	modules *modules.Runner
 
 	departures departures
 }
@@ -54,11 +57,16 @@ func New(shared *cluster.Cluster, o Options) *Controller {
 		},
 		observer: o.observer(shared),
 		objects:  o.objects(shared),
+		modules:  o.runner(shared),
 	}
 	c.scheduler.Gate = o.Gate
-	configs := newConfigControllers(c.observer, o.Log)
+	configs, holdConfig := configControllers{}, holdNothing
+	if c.modules == nil {
+		configs = newConfigControllers(c.observer, o.Log)
+		holdConfig = configs.protector.Hold
+	}
 	c.applier = &apply.Applier{
-		Observer: c.observer, Records: shared.Records, HoldConfig: configs.protector.Hold, Log: o.Log, Provider: o.API.Name,
+		Observer: c.observer, Records: shared.Records, HoldConfig: holdConfig, Log: o.Log, Provider: o.API.Name,
 	}
 	c.triggers = triggers{
 		cluster: shared, scheduler: c.scheduler, configs: configs,
@@ -72,7 +80,9 @@ func New(shared *cluster.Cluster, o Options) *Controller {
 func (c *Controller) Start(ctx context.Context) error {
 	c.running.Add(1)
 	defer c.running.Done()
-	c.applier.Accepting = ctx
+	for _, applier := range c.appliers() {
+		applier.Accepting = ctx
+	}
 
 	// Work outlives ctx: cancelling an apply, or the write after it, can lose a resource.
 	work, abandon := context.WithCancel(context.WithoutCancel(ctx))
@@ -131,7 +141,9 @@ func (c *Controller) drain(work context.Context, abandon func()) {
 	c.Log.Info("stopping: letting applies finish", "grace", c.ShutdownGrace)
 	stop := time.AfterFunc(c.ShutdownGrace-min(stopMargin, c.ShutdownGrace/2), func() {
 		c.Log.Info("stopping: telling the provider to stop the applies that are still running")
-		c.applier.Stopped.Store(true)
+		for _, applier := range c.appliers() {
+			applier.Stopped.Store(true)
+		}
 		c.Pool.Stop(work)
 	})
 	defer stop.Stop()

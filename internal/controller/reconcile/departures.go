@@ -13,7 +13,6 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/api/mirror"
-	"github.com/graft-k8s/graft/internal/controller/converge"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/instance"
@@ -142,8 +141,7 @@ func (c *Controller) deleteVanished(ctx context.Context, w *watch, ref record.Re
 func (c *Controller) runDeletion(ctx context.Context, source *object.Source, m *vanishedMemory, t *turn) error {
 	o, err := c.observer.Load(ctx, source.Instance(), m.instance, t)
 	if err == nil {
-		situation := decide.Situation{Observation: o, Settings: c.settings}
-		err = converge.Reconcile(ctx, situation, c.applier.NewRun(o, source, t.TakePermit)).Err
+		err = c.converge(ctx, source, c.applier.NewRun(o, source, t.TakePermit), t).Err
 	}
 	m.instance, m.version = o.Memory, o.Stored.Version()
 	switch {

@@ -16,6 +16,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/schedule"
 	"github.com/graft-k8s/graft/internal/controller/shard"
 	"github.com/graft-k8s/graft/internal/controller/trust"
+	"github.com/graft-k8s/graft/internal/terraform/builtin"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
@@ -27,6 +28,8 @@ const (
 
 	DefaultWorkers    = 32
 	DefaultMaxApplies = 256
+	// DefaultParallelism is Terraform's.
+	DefaultParallelism = 10
 )
 
 // Options configure a Controller or a Previewer. The first four are required.
@@ -35,6 +38,9 @@ type Options struct {
 	Pool     plugin.Leaser
 	Provider record.Provider
 	Resolver *inputs.Resolver
+	// Providers are for a module's API, which has no Pool and no Provider. They are by their sources, and each needs only
+	// those four fields.
+	Providers map[string]Options
 
 	Shard shard.Shard
 	Log   logr.Logger
@@ -53,6 +59,8 @@ type Options struct {
 	Workers int
 	// MaxApplies bounds the creates, updates and destroys in flight.
 	MaxApplies int
+	// Parallelism bounds the resources of one module's object that are worked on at once.
+	Parallelism int
 }
 
 func (o Options) withDefaults() Options {
@@ -61,6 +69,10 @@ func (o Options) withDefaults() Options {
 	o.ShutdownGrace = cmp.Or(o.ShutdownGrace, DefaultShutdownGrace)
 	o.Workers = cmp.Or(o.Workers, DefaultWorkers)
 	o.MaxApplies = cmp.Or(o.MaxApplies, DefaultMaxApplies)
+	o.Parallelism = cmp.Or(o.Parallelism, DefaultParallelism)
+	if o.API.Module() != nil {
+		o.Pool = builtin.Pool{}
+	}
 	return o
 }
 

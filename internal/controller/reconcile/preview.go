@@ -16,6 +16,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/converge"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
+	"github.com/graft-k8s/graft/internal/controller/modules"
 	"github.com/graft-k8s/graft/internal/controller/object"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
@@ -30,6 +31,7 @@ type Previewer struct {
 	objects  *object.Shared
 	observer *observe.Observer
 	settings decide.Settings
+	modules  *modules.Runner
 }
 
 // NewPreviewer returns a previewer. It sends no request.
@@ -38,7 +40,7 @@ func NewPreviewer(shared *cluster.Cluster, o Options) *Previewer {
 	settings := o.settings(shared)
 	// A preview shows what follows if reads go on missing a resource, and does not wait for that.
 	settings.CreationGrace = -time.Hour
-	return &Previewer{o.objects(shared), o.observer(shared), settings}
+	return &Previewer{o.objects(shared), o.observer(shared), settings, o.runner(shared)}
 }
 
 // Preview is what applying an object would lead to. Only Result and Connection hold secrets.
@@ -70,6 +72,9 @@ func (p *Previewer) Preview(ctx context.Context, k *kind.Kind, obj *managed.Obje
 	if err != nil {
 		return nil, err
 	}
+	if p.modules != nil {
+		return p.previewModule(ctx, k, asApplied(obj, stored))
+	}
 	err = p.dryRun(ctx, k, asApplied(obj, stored), func(_ *object.Source, o *observe.Observation, run converge.Preview) error {
 		preview, err = newPreview(o, run)
 		return err
@@ -82,6 +87,9 @@ func (p *Previewer) Preview(ctx context.Context, k *kind.Kind, obj *managed.Obje
 func (p *Previewer) PreviewOver(
 	ctx context.Context, k *kind.Kind, obj, stored *managed.Object,
 ) (preview *Preview, err error) {
+	if p.modules != nil {
+		return p.previewModule(ctx, k, asApplied(obj, stored))
+	}
 	err = p.dryRun(ctx, k, asApplied(obj, stored), func(s *object.Source, o *observe.Observation, run converge.Preview) error {
 		if preview, err = newPreview(o, run); run.ConnectFailed {
 			if pending := p.pendingConfig(ctx, o); pending != nil {

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
-	"github.com/graft-k8s/graft/internal/controller/converge"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/object"
@@ -28,7 +27,7 @@ func (c *Controller) reconcile(ctx context.Context, source *object.Source, t *tu
 
 	outcome := decide.Outcome{Err: err}
 	if err == nil {
-		outcome = converge.Reconcile(ctx, decide.Situation{Observation: o, Settings: c.settings}, write)
+		outcome = c.converge(ctx, source, write, t)
 		source.PassOnWarnings(o)
 	}
 	if problem.Interrupts(outcome.Err) {

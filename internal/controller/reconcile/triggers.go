@@ -41,7 +41,7 @@ func (t triggers) listen(ctx context.Context) {
 	})
 	t.cluster.SecretChanges.Add(ctx, func(key types.NamespacedName) {
 		t.scheduler.InputChanged(tracked.Object(inputs.SecretRef(key)))
-		t.configs.status.InputChanged(tracked.Object(inputs.SecretRef(key)))
+		t.configs.inputChanged(tracked.Object(inputs.SecretRef(key)))
 		t.scheduler.OutputChanged(tracked.ConnectionSecret(key))
 	})
 }
@@ -64,7 +64,8 @@ func (t triggers) configChanged(k *kind.ConfigKind, before, after *managed.Confi
 		go func() { _ = t.trust.Forget(context.Background(), ref) }()
 	}
 	if before == nil || after == nil || before.Generation != after.Generation {
-		t.scheduler.InputChanged(tracked.Object(ref))
+		// The objects of modules have schedulers of their own.
+		t.cluster.ObjectChanges.Notify(ref)
 	}
 }
 
@@ -114,14 +115,14 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 		now = change.After.Record
 		t.queueRecord(change.After)
 	}
-	ref := cmp.Or(now.Object, old.Object)
+	ref, declarer := cmp.Or(now.Object, old.Object), cmp.Or(now.Declarer(), old.Declarer())
 	if old.Standing == record.SetAside || now.Standing == record.SetAside {
 		if old.Returned != now.Returned {
-			t.scheduler.Wake(schedule.ObjectKey(ref))
+			t.scheduler.Wake(schedule.ObjectKey(declarer))
 		}
 		return
 	}
-	t.scheduler.Add(schedule.ObjectKey(ref), schedule.Urgent)
+	t.scheduler.Add(schedule.ObjectKey(declarer), schedule.Urgent)
 	t.moveChanged(&old, &now)
 	if offersOtherValues(&old, &now) {
 		t.scheduler.InputChanged(tracked.Object(ref))
@@ -160,7 +161,7 @@ func (t triggers) claimChanged(old, now *record.Record) {
 		// A later owner may have to give way. One that has been given way to may have had its resource overwritten.
 		later := now.Owner && record.CompareClaims(&other.Record, now) > 0
 		if other.Record.OwnedClaim() != "" && (later || now.Denied) {
-			t.scheduler.Wake(schedule.ObjectKey(other.Record.Object))
+			t.scheduler.Wake(schedule.ObjectKey(other.Record.Declarer()))
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/connection"
+	"github.com/graft-k8s/graft/internal/controller/modules"
 	"github.com/graft-k8s/graft/internal/controller/object"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
@@ -24,6 +25,7 @@ type turn = schedule.Turn[memory]
 type memory struct {
 	instance observe.Memory
 	object   object.Memory
+	module   modules.Memory
 	// seen is what the last reconcile acted on or wrote, so that its own writes cause no further one.
 	seen versions
 	// vanished is nil unless an earlier object of the name is still to be deleted.
@@ -56,6 +58,9 @@ func (c *Controller) nameTurn(ctx context.Context, ref record.Ref, t *turn) sche
 	if w == nil {
 		return schedule.Forget()
 	}
+	if ref.IsInstance() {
+		return c.instanceTurn(ctx, ref)
+	}
 	if err := c.noteDepartures(ctx, w, ref); err != nil {
 		return schedule.Retry(c.Poll, 0)
 	}
@@ -80,7 +85,7 @@ func (c *Controller) objectTurn(ctx context.Context, w *watch, ref record.Ref, t
 		return schedule.Forget()
 	}
 	seen := c.versionsOf(ref, obj)
-	if !t.Due && seen == t.Memory.seen {
+	if !t.Due && seen == t.Memory.seen && t.Memory.module.Current(c.cluster.Records) {
 		return schedule.Skip()
 	}
 	if seen.object != t.Memory.seen.object {

@@ -17,6 +17,10 @@ func (a Address) label() string { return Hash(a.TerraformName, a.Namespace, a.Na
 // At returns the live records at an address, of any provider. There are several only where one provider is served
 // under several domains. Without Run, it does not find records of format 1.
 func (s *Store) At(ctx context.Context, a Address) (entries []*Entry, err error) {
+	if (Ref{Name: a.Name}).IsInstance() {
+		// Of a module, others can read only the outputs.
+		return nil, nil
+	}
 	if !s.mirror.HasSynced() {
 		return s.list(ctx, labelAddress+"="+a.label())
 	}

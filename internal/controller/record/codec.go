@@ -73,6 +73,8 @@ func decode(packed []byte) (Record, error) {
 	case r.Format > Format:
 		return Record{}, fmt.Errorf("it has format %d, and this graft reads up to %d: run the newer graft again",
 			r.Format, Format)
+	case r.Module != nil && r.Module.Format > ModuleFormat:
+		return Record{}, errors.New("a newer graft has listed the module's resources: run that again")
 	case err != nil || r.Format < 1:
 		// The JSON error is left out, as it may quote the state.
 		return Record{}, errors.New("it is damaged: its content is not a record")

@@ -16,6 +16,8 @@ type Subject struct {
 	// Token also stands on the object. Unlike the UID it survives a backup and restore.
 	Token         string `json:"token"`
 	TerraformName string `json:"terraformName"`
+	// InModule is set for a resource instance of a module's object. Object then names the record, and no real object.
+	InModule InModule `json:"inModule,omitzero"`
 }
 
 // Retention says whether a record is in use, and what has become of one that is only being kept.

@@ -78,7 +78,9 @@ func (x *index) count(e *Entry, n int) {
 	case SetAside:
 		x.setAside.add(r.Object, e, n)
 	case Live:
-		x.kinds.add(r.TerraformName, Ref{Group: r.Object.Group, Kind: r.Object.Kind}, n)
+		if !r.Object.IsInstance() {
+			x.kinds.add(r.TerraformName, Ref{Group: r.Object.Group, Kind: r.Object.Kind}, n)
+		}
 		for _, name := range r.FormerNames {
 			x.successors.add(r.Object.Named(name), r.Object, n)
 			x.predecessors.add(r.Object, r.Object.Named(name), n)

@@ -34,6 +34,8 @@ type Record struct {
 	Move
 	Snapshot
 	Redaction
+	// Module is set for a module's object.
+	Module *Module `json:"module,omitempty"`
 
 	// Displaced are states that this record no longer holds. Store.Save gives each a Secret of its own first.
 	Displaced []Record `json:"-"`

@@ -47,9 +47,9 @@ func (s summary) ready() (c xpv2.Condition, learnt bool) {
 		return xpv2.Unavailable(), true
 	case !s.known() && (saidBefore || hasResource || problem.Is(s.Err, xpv2.ReasonReconcilePaused)):
 		return c, false
-	case !s.visible() && creates:
+	case !s.visible() && creates, s.Parts != nil && s.Record.Tainted != "":
 		return xpv2.Creating(), true
-	case !s.visible(), s.Record.Tainted != "", !s.Recorded():
+	case !s.visible(), s.Record.Tainted != "", !s.Recorded(), s.lacksParts():
 		return xpv2.Unavailable(), true
 	}
 	return xpv2.Available(), true

@@ -26,6 +26,10 @@ func (s summary) plan() *managed.Plan {
 	if same {
 		plan.Approved = before.Approved
 	}
+	if s.Parts != nil {
+		plan.Changes, plan.Truncated = s.Parts.Changes, s.Parts.Truncated
+		return plan
+	}
 	review := func(p *observe.Plan) []managed.Change {
 		changes, truncated := observe.ForReview(s.Observation, p)
 		plan.Truncated = plan.Truncated || truncated

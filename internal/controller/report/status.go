@@ -30,6 +30,7 @@ func Status(o *observe.Observation, outcome decide.Outcome, before managed.Statu
 	}
 	status.Plan, status.DependsOn = s.plan(), s.dependencies()
 	status.Pending = s.pending(&status)
+	s.showParts(&status)
 	for _, condition := range []func() (xpv2.Condition, bool){s.ready, s.upToDate} {
 		if c, due := condition(); due {
 			status.SetCondition(c.WithObservedGeneration(o.Generation))

@@ -36,6 +36,8 @@ var dialects = map[string]Dialect{
 	"random": {StateOnly: true},
 	"time":   {StateOnly: true},
 	"tls":    {StateOnly: true},
+	// That is the built-in provider.
+	"terraform": {StateOnly: true},
 
 	"postgresql": {Address: []string{"host", "port"}},
 	"vault": {

@@ -1,0 +1,30 @@
+package converge
+
+import (
+	"context"
+
+	"github.com/graft-k8s/graft/internal/controller/apply"
+	"github.com/graft-k8s/graft/internal/controller/decide"
+)
+
+// Parts are the resources of an instance that has none of its own, as a module's object has not.
+type Parts interface {
+	// Converge takes the place of all stages from identify on.
+	Converge() error
+	// Destroy destroys them all, and Release leaves them all. Each returns nil only once that is done.
+	Destroy() error
+	Release() error
+}
+
+// ReconcileParts is Reconcile for such an instance. It is admitted and let go as any other.
+func ReconcileParts(ctx context.Context, s decide.Situation, write *apply.Run, parts Parts) decide.Outcome {
+	return (&run{Situation: s, ctx: ctx, observer: write.Observer, write: write, parts: parts}).conclude()
+}
+
+func (r *run) convergeParts() error {
+	if err := r.useRecord(); err != nil {
+		return err
+	}
+	r.validity = decide.Confirmed
+	return r.parts.Converge()
+}

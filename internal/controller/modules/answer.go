@@ -1,0 +1,98 @@
+package modules
+
+import (
+	"slices"
+
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/instance"
+)
+
+// answer is a person's answer to the stop of one instance.
+type answer struct {
+	given                 managed.Resolution
+	address, externalName string
+	// reason is the one that the status shows for the instance.
+	reason xpv2.ConditionReason
+}
+
+// routeAnswer takes an answer off the object if it is for an instance: the one that it names, or the only one that it fits.
+func (r *run) routeAnswer() {
+	obj, own := r.source.Object, r.own.Instance
+	a := answer{
+		given: own.Review.Answer, address: obj.Annotations[managed.AnnotationResolveAddress],
+		externalName: obj.Annotations[managed.AnnotationResolveName],
+	}
+	// The object has no resource that a name could stand for.
+	own.ExternalName, own.Identity, own.History.Replaceable, own.History.Observed = "", "", false, nil
+	if a.given == "" {
+		return
+	}
+	fitting := slices.DeleteFunc(slices.Clone(obj.Status.Resources), func(shown managed.Resource) bool {
+		if a.address != "" {
+			return shown.Address != a.address
+		}
+		return !slices.Contains(managed.Resolutions[shown.Reason], a.given)
+	})
+	if len(fitting) == 1 {
+		a.address, a.reason = fitting[0].Address, fitting[0].Reason
+	}
+	switch reason := own.History.Reason; {
+	case a.address != "" && r.own.Record.Module != nil:
+		r.answer, own.Review.Answer = &a, ""
+	case reason != managed.ReasonReplacementRequired && reason != managed.ReasonDependantsRemain:
+		// That is an instance's reason. A stop for the object's own record shows in the record.
+		own.History.Reason = ""
+	}
+}
+
+// giveAnswer hands the answer to the instance that it is for. The caller holds the lock.
+func (r *run) giveAnswer(a *attempt, in *instance.Instance) {
+	if !r.hasAnswerFor(a.entry) {
+		return
+	}
+	in.Review.Answer, in.History.Reason = r.answer.given, r.answer.reason
+	if r.answer.given == managed.Adopt {
+		in.ExternalName = r.answer.externalName
+	}
+	r.answer = nil
+}
+
+func (r *run) hasAnswerFor(e *entry) bool {
+	return r.answer != nil && r.answer.address == r.masked(e.Address)
+}
+
+// requestReplacement carries out the answer Replace for one instance. The plan then has it as any other replacement.
+func (r *run) requestReplacement(inputs string) error {
+	if r.answer == nil || r.answer.given != managed.Replace {
+		return nil
+	}
+	for _, e := range r.list.entries {
+		if !r.hasAnswerFor(e) {
+			continue
+		}
+		stored, err := r.stored(r.ctx, e)
+		if err != nil || stored == nil || !stored.Record.MayChange() {
+			return err
+		}
+		e.Replace, r.answer = replacing(stored.Record.ResourceUID, inputs), nil
+		if err := r.save(); err != nil {
+			return err
+		}
+		r.source.Inform("Resolved", "Carried out the answer replace for "+r.masked(e.Address))
+		return r.source.RemoveAnswer(r.ctx, instance.Signs{})
+	}
+	return nil
+}
+
+// ignoreAnswer removes an answer that no instance has taken.
+func (r *run) ignoreAnswer() error {
+	if r.answer == nil {
+		return nil
+	}
+	r.source.Warn("ResolutionIgnored", "The object has no instance at that address which is stopped in a way that "+
+		string(r.answer.given)+" resolves")
+	r.answer = nil
+	return r.source.RemoveAnswer(r.ctx, instance.Signs{})
+}

@@ -1,0 +1,172 @@
+package modules
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/graft-k8s/graft/config"
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/problem"
+	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/module"
+)
+
+// review lets a plan go ahead, and leaves in its list what a person has consented to; or it holds the whole plan.
+func (r *run) review(p *pass) error {
+	if found := r.obstacle(p); found != nil {
+		return r.hold(p, found)
+	}
+	if p.awaitsApproval() {
+		if err := r.checkApproval(p); err != nil {
+			return err
+		}
+	}
+	consent := record.Consent{Inputs: p.inputs, Steps: map[string]record.Step{}}
+	for _, m := range p.changing() {
+		if p.needsApproval() || m.step.destroys() {
+			consent.Steps[m.Address] = m.step.stored()
+		}
+	}
+	for _, a := range p.Deferred {
+		consent.Deferred = append(consent.Deferred, a.String())
+	}
+	p.list.Consent = consent
+	return nil
+}
+
+func (r *run) hold(p *pass, found *problem.Problem) error {
+	r.held = p
+	return &decide.Stop{Problem: found, Held: found.Message}
+}
+
+// obstacle returns what keeps a plan from destroying what it would.
+func (r *run) obstacle(p *pass) *problem.Problem {
+	var unasked []string
+	for _, m := range p.changing() {
+		if found := r.protection(m, p.list); found != nil {
+			return found
+		}
+		if m.step.destroys() && !p.mayDestroy(m, m.step) {
+			unasked = append(unasked, r.masked(m.Address))
+		}
+	}
+	if len(unasked) == 0 {
+		return nil
+	}
+	if own := &r.own.Record; own.Replace && own.ReplaceFor == managed.PendingDigest(r.own.Generation, p.describe().Changes) {
+		r.requested = true
+		return nil
+	}
+	const most = 5
+	if len(unasked) > most {
+		unasked = append(unasked[:most], fmt.Sprintf("and %d more", len(unasked)-most))
+	}
+	cause, advice := "The change", "Undo it, or set spec.replacementPolicy to Allow, or run"
+	if p.list.Upgrading {
+		cause, advice = "The module's new revision", "To allow that, run"
+	}
+	return problem.New(managed.ReasonReplacementRequired, "%s would destroy %s; status.pendingChanges has all of it. %s %s.",
+		cause, strings.Join(unasked, ", "), advice, r.own.ResolveCommand("--replace"))
+}
+
+// protection returns why a member's step must not be made, whoever consents.
+func (r *run) protection(m *member, l *list) *problem.Problem {
+	switch b := m.block(l); {
+	case !m.step.destroys() && !m.step.is(managed.PlanDestroyOld):
+	case r.own.PreventDestroy:
+		return problem.New(managed.ReasonDestroyPrevented, "%s would be destroyed, but the annotation %s forbids that. "+
+			"Remove it to go on.", r.masked(m.Address), managed.AnnotationPreventDestroy)
+	case b.PreventDestroy:
+		return problem.New(managed.ReasonDestroyPrevented,
+			"%s would be destroyed, but the module forbids that with prevent_destroy.", r.masked(m.Address))
+	case b.Provisioner != "":
+		return problem.In(r.prefixed(r.masked(m.Address)+": ", refuseProvisioner(b.Provisioner, "Destroying")))
+	}
+	return nil
+}
+
+// mayDestroyUnasked says whether the object's policy or graft.yaml lets an instance be replaced or dropped.
+func (r *run) mayDestroyUnasked(a module.Address) bool {
+	return r.own.ReplacementPolicy == managed.ReplaceAllowed ||
+		slices.ContainsFunc(r.Kind.Module.AllowDestroy, func(text string) bool {
+			allowed, err := module.ParseAddress(text)
+			return err == nil && (allowed.Contains(a) || text == allowed.Block() && withinBlock(a, allowed))
+		})
+}
+
+func (p *pass) mayDestroy(m *member, s *step) bool {
+	requested := s.replaces() && m.Replace == replacing(s.resourceUID, p.inputs)
+	return requested || !p.list.Upgrading && p.mayDestroyUnasked(m.address) || p.consents(m, s)
+}
+
+// consents says whether a person has seen the step, as far as it was known.
+func (p *pass) consents(m *member, s *step) bool {
+	consent := p.list.Consent
+	if seen, ok := consent.Steps[m.Address]; ok || consent.Inputs != p.inputs {
+		return consent.Inputs == p.inputs && s.isWithin(seen)
+	}
+	return s.is(managed.PlanCreate) && slices.ContainsFunc(consent.Deferred, func(text string) bool {
+		deferred, err := module.ParseAddress(text)
+		return err == nil && deferred.Contains(m.address)
+	})
+}
+
+func (r *run) isManual() bool {
+	return r.Kind.Settings.ApprovalPolicy == config.ApprovalManual || r.own.ApprovalPolicy == managed.Manual
+}
+
+func (p *pass) needsApproval() bool {
+	return p.isManual() || p.list.Upgrading && p.Kind.Module.Upgrades != config.UpgradesAutomatic
+}
+
+func (p *pass) approves(m *member, s *step) bool {
+	return !p.needsApproval() || s.is(managed.PlanDestroyOld) || p.consents(m, s)
+}
+
+func (p *pass) isUpgrade() bool { return p.list.Upgrading && p.list.Revision != p.run.list.Revision }
+
+func (p *pass) awaitsApproval() bool {
+	return p.needsApproval() && p.isUpgrade() ||
+		slices.ContainsFunc(p.changing(), func(m *member) bool { return !p.approves(m, m.step) })
+}
+
+// checkApproval passes only for exactly the plan that a person has approved, and else proposes it.
+func (r *run) checkApproval(p *pass) error {
+	parts := []string{p.inputs, fmt.Sprint(p.Deferred)}
+	for _, m := range p.changing() {
+		parts = append(parts, m.Address, fmt.Sprint(m.step.stored()))
+	}
+	wanted, what := record.Proposal{Action: managed.PlanUpdate, Fingerprint: record.Hash(parts...)}, "change the resources"
+	switch {
+	case r.own.Deleted:
+		wanted.Action, what = managed.PlanDestroy, "destroy the resources"
+	case r.own.Record.State == nil:
+		wanted.Action, what = managed.PlanCreate, "create the resources"
+	case p.isUpgrade():
+		what = "go on to the module's revision " + p.list.Revision
+	}
+	own := r.own.Observation
+	if r.proposed = true; own.Record.Proposal.Fingerprint != wanted.Fingerprint {
+		own.Record = record.Propose(record.SetModule(own.Record, r.list.stored()), wanted)
+		if err := r.write.Propose(r.ctx); err != nil {
+			return err
+		}
+	} else if own.Review.Approval == own.Record.Proposal.Digest {
+		return nil
+	}
+	return r.hold(p, problem.New(managed.ReasonApprovalRequired, "graft needs approval to %s. Review status.plan, and run %s.",
+		what, r.source.Command("approve", "--digest "+own.Record.Proposal.Digest)))
+}
+
+// endRequest ends a request to replace that no plan has had a use for, so that it cannot strike later.
+func (r *run) endRequest() {
+	if r.own.Record.Replace && !r.requested {
+		r.own.Record = record.EndRequest(r.own.Record)
+		declined := decide.Decline(managed.Replace, "the spec or the pending changes are no longer those that it was given for")
+		r.own.Memory.Declined = cmp.Or(declined.Why, r.own.Memory.Declined)
+		r.source.Warn("ResolutionIgnored", declined.Why)
+	}
+}

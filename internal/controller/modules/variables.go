@@ -1,0 +1,140 @@
+package modules
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
+	"github.com/zclconf/go-cty/cty/msgpack"
+
+	"github.com/graft-k8s/graft/internal/api/kind"
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/inputs"
+	"github.com/graft-k8s/graft/internal/controller/problem"
+	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/expression"
+	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/internal/terraform/module"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
+)
+
+// resolveVariables gives the variables their values, and notes in the record whom they were taken from.
+func (r *run) resolveVariables() (err error) {
+	if annotations := r.source.Object.Annotations; annotations[meta.AnnotationKeyExternalName] != "" ||
+		annotations[managed.AnnotationIdentity] != "" {
+		return problem.New(managed.ReasonInvalidSpec, "A module's object stands for no one resource, so it can have neither "+
+			"the annotation %s nor %s.", meta.AnnotationKeyExternalName, managed.AnnotationIdentity)
+	}
+	// The object's own screen is for its state, which holds outputs.
+	o, schema := r.own.Observation, r.Kind.SpecSchema()
+	forOutputs, forVariables := o.Screen, redact.NewScreen(schema.Block.SensitivePaths, r.list.SecretVariables)
+	o.Config, o.Screen = &inputs.Config{}, forVariables
+	if err = o.ResolveInputs(r.ctx); err == nil {
+		r.spec = r.withEarlierValues()
+		forVariables.Learn(r.spec)
+	}
+	o.Screen, r.list.SecretVariables = forOutputs, forVariables.Hidden
+	o.Screen.Secrets.Merge(&forVariables.Secrets)
+	if err != nil {
+		return err
+	}
+	origin := kind.Origin{Namespace: r.list.Namespace, Name: r.list.Name}
+	if r.variables, err = r.Kind.Variables(r.spec, r.source.Object.Spec.NullVariables, origin); err != nil {
+		return o.Because(managed.ReasonInvalidSpec, err)
+	}
+	r.markSecrets()
+	secrets := &redact.Set{}
+	secrets.Merge(&o.Screen.Secrets)
+	r.secrets.Store(secrets)
+	if r.write == nil {
+		return nil
+	}
+	return r.write.SavePasswords(r.ctx)
+}
+
+// markSecrets marks the variables that hold a secret in a way that the module cannot undo.
+func (r *run) markSecrets() {
+	tree, _ := r.Kind.Module.Current().Load()
+	for name, v := range r.variables {
+		declared := tree.Root.Variables[name]
+		given := slices.ContainsFunc(r.list.SecretVariables, func(path string) bool {
+			return strings.HasPrefix(path+".", name+".")
+		})
+		if v.IsNull() || !given && !v.IsMarked() {
+			continue
+		}
+		plain, _ := v.Unmark()
+		if declared.Sensitive || !given {
+			r.own.Screen.Secrets.AddValue(plain)
+		} else if !r.Kind.SpecSchema().Block.Attribute(name).Sensitive {
+			// The module's author did not count on a sensitive value, which for_each would refuse.
+			v = plain
+		}
+		r.variables[name] = v.Mark(expression.Private)
+	}
+}
+
+// withEarlierValues returns the spec with what initProvider and ignoreChanges keep as it was.
+func (r *run) withEarlierValues() cty.Value {
+	o, schema := r.own.Observation, r.Kind.SpecSchema()
+	if !o.Record.KnowsInitialPaths() {
+		initial := lifecycle.InitialPaths(schema, o.Inputs.Config, o.Inputs.Initial)
+		o.Record = record.SetInherited(o.Record, record.Inherited{InitialPaths: initial})
+		return o.Inputs.Initial
+	}
+	followed := o.Record.InitialPaths.Union(o.Inputs.InitialPaths)
+	if len(followed) == 0 && !o.IgnoreChanges.Any() {
+		return o.Inputs.Config
+	}
+	earlier := schema.Block.Empty().AsValueMap()
+	for name, stored := range r.list.Variables {
+		v, err := ctyjson.Unmarshal(stored, cty.DynamicPseudoType)
+		// A new revision may have dropped the variable, or have given it a type that has no place for the value.
+		if a := schema.Block.Attribute(name); err == nil && a != nil {
+			if v, err = convert.Convert(v, a.Type); err == nil {
+				earlier[name] = v
+			}
+		}
+	}
+	spec, remaining := lifecycle.Follow(schema, o.Inputs.Config, cty.ObjectVal(earlier), followed)
+	o.Record = record.SetInherited(o.Record, record.Inherited{InitialPaths: remaining})
+	return o.IgnoreChanges.Config(schema, spec, cty.ObjectVal(earlier))
+}
+
+// storedVariables returns the spec as the record keeps it.
+func (r *run) storedVariables(tree *module.Tree) map[string]json.RawMessage {
+	stored := map[string]json.RawMessage{}
+	for name, v := range r.spec.AsValueMap() {
+		if declared := tree.Root.Variables[name]; !v.IsNull() && declared != nil && !declared.Ephemeral {
+			stored[name], _ = ctyjson.Marshal(v, cty.DynamicPseudoType) // a spec that is applied is known, and has no marks
+		}
+	}
+	return stored
+}
+
+// inputsDigest is that of all that a person's consent to a plan rests on.
+func (r *run) inputsDigest(revision string, tree *module.Tree) string {
+	parts := []string{revision}
+	for _, name := range slices.Sorted(maps.Keys(r.variables)) {
+		if declared := tree.Root.Variables[name]; declared != nil && !declared.Ephemeral {
+			v, _ := r.variables[name].UnmarkDeep()
+			parts = append(parts, name, encode(v))
+		}
+	}
+	return record.Hash(parts...)
+}
+
+// encode gives a value without marks a text for a digest.
+func encode(v cty.Value) string {
+	if v.IsNull() {
+		return ""
+	}
+	encoded, _ := msgpack.Marshal(v, v.Type()) // any value without marks can be encoded
+	return fmt.Sprintf("%d %s", len(encoded), encoded)
+}

@@ -1,0 +1,106 @@
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/graft-k8s/graft/internal/api/kind"
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/apply"
+	"github.com/graft-k8s/graft/internal/controller/cluster"
+	"github.com/graft-k8s/graft/internal/controller/converge"
+	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/inputs"
+	"github.com/graft-k8s/graft/internal/controller/modules"
+	"github.com/graft-k8s/graft/internal/controller/object"
+	"github.com/graft-k8s/graft/internal/controller/observe"
+	"github.com/graft-k8s/graft/internal/controller/protect"
+	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/schedule"
+	"github.com/graft-k8s/graft/internal/terraform/builtin"
+	"github.com/graft-k8s/graft/internal/terraform/module"
+)
+
+// runner returns nil unless the options are a module's.
+func (o Options) runner(shared *cluster.Cluster) *modules.Runner {
+	k := o.API.Module()
+	if k == nil {
+		return nil
+	}
+	r := &modules.Runner{Kind: k, Parallelism: o.Parallelism, Providers: map[string]*apply.Applier{}}
+	for source, p := range o.Providers {
+		observer := p.observer(shared)
+		observer.Resolver = p.Resolver.ForModule(k.Module.Name())
+		r.Providers[source] = &apply.Applier{
+			Observer: observer, Records: shared.Records, Log: o.Log, Provider: p.API.Name,
+			HoldConfig: protect.New(shared, p.Resolver, o.Log).Hold,
+		}
+	}
+	own := Options{Resolver: modules.BuiltInResolver(), Pool: builtin.Pool{}, Provider: record.Provider{Fingerprint: "graft"}}
+	r.Providers[module.BuiltIn] = &apply.Applier{
+		Observer: own.observer(shared), Records: shared.Records, Log: o.Log, Provider: o.API.Name, HoldConfig: holdNothing,
+	}
+	return r
+}
+
+func holdNothing(context.Context, *inputs.Config, bool) (func(), error) { return func() {}, nil }
+
+// appliers returns the controller's own, and those of a module's providers.
+func (c *Controller) appliers() []*apply.Applier {
+	if c.modules == nil {
+		return []*apply.Applier{c.applier}
+	}
+	return append(slices.Collect(maps.Values(c.modules.Providers)), c.applier)
+}
+
+// converge runs the stages for an object, whose resources may be a module's.
+func (c *Controller) converge(ctx context.Context, source *object.Source, write *apply.Run, t *turn) decide.Outcome {
+	situation := decide.Situation{Observation: write.Observation, Settings: c.settings}
+	if c.modules == nil {
+		return converge.Reconcile(ctx, situation, write)
+	}
+	return c.modules.Reconcile(ctx, source, situation, write, &t.Memory.module, t.TakePermit)
+}
+
+// instanceTurn is for the record of a module's instance. It deletes a finished one that a crash has left unlisted.
+func (c *Controller) instanceTurn(ctx context.Context, ref record.Ref) schedule.Result {
+	e := c.cluster.Records.Cached(ref.RecordName())
+	if e == nil || e.Record.Phase != record.Finished {
+		return schedule.Forget()
+	}
+	own, err := c.cluster.Records.Fetch(ctx, e.Record.Declarer().RecordName())
+	listed := own != nil && (own.Err != nil || own.Record.Module != nil &&
+		slices.ContainsFunc(own.Record.Module.Instances, func(i record.ModuleInstance) bool { return i.Name == ref.Name }))
+	if err == nil && !listed {
+		err = c.cluster.Records.Delete(ctx, e)
+	}
+	if err != nil {
+		return schedule.Retry(c.Poll, 0)
+	}
+	return schedule.Forget()
+}
+
+// previewModule is the preview of a module's object.
+func (p *Previewer) previewModule(ctx context.Context, k *kind.Kind, obj *managed.Object) (preview *Preview, err error) {
+	observe.WithoutScheduler(nil, func(turn observe.Turn) {
+		source := p.objects.Open(k, nil, obj, object.Memory{})
+		var o *observe.Observation
+		if o, err = p.observer.Load(ctx, source.Instance(), observe.Memory{}, turn); err == nil {
+			preview, err = p.previewParts(ctx, source, o)
+		}
+	})
+	return preview, err
+}
+
+func (p *Previewer) previewParts(ctx context.Context, source *object.Source, o *observe.Observation) (*Preview, error) {
+	found, err := p.modules.Preview(ctx, source, decide.Situation{Observation: o, Settings: p.settings})
+	if err != nil {
+		return nil, errors.New(o.Explain(err))
+	}
+	preview := &Preview{Action: found.Action, Changes: found.Changes, Held: found.Held, Note: found.Note}
+	preview.Result = inputs.Referent{State: found.Outputs, Hidden: o.Screen.Hidden, Pending: found.Pending}
+	preview.Connection, err = source.ConnectionData(ctx, o, found.Outputs)
+	return preview, err
+}

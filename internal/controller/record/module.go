@@ -1,0 +1,135 @@
+package record
+
+import (
+	"cmp"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+)
+
+// InModule says which resource instance of which module's object a record is kept for.
+type InModule struct {
+	Object  Ref    `json:"object"`
+	Address string `json:"address"`
+}
+
+// Declarer returns the Kubernetes object that the record is kept for, or whose module has the instance.
+func (s Subject) Declarer() Ref { return cmp.Or(s.InModule.Object, s.Object) }
+
+// IsInstance says whether the reference names an instance of a module's object. No object has a slash in its name.
+func (r Ref) IsInstance() bool { return strings.Contains(r.Name, "/") }
+
+// ModuleFormat numbers the layout of a Module.
+const ModuleFormat = 1
+
+// Module is what the record of a module's object has beside its state, which holds the module's outputs.
+// It is all that a deletion needs.
+type Module struct {
+	Format int `json:"format"`
+	// ID is the UID in the records of the instances. Unlike the object's, it outlasts a restore.
+	ID string `json:"id"`
+	// Namespace, Name and Since are as they were at the first plan.
+	Namespace string    `json:"namespace"`
+	Name      string    `json:"name"`
+	Since     time.Time `json:"since"`
+
+	Revision string `json:"revision"`
+	// Upgrading is set until the resources have first matched the revision.
+	Upgrading bool `json:"upgrading,omitempty"`
+	// Instances are sorted by address. Each is listed before its create.
+	Instances []ModuleInstance `json:"instances,omitempty"`
+	// Blocks are by the addresses of resource blocks, which have no keys.
+	Blocks map[string]Block `json:"blocks,omitempty"`
+
+	// Variables are the spec's when a plan last went ahead, each with its type. SecretVariables have held a secret.
+	Variables       map[string]json.RawMessage `json:"variables,omitempty"`
+	SecretVariables []string                   `json:"secretVariables,omitempty"`
+	Consent         Consent                    `json:"consent,omitzero"`
+}
+
+// ModuleInstance is one resource instance of a module's object.
+type ModuleInstance struct {
+	Address string `json:"address"`
+	// Name stands in the Ref of its record. It stays as it is when the instance or the object is moved.
+	Name string `json:"name"`
+	// Recorded is set while its record must exist.
+	Recorded bool `json:"recorded,omitempty"`
+	// Replace is the digest of a resource and of the inputs, under which that resource is to be replaced.
+	Replace string `json:"replace,omitempty"`
+	// Adopt is the external name that a person has given for it, until a resource has been found under that.
+	Adopt string `json:"adopt,omitempty"`
+}
+
+// Ref names the record of an instance of that object.
+func (i ModuleInstance) Ref(object Ref) Ref {
+	object.Name = i.Name
+	return object
+}
+
+// Block is what the instances of one resource block have in common.
+type Block struct {
+	// Provider is the provider's source, and Config the module's name for its configuration.
+	Provider string `json:"provider"`
+	Config   string `json:"config"`
+	// DependsOn are the nearest blocks whose resources must outlast these.
+	DependsOn      []string `json:"dependsOn,omitempty"`
+	CreateFirst    bool     `json:"createFirst,omitempty"`
+	PreventDestroy bool     `json:"preventDestroy,omitempty"`
+	// Keep has the resources forgotten where they would be destroyed.
+	Keep bool `json:"keep,omitempty"`
+	// Provisioner is the position of one that a destroy would run.
+	Provisioner string `json:"provisioner,omitempty"`
+}
+
+// Consent is what is left of a plan that a person has let go ahead.
+type Consent struct {
+	// Inputs is the digest of the revision and the variables that it holds for.
+	Inputs string `json:"inputs"`
+	// Steps are by address.
+	Steps map[string]Step `json:"steps,omitempty"`
+	// Deferred are the resources and calls whose instances were not known. These may be created.
+	Deferred []string `json:"deferred,omitempty"`
+}
+
+// Step identifies what a plan does to one instance.
+type Step struct {
+	Action      managed.PlanAction `json:"action"`
+	ResourceUID string             `json:"resource,omitempty"`
+	// Open are the attributes that had unknown values. Config and Before are digests of all the others: of how they are
+	// configured, and of what those that change have been.
+	Open   []string `json:"open,omitempty"`
+	Config string   `json:"config,omitempty"`
+	Before string   `json:"before,omitempty"`
+}
+
+// SetModule puts in the list of a module's instances.
+func SetModule(r Record, m Module) Record {
+	r.Module = &m
+	return r
+}
+
+// incomplete keeps others from reading the outputs of a module that has never had them all.
+const incomplete = "the module's resources have not all been created yet"
+
+// SetOutputs puts in the outputs of a module. From the first time on, the record holds a resource.
+func SetOutputs(r Record, outputs *lifecycle.Stored, shape Shape, complete bool, now time.Time) Record {
+	r.require(r.open() && r.Module != nil, "SetOutputs")
+	first := r.State == nil
+	if r.State, r.Shape, r.Fitted = outputs, shape, true; first {
+		r.Existence = Existence{ResourceUID: r.Module.ID, Created: now.UTC(), Tainted: incomplete}
+		r = Claim(r, now)
+	}
+	if complete {
+		r.Tainted = ""
+	}
+	return r
+}
+
+// BeginModuleChange is the intent to carry out the plan of a module's object. It uses up any approval and request.
+func BeginModuleChange(r Record) Record {
+	r.Unapplied = nil
+	return EndRequest(EndProposal(r))
+}
