@@ -42,6 +42,10 @@ func (w *world) settle() {
 
 func (w *world) converged() error {
 	for _, s := range w.subjects {
+		v := w.store.objects[s.recordKey]
+		if v != nil && v.GetDeletionTimestamp() != nil || w.store.objects[s.copyKey()] != nil {
+			return fmt.Errorf("the record of %s is not put back", s)
+		}
 		obj := s.object()
 		if obj == nil {
 			if w.recordOf(s).Phase == "finished" {

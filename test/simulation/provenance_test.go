@@ -112,7 +112,7 @@ func (w *world) noteRecord(wr *write) {
 		case wr.was.names(r) && wr.by == nil:
 			r.lost = true
 		}
-		if wr.key != s.recordKey {
+		if wr.key != s.recordKey || w.store.objects[s.copyKey()] != nil && wr.by != nil && (wr.before == nil || wr.after == nil) {
 			continue
 		}
 		if !wr.is.owns(r) {

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"encoding/json"
 	"io"
@@ -90,9 +91,12 @@ func (r *storedRecord) dependsOn(s *subject) bool {
 	return r.live() && r.holds() && slices.ContainsFunc(r.DependsOn, named)
 }
 
+// copyKey is where a record is while graft puts it back.
+func (s *subject) copyKey() key { return key{secrets, home, s.recordKey.name + "-copy"} }
+
 // recordOf returns the record that has the object's name, or an empty one.
 func (w *world) recordOf(s *subject) *storedRecord {
-	if v := w.store.objects[s.recordKey]; v != nil {
+	if v := cmp.Or(w.store.objects[s.recordKey], w.store.objects[s.copyKey()]); v != nil {
 		return v.record
 	}
 	return &storedRecord{}

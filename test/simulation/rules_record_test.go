@@ -134,7 +134,7 @@ func finalizers(w *world, wr *write) error {
 func configsHeld(w *world) error {
 	for _, s := range w.subjects {
 		r := w.recordOf(s)
-		// While a record is lost, nothing says that its configuration is needed.
+		// A configuration that is being deleted takes no finalizer by which one shard could tell the other of a lost record.
 		wentMeanwhile := s.lostRecord != nil && w.store.objects[configKey(r.Config.Name)] == nil
 		if !r.live() || !r.holds() || wentMeanwhile {
 			continue

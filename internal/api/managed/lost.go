@@ -8,8 +8,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// TypeRecordLost marks an object whose annotations have told of a record that graft does not have. It outlasts them:
-// after a restore, the next apply of the manifest removes the annotations, but not the status.
+// TypeRecordLost marks an object that has had a record, which graft does not have. It outlasts the annotations that
+// told of that: after a restore, the next apply of the manifest removes those, but not the status.
 // The condition is there only while it is true.
 const TypeRecordLost xpv2.ConditionType = "RecordLost"
 

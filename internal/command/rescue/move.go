@@ -102,10 +102,7 @@ func (c *Client) planCopies(ctx context.Context, originals []*corev1.Secret, to 
 	}
 	var clashes []error
 	for _, original := range originals {
-		next := original.DeepCopy()
-		next.ObjectMeta = metav1.ObjectMeta{
-			Namespace: to, Name: next.Name, Labels: next.Labels, Annotations: next.Annotations, Finalizers: next.Finalizers,
-		}
+		next := record.CopyOf(original, to, original.Name)
 		metav1.SetMetaDataAnnotation(&next.ObjectMeta, annotationCopyOf, string(original.UID))
 		switch other := present[next.Name]; {
 		case other == nil:

@@ -77,7 +77,7 @@ func (r *Run) conclude(ctx context.Context, outcome record.Record) error {
 // as a new leader can on a user's word, the outcome is stale; but a resource that it created is kept in a record of
 // its own, which `graft records` lists.
 func (r *Run) afterConflict(ctx context.Context, prior *record.Entry) (*record.Entry, error) {
-	live, err := r.Records.Fetch(ctx, r.RecordName)
+	live, err := r.Records.FetchOrLost(ctx, r.RecordName)
 	if err != nil {
 		return prior, err
 	}

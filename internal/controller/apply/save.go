@@ -50,7 +50,7 @@ func (r *Run) holdConfig(ctx context.Context) error {
 	if r.Config == nil || r.holdsConfig {
 		return nil
 	}
-	release, err := r.HoldConfig(ctx, r.Config, r.Recorded() && r.Stored.Record.Holds())
+	release, err := r.HoldConfig(ctx, r.Config, r.Recorded() && r.Stored.Record.Holds() || r.History.RecordLost)
 	if err == nil {
 		r.Turn.Defer(release)
 		r.holdsConfig = true
@@ -95,7 +95,7 @@ func (r *Run) SaveLearnt(ctx context.Context, outcome decide.Outcome) error {
 
 // saveRead stores what a read has shown, if that is anything new.
 func (r *Run) saveRead(ctx context.Context) error {
-	if r.Recorded() && r.Record.Same(&r.Stored.Record) {
+	if r.Recorded() && r.Record.Same(&r.Stored.Record) && (r.Stored.Restorable() || !r.Record.Owner) {
 		return r.holdConfig(ctx)
 	}
 	message := ""

@@ -85,6 +85,8 @@ type Outcome struct {
 	Validity ReadValidity
 	// CreateRefused says that the provider has refused a create.
 	CreateRefused bool
+	// RecordLost says that the instance has had a record, and waits for it.
+	RecordLost bool
 	// ProviderCrashed says that the reconcile has failed, and that the pool isolates the instance after a crash.
 	ProviderCrashed bool
 }
@@ -92,6 +94,7 @@ type Outcome struct {
 // Conclude turns the error with which a reconcile's stages have ended into its outcome.
 func (s *Situation) Conclude(err error, validity ReadValidity) Outcome {
 	outcome := Outcome{Err: err, Validity: validity, CreateRefused: errors.Is(err, problem.ErrCreateRefused)}
+	outcome.RecordLost = awaitsRecord(s)
 	stopped, decided := errors.AsType[*Stop](err)
 	switch {
 	case decided:

@@ -32,7 +32,7 @@ func foreignRecord(s *Situation) bool {
 	if s.Released() {
 		return !takingBack(s)
 	}
-	return s.Stored != nil && !s.Stored.Record.IsFor(s.Subject) && (s.Stored.Err != nil || s.Stored.Record.Holds())
+	return s.Stored != nil && !s.Stored.Record.IsFor(s.Record.Subject) && (s.Stored.Err != nil || s.Stored.Record.Holds())
 }
 
 // takingBack says whether the working record is a released one that is not saved as the object's yet.
@@ -105,14 +105,24 @@ func recordProblem(s *Situation) *problem.Problem {
 	return nil
 }
 
-// recordLost also asks the status, as `kubectl replace` takes the annotations away. And it asks the token, which
-// begins with the UID that it was made for, as a backup can be from the middle of a create.
+// recordLost also asks the status, as `kubectl replace` takes the annotations away.
 func recordLost(s *Situation) bool {
 	if s.Recorded() || s.Released() || !s.Manages() {
 		return false
 	}
+	return hadRecord(s) || !s.NamesResource() && s.Inherits()
+}
+
+// hadRecord also asks the token, which begins with the UID that it was made for. A backup can be from the middle of a
+// create; and adopting a resource anew would keep its real record, which knows more, from being restored.
+func hadRecord(s *Situation) bool {
 	restored := !strings.HasPrefix(s.Record.Token, string(s.UID))
-	return s.History.CreatedByGraft || !s.NamesResource() && (restored || s.Inherits())
+	return s.History.CreatedByGraft || s.History.RecordLost || restored && (s.Writes() || !s.NamesResource())
+}
+
+// awaitsRecord says whether a record that turns up under the instance's name can only be the one that it has lost.
+func awaitsRecord(s *Situation) bool {
+	return recordLost(s) && hadRecord(s) && (s.Stored == nil || s.Stored.Err != nil)
 }
 
 // otherControllerCreating says whether another controller began a create and never named its result.

@@ -90,6 +90,8 @@ type History struct {
 
 	// CreatedByGraft says that graft has created a resource, or may have.
 	CreatedByGraft bool
+	// RecordLost says that the source has had a record, which was missing at the last reconcile or is missing now.
+	RecordLost bool
 	// CreateSucceeded says that a create has succeeded at some time, and CreateBegun that the last one has not failed.
 	// Upjet leaves the same signs of these as graft.
 	CreateSucceeded, CreateBegun bool

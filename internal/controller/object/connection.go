@@ -53,3 +53,17 @@ func (s *Source) connectionRequest(o *observe.Observation, state cty.Value) conn
 		Resolver: s.shared.Resolver, RecordName: o.RecordName, State: state, SecretAttributes: o.Inputs.SecretAttributes,
 	}
 }
+
+// NoteRestoredConnection takes a connection Secret from a backup for a sign that the object has had a record.
+// The object itself may have come from Git, with no such sign.
+func (s *Source) NoteRestoredConnection(ctx context.Context) error {
+	in := &s.instance
+	name := in.Object.RecordName()
+	if in.Token != "" || in.ExternalName != "" || !in.Manages() || !in.Writes() ||
+		s.shared.Cluster.Records.Version(name) != "" {
+		return nil
+	}
+	restored, err := connection.Restored(ctx, s.shared.Cluster, s.Object, name)
+	in.History.RecordLost = in.History.RecordLost || restored
+	return err
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/api/mirror"
+	"github.com/graft-k8s/graft/internal/controller/connection"
 	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/metrics"
 	"github.com/graft-k8s/graft/internal/controller/problem"
@@ -84,6 +85,9 @@ func (s *Source) RemoveAnswer(ctx context.Context, ended instance.Signs) error {
 func (s *Source) RemoveFinalizer(ctx context.Context) error {
 	if s.vanished {
 		return nil
+	}
+	if err := connection.Leave(ctx, s.shared.Cluster, s.Object, s.instance.Object.RecordName()); err != nil {
+		return err
 	}
 	others := slices.DeleteFunc(slices.Clone(s.Object.Finalizers), func(f string) bool { return f == managed.Finalizer })
 	if _, err := s.edit(ctx, managed.Edit{Finalizers: others}); err != nil {

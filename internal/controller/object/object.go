@@ -66,7 +66,7 @@ func (s *Shared) Open(k *kind.Kind, client *managed.Client[managed.Spec], obj *m
 		History: instance.History{
 			Reason: synced.Reason, Ready: status.Is(xpv2.TypeReady), Current: status.ObservedGeneration == obj.Generation,
 			Crashed: status.Is(managed.TypeProviderCrashed), Replaceable: managed.ReplaceableOnDemand(obj),
-			Observed: status.AtProvider,
+			Observed: status.AtProvider, RecordLost: status.Is(managed.TypeRecordLost),
 		},
 	}
 	in.ConfigRef, in.ConfigErr = s.Resolver.ConfigOf(k, obj)

@@ -49,7 +49,7 @@ func (w *Observer) Load(ctx context.Context, in *instance.Instance, m Memory, tu
 func (w *Observer) begin(o *Observation) {
 	in := o.Instance
 
-	own := o.Stored != nil && !o.Released() && o.Stored.Record.IsFor(in.Subject)
+	own := o.Stored != nil && !o.Released() && (o.Stored.Record.IsFor(in.Subject) || o.restoredForIt())
 	if own && (o.Stored.Record.Phase != record.Finished || o.Deleted) {
 		o.Record = w.withPresentNames(o, record.Bind(o.Stored.Record, in.Subject))
 	} else {
@@ -71,11 +71,17 @@ func (w *Observer) begin(o *Observation) {
 	slices.Sort(o.Returned)
 }
 
+// restoredForIt says whether the stored record has come from a backup, to a source that has no token. Applying a
+// manifest after a restore removes the token, so then the name alone ties the two together.
+func (o *Observation) restoredForIt() bool {
+	return o.Token == "" && o.Stored.Record.Active() && (o.Stored.Restored() || o.History.RecordLost)
+}
+
 func (w *Observer) loadStored(ctx context.Context, o *Observation) (err error) {
 	o.Stored, err = w.Cluster.Records.Get(ctx, o.RecordName)
 	if err == nil && o.Stored == nil && o.Token != "" {
 		// Much follows from a record's absence, so the cache's word is not enough.
-		o.Stored, err = w.Cluster.Records.Fetch(ctx, o.RecordName)
+		o.Stored, err = w.Cluster.Records.FetchOrLost(ctx, o.RecordName)
 	}
 	if o.Stored != nil && o.Stored.Err != nil {
 		o.Turn.Track(tracked.UnreadableRecord(o.RecordName))

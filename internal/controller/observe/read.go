@@ -63,6 +63,9 @@ func (o *Observation) Read(ctx context.Context) (read Read, err error) {
 		read.ByName = true
 	case o.NamesResource():
 		read.State, err = importByName(ctx, o)
+		if err == nil && read.State.Exists() && o.History.RecordLost {
+			read.State.Value, err = withPublishedSecrets(ctx, o, read.State.Value)
+		}
 		read.ByName = true
 	}
 	if errors.Is(err, lifecycle.ErrImportUnsupported) {

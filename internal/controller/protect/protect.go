@@ -14,6 +14,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/retry"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
@@ -34,6 +35,11 @@ const reviewPause = 500 * time.Millisecond
 // The records say who does, so it costs no write per object. Request has it look the finalizers over.
 type Protector struct {
 	*loop.Loop
+	// LostUsers, if set before Run, returns the configurations of the objects of that Shard whose records are lost.
+	// It is not complete until all objects have been listed.
+	LostUsers func() (configs sets.Set[record.Ref], complete bool)
+	Shard     string
+
 	cluster  *cluster.Cluster
 	resolver *inputs.Resolver
 	// secretFinalizer names the API, as several providers may share a Secret.

@@ -21,6 +21,11 @@ import (
 // review removes the finalizers that no resource needs, and puts back those that were taken off.
 func (p *Protector) review(ctx context.Context) error {
 	p.holds.beginReview()
+	lost, complete := p.lostUsers()
+	if !complete {
+		p.Request()
+		return nil
+	}
 	needed := map[tracked.Input]bool{}
 	var errs []error
 	for _, k := range p.resolver.API.Configs {
@@ -29,7 +34,8 @@ func (p *Protector) review(ctx context.Context) error {
 			return fmt.Errorf("%s is not served yet", k.Kind)
 		}
 		for _, obj := range mirror.Sorted(configs.All()) {
-			errs = append(errs, p.reviewConfig(ctx, k, obj, func(input tracked.Input) { needed[input] = true }))
+			needs := func(input tracked.Input) { needed[input] = true }
+			errs = append(errs, p.reviewConfig(ctx, k, obj, lost.Has(inputs.ConfigRef(k, mirror.Key(obj))), needs))
 		}
 	}
 	unheld := func(stub *mirror.Stub) bool { return !slices.Contains(stub.Finalizers, p.secretFinalizer) }
@@ -47,9 +53,22 @@ func (p *Protector) review(ctx context.Context) error {
 }
 
 // reviewConfig tells needs of the configuration's inputs. One that is broken needs those that it names.
-func (p *Protector) reviewConfig(ctx context.Context, k *kind.ConfigKind, obj *managed.Config, needs inputs.Track) error {
+// lost says that it has a user whose record is lost.
+func (p *Protector) reviewConfig(
+	ctx context.Context, k *kind.ConfigKind, obj *managed.Config, lost bool, needs inputs.Track,
+) error {
+	marked, err := p.markLost(ctx, k, obj, lost)
+	if err == nil {
+		obj = marked
+	}
+	return errors.Join(err, p.reviewUse(ctx, k, obj, lost || slices.ContainsFunc(obj.Finalizers, isLostFinalizer), needs))
+}
+
+func (p *Protector) reviewUse(
+	ctx context.Context, k *kind.ConfigKind, obj *managed.Config, lost bool, needs inputs.Track,
+) error {
 	ref := inputs.ConfigRef(k, mirror.Key(obj))
-	if p.cluster.Records.Users(ref) == 0 {
+	if p.cluster.Records.Users(ref) == 0 && !lost {
 		if !meta.FinalizerExists(obj, configFinalizer) {
 			return nil
 		}

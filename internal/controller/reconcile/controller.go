@@ -63,6 +63,7 @@ func New(shared *cluster.Cluster, o Options) *Controller {
 	configs, holdConfig := configControllers{}, holdNothing
 	if c.modules == nil {
 		configs = newConfigControllers(c.observer, o.Log)
+		configs.protector.Shard, configs.protector.LostUsers = o.Shard.Name, c.configsOfLostRecords
 		holdConfig = configs.protector.Hold
 	}
 	c.applier = &apply.Applier{
@@ -123,7 +124,7 @@ func (c *Controller) startWatching(ctx context.Context) bool {
 	c.triggers.listen(ctx)
 	c.watches.start(ctx, c.cluster)
 	needsTurn := func(s record.Summary) bool {
-		return s.Unprotected || s.Standing == record.SetAside || s.Finished || s.Vanished
+		return s.Unprotected || s.NeedsPutBack || s.Standing == record.SetAside || s.Finished || s.Vanished
 	}
 	for _, e := range c.cluster.Records.SelectCached(needsTurn) {
 		c.triggers.queueRecord(e)

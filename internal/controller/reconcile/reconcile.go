@@ -21,11 +21,14 @@ import (
 
 // reconcile brings one object as far as it can go now. It returns the error to retry for.
 func (c *Controller) reconcile(ctx context.Context, source *object.Source, t *turn) error {
+	if err := source.NoteRestoredConnection(ctx); err != nil {
+		return err
+	}
 	o, err := c.observer.Load(ctx, source.Instance(), t.Memory.instance, t)
 	defer func() { t.Memory.instance, t.Memory.seen.record = o.Memory, o.Stored.Version() }()
 	write := c.applier.NewRun(o, source, t.TakePermit)
 
-	outcome := decide.Outcome{Err: err}
+	outcome := decide.Outcome{Err: err, RecordLost: o.History.RecordLost}
 	if err == nil {
 		outcome = c.converge(ctx, source, write, t)
 		source.PassOnWarnings(o)

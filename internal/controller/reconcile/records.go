@@ -14,8 +14,8 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/schedule"
 )
 
-// recordReconciler looks after records apart from their objects: it gives them their finalizer, and reads set-aside
-// states again.
+// recordReconciler looks after records apart from their objects: it gives them their finalizer, puts back those
+// that were deleted, and reads set-aside states again.
 type recordReconciler struct {
 	records  *record.Store
 	observer *observe.Observer
@@ -34,6 +34,8 @@ func (r recordReconciler) takeTurn(ctx context.Context, name string, t *turn) sc
 	switch {
 	case e == nil:
 		return schedule.Forget()
+	case e.NeedsPutBack():
+		return r.putBack(ctx, e, t)
 	case e.Unprotected():
 		if err := r.records.Protect(ctx, e); err != nil {
 			return schedule.Retry(r.poll, 0)
@@ -53,6 +55,25 @@ func (r recordReconciler) takeTurn(ctx context.Context, name string, t *turn) sc
 		return schedule.Retry(r.poll, 0)
 	}
 	return schedule.Poll(decide.NextSetAsideRead(&e.Record, time.Now()))
+}
+
+// putBackAfter leaves time to whoever deletes a record on purpose, and so removes its finalizer next.
+const putBackAfter = 3 * time.Second
+
+func (r recordReconciler) putBack(ctx context.Context, e *record.Entry, t *turn) schedule.Result {
+	if t.Memory.deletedSince.IsZero() {
+		t.Memory.deletedSince = time.Now()
+	}
+	if time.Since(t.Memory.deletedSince) < putBackAfter {
+		return schedule.Poll(time.Second)
+	}
+	if err := r.records.PutBack(ctx, e); err != nil {
+		r.log.Error(err, "a record was deleted and is not put back yet; backups may leave it out", "record", e.Name)
+		return schedule.Retry(r.poll, 0)
+	}
+	r.log.Info("put back a record that was deleted", "record", e.Name, "object", e.Record.Object.String())
+	t.Memory.deletedSince = time.Time{}
+	return schedule.Poll(time.Second)
 }
 
 func (r recordReconciler) readAgain(ctx context.Context, e *record.Entry, t *turn) error {

@@ -76,6 +76,9 @@ func (t triggers) objectChanged(w *watch, before, after *managed.Object) {
 		t.add(w, ref, after, startingPriority(after))
 		return
 	}
+	if markedLost(before) != markedLost(after) && t.configs.protector != nil {
+		t.configs.protector.Request()
+	}
 	if managed.Digest(before) == managed.Digest(after) {
 		return
 	}
@@ -140,7 +143,7 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 
 // queueRecord gives a record of this provider a turn of its own, if it needs one.
 func (t triggers) queueRecord(e *record.Entry) {
-	if e.Provider == t.resolver.API.Name && (e.Unprotected() || e.Record.Standing == record.SetAside) {
+	if e.Provider == t.resolver.API.Name && (e.Unprotected() || e.NeedsPutBack() || e.Record.Standing == record.SetAside) {
 		t.scheduler.Add(schedule.RecordKey(e.Name), schedule.Soon)
 	}
 }

@@ -30,6 +30,8 @@ type memory struct {
 	seen versions
 	// vanished is nil unless an earlier object of the name is still to be deleted.
 	vanished *vanishedMemory
+	// deletedSince is for the turns of a record. It is when that was first seen to need putting back.
+	deletedSince time.Time
 }
 
 // versions identifies an object, its record and its connection Secret as they were at one time.

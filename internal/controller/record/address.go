@@ -25,7 +25,11 @@ func (s *Store) At(ctx context.Context, a Address) (entries []*Entry, err error)
 		return s.list(ctx, labelAddress+"="+a.label())
 	}
 	for _, ref := range s.refsAt(a) {
-		if e := s.Cached(ref.RecordName()); e != nil && e.Err == nil && e.Record.Standing == Live {
+		e, err := s.cachedOrCopied(ref.RecordName())
+		if err != nil {
+			return nil, err
+		}
+		if e != nil && e.Err == nil && e.Record.Standing == Live {
 			entries = append(entries, e)
 		}
 	}

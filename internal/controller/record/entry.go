@@ -67,10 +67,14 @@ func secretOf(name, provider string, prior *Entry, r *Record) (*corev1.Secret, e
 	if r.Standing == Live {
 		labels[labelAddress] = r.Address().label()
 	}
+	annotations := map[string]string{annotationObject: r.Object.String()}
+	if prior != nil {
+		annotations[annotationSecretUID] = string(prior.packed.uid)
+	}
 	return &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{
 			Name: name, ResourceVersion: prior.Version(), Labels: labels, Finalizers: finalizersAfter(prior, r),
-			Annotations: map[string]string{annotationObject: r.Object.String()},
+			Annotations: annotations,
 		},
 		Type: SecretType,
 		Data: map[string][]byte{dataKey: packed},

@@ -8,6 +8,7 @@ import (
 	"weak"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/intern"
@@ -22,6 +23,8 @@ type packed struct {
 	deleted  bool
 	// impostor is set for a Secret of another type.
 	impostor bool
+	origin   origin
+	uid      types.UID
 
 	mu sync.Mutex
 	// entry spares decoding again while anyone holds the result, and until the next collection.
@@ -34,6 +37,7 @@ func packedOf(secret *corev1.Secret) *packed {
 	return &packed{
 		Stub: *mirror.StubOf(secret), provider: intern.String(secret.Labels[LabelProvider]),
 		data: bytes.Clone(secret.Data[dataKey]), deleted: secret.DeletionTimestamp != nil, impostor: secret.Type != SecretType,
+		origin: originOf(secret), uid: secret.UID,
 	}
 }
 

@@ -14,8 +14,8 @@ type Summary struct {
 	Format                    int
 	Standing                  Standing
 	// Holds, Usable and Unprotected are as the methods of those names say.
-	Holds, Usable, Unprotected bool
-	Owner, Finished, Vanished  bool
+	Holds, Usable, Unprotected              bool
+	Owner, Finished, Vanished, NeedsPutBack bool
 }
 
 func (e *Entry) summary() Summary {
@@ -23,7 +23,7 @@ func (e *Entry) summary() Summary {
 	return Summary{
 		Config: r.Config, ConfigHash: r.ConfigHash, TerraformName: r.TerraformName, Format: r.Format, Standing: r.Standing,
 		Holds: r.Holds(), Usable: r.Usable(), Unprotected: e.Unprotected(), Owner: r.Owner, Finished: r.Phase == Finished,
-		Vanished: r.Vanished != nil,
+		Vanished: r.Vanished != nil, NeedsPutBack: e.NeedsPutBack(),
 	}
 }
 

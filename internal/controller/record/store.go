@@ -3,11 +3,9 @@ package record
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/types"
@@ -87,7 +85,7 @@ func (s *Store) Version(name string) string {
 // Get returns the record of that name, or nil.
 func (s *Store) Get(ctx context.Context, name string) (*Entry, error) {
 	if s.mirror.HasSynced() {
-		return s.Cached(name), nil
+		return s.cachedOrCopied(name)
 	}
 	return s.Fetch(ctx, name)
 }
@@ -97,15 +95,12 @@ func (s *Store) Fetch(ctx context.Context, name string) (*Entry, error) {
 	ctx, cancel := context.WithTimeout(ctx, managed.RequestTimeout)
 	defer cancel()
 	held := s.held(name)
-	secret, err := s.secrets.Get(ctx, name, metav1.GetOptions{})
-	if apierrors.IsNotFound(err) {
-		if held != nil {
+	secret, err := s.secret(ctx, name)
+	if secret == nil {
+		if held != nil && err == nil {
 			s.mirror.Remove(held)
 		}
-		return nil, nil
-	}
-	if err != nil {
-		return nil, fmt.Errorf("reading the record: %w", err)
+		return nil, err
 	}
 	e := s.reuse(secret).unpack()
 	s.mirror.Put(e.packed)

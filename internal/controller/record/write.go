@@ -29,18 +29,27 @@ func (s *Store) Save(ctx context.Context, provider, name string, prior *Entry, r
 	if err != nil {
 		return nil, err
 	}
-	if prior == nil {
+	if secret, err = s.write(ctx, secret); err != nil {
+		return nil, err
+	}
+	return s.written(secret, r), nil
+}
+
+// write creates a Secret that has no resource version, and updates any other.
+func (s *Store) write(ctx context.Context, secret *corev1.Secret) (_ *corev1.Secret, err error) {
+	isNew := secret.ResourceVersion == ""
+	if isNew {
 		secret, err = s.secrets.Create(ctx, secret, metav1.CreateOptions{FieldManager: managed.FieldManager})
 	} else {
 		secret, err = s.secrets.Update(ctx, secret, metav1.UpdateOptions{FieldManager: managed.FieldManager})
 	}
 	switch {
-	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err) && prior != nil:
+	case apierrors.IsConflict(err), apierrors.IsAlreadyExists(err), apierrors.IsNotFound(err) && !isNew:
 		return nil, ErrChanged
 	case err != nil:
 		return nil, fmt.Errorf("saving the record in namespace %s: %w", s.namespace, err)
 	}
-	return s.written(secret, r), nil
+	return secret, nil
 }
 
 // saveBeside also writes over the copy from an earlier try. The new version keeps a deletion of that copy,

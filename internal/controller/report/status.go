@@ -38,6 +38,7 @@ func Status(o *observe.Observation, outcome decide.Outcome, before managed.Statu
 	}
 	status.SetCondition(Synced(o, s.Err))
 	status.SetProviderCrashed(s.ProviderCrashed, o.Generation)
+	status.SetRecordLost(s.RecordLost, o.Generation)
 	return status, s.Err
 }
 
