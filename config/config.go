@@ -40,7 +40,7 @@ type Config struct {
 	// Module is the module to serve as a kind, in place of a provider.
 	Module *Module `yaml:"module,omitempty"`
 	// Expose lists the module's variables that objects can set. The default is all that variables gives no value.
-	Expose []string `yaml:"expose,omitempty"`
+	Expose Exposed `yaml:"expose,omitempty"`
 	// Variables holds the settings of the module's variables, by their names in Terraform.
 	Variables map[string]Variable `yaml:"variables,omitempty"`
 	// Outputs holds the settings of the module's outputs, by their names in Terraform.

@@ -42,6 +42,12 @@ const (
 	UpgradesAutomatic Upgrades = "Automatic"
 )
 
+// Exposed lists variables by their names in Terraform. Nil stands for all, and an empty list for none.
+type Exposed []string
+
+// IsZero keeps an empty list in the file that Config.Marshal writes.
+func (e Exposed) IsZero() bool { return e == nil }
+
 // Variable holds the settings of one of a module's variables.
 type Variable struct {
 	// Value is the variable's value for every object, with keys in Terraform's spelling. It may be null.

@@ -38,6 +38,9 @@ func TestModuleFaultsHaveTheirLines(t *testing.T) {
 func TestAnEmptiedExposeListExposesNothing(t *testing.T) {
 	cfg, err := config.Parse("graft.yaml", []byte(queue+"expose:\n# - name\n"))
 	if err != nil || cfg.Expose == nil {
-		t.Errorf("the list stands for all variables: %v", err)
+		t.Fatalf("the list stands for all variables: %v", err)
+	}
+	if text, _ := cfg.Marshal(); !strings.Contains(string(text), "expose: []") {
+		t.Errorf("the list is lost from\n%s", text)
 	}
 }

@@ -18,7 +18,7 @@ func upgradeCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "upgrade",
-		Short: "Move the project to another release of its provider",
+		Short: "Move the project to another release of its provider or module",
 		Long: `Upgrade compares the new provider's schema with the kinds that the project has released.
 Additions go into the present version. A kind that would break gets a new version, and the old one is
 converted. It edits graft.yaml and graft.frozen/, and needs no cluster.
@@ -26,6 +26,8 @@ converted. It edits graft.yaml and graft.frozen/, and needs no cluster.
 Where only you can decide, as with a likely rename, it asks, writes nothing, and exits with 1.`,
 		Example: `  graft upgrade --to 3.1.2 --dry-run
   graft upgrade --to ./terraform-provider-helm --rename _provider:registry=registries
+
+  graft upgrade --config queue/graft.yaml --to 6.0.0 --rename module.queue:delay=delay_seconds
 
   # After changing the provider or a setting in graft.yaml by hand
   graft upgrade`,
@@ -57,7 +59,7 @@ Where only you can decide, as with a likely rename, it asks, writes nothing, and
 	}
 	flags := cmd.Flags()
 	flags.Var(once(&o.ConfigFile), "config", "configuration `file` (default: ./graft.yaml)")
-	flags.StringVar(&o.To, "to", "", "the new provider: a `version` or a binary")
+	flags.StringVar(&o.To, "to", "", "the new provider or module: a `version`, a binary or a source")
 	flags.StringVar(&o.Schema, "schema", "", "read the present provider's schema from this `file`")
 	flags.StringVar(&o.ToSchema, "to-schema", "", "read the new provider's schema from this `file`")
 	flags.StringArrayVar(&renames, "rename", nil, "confirm a rename as `TYPE:OLD=NEW`, or deny one as TYPE:OLD=; repeatable")

@@ -15,12 +15,12 @@ func (p *Plan) Report() string {
 	versioned := slices.DeleteFunc(slices.Clone(p.Changed), func(c *Change) bool { return c.NewVersion == "" })
 	for _, c := range versioned {
 		fmt.Fprintf(&b, "%s: %s would break, so %s is added\n", c.title(), c.Version, c.NewVersion)
-		c.describe(&b)
+		c.describe(&b, p.noun())
 	}
 	for _, c := range p.Changed {
 		if c.NewVersion == "" {
 			fmt.Fprintf(&b, "%s: %s changes in place\n", c.title(), c.Version)
-			c.describe(&b)
+			c.describe(&b, p.noun())
 		}
 	}
 	section(&b, "New types:", p.Added)
@@ -50,7 +50,7 @@ func (c *Change) title() string {
 }
 
 // describe marks an addition with +, a change that is converted with ~, and one that needs a look with !.
-func (c *Change) describe(b *strings.Builder) {
+func (c *Change) describe(b *strings.Builder, noun string) {
 	for _, from := range slices.Sorted(maps.Keys(c.Renamed)) {
 		fmt.Fprintf(b, "  ~ %s is renamed to %s\n", from, c.Renamed[from])
 	}
@@ -67,8 +67,8 @@ func (c *Change) describe(b *strings.Builder) {
 		case (d.New == nil || d.Old == nil) && slices.Contains(moved, d.Path):
 		case d.Unsent:
 			fmt.Fprintf(b,
-				"  ! %s %s; a value that the new version cannot hold is kept, but not sent to the provider\n",
-				d.Path, d.Message)
+				"  ! %s %s; a value that the new version cannot hold is kept, but not sent to the %s\n",
+				d.Path, d.Message, noun)
 		case d.New != nil && d.New.Required && (d.Old == nil || !d.Old.Required):
 			fmt.Fprintf(b, "  ! %s %s\n", d.Path, d.Message)
 		case d.Old == nil:
@@ -84,4 +84,11 @@ func section(b *strings.Builder, title string, lines []string) {
 	if len(lines) > 0 {
 		fmt.Fprintf(b, "%s\n  %s\n\n", title, strings.Join(lines, "\n  "))
 	}
+}
+
+func (p *Plan) noun() string {
+	if p.module != nil {
+		return "module"
+	}
+	return "provider"
 }

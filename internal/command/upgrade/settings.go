@@ -143,7 +143,7 @@ func (p *planner) preserveSensitivity(
 		case was.Sensitive && !now.Sensitive && !settings.Sensitive:
 			settings.Sensitive, settings.Literal = true, was.Literal && now.Input
 			fields[to] = settings
-			p.notef("%s: %s stays sensitive, though the provider no longer says so", s.name, to)
+			p.notef("%s: %s stays sensitive, though the %s no longer says so", s.name, to, p.noun())
 		case was.Literal && now.Input && now.Sensitive && !settings.Literal:
 			settings.Literal = true
 			fields[to] = settings
@@ -152,4 +152,22 @@ func (p *planner) preserveSensitivity(
 		}
 		p.preserveSensitivity(s, renamed, fields, prefix+was.TerraformName+".", was.Type)
 	}
+}
+
+func copyConfig(cfg *config.Config) *config.Config {
+	c := *cfg
+	if cfg.Module != nil {
+		c.Module, c.Expose, c.Variables = new(*cfg.Module), slices.Clone(cfg.Expose), maps.Clone(cfg.Variables)
+		c.Outputs = map[string]config.Output{}
+		maps.Copy(c.Outputs, cfg.Outputs)
+	}
+	c.Resources = map[string]config.Resource{}
+	for name, r := range cfg.Resources {
+		r.Fields, r.References = maps.Clone(r.Fields), maps.Clone(r.References)
+		if r.Cluster != nil {
+			r.Cluster = new(*r.Cluster)
+		}
+		c.Resources[name] = r
+	}
+	return &c
 }

@@ -25,7 +25,8 @@ import (
 // Options say which project goes where.
 type Options struct {
 	ConfigFile string
-	// To is a version or a binary. Without it or ToSchema, the file's own provider is compared with the frozen shapes.
+	// To is a version, a binary, or a module's source. Without it or ToSchema, the file's own provider or module is
+	// compared with the frozen shapes.
 	To string
 	// Schema and ToSchema are files that are read in place of the present and the new binary.
 	Schema, ToSchema string
@@ -39,6 +40,9 @@ func Load(ctx context.Context, o Options) (*Plan, error) {
 	cfg, err := project.LoadConfig(project.Options{ConfigFile: o.ConfigFile})
 	if err != nil {
 		return nil, err
+	}
+	if cfg.Module != nil {
+		return loadModule(ctx, cfg, o)
 	}
 	released, err := releases(ctx, cfg, o)
 	if err != nil {

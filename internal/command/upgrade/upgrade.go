@@ -1,22 +1,19 @@
-// Package upgrade moves a project to another release of its provider without breaking what it has released.
+// Package upgrade moves a project to another release of its provider or module without breaking what it has released.
 package upgrade
 
 import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/graft-k8s/graft/config"
 	"github.com/graft-k8s/graft/internal/api/fieldtree"
-	"github.com/graft-k8s/graft/internal/api/freeze"
 	"github.com/graft-k8s/graft/internal/api/history"
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/command/project"
-	"github.com/graft-k8s/graft/internal/output"
 	"github.com/graft-k8s/graft/internal/terraform/install"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
@@ -37,6 +34,8 @@ type Plan struct {
 
 	// lock replaces the project's, if it is set.
 	lock *install.Lock
+	// module is set for a module's project, and has its new lock.
+	module *install.Module
 }
 
 // Change is what happens to one type, or to history.ConfigRelease.
@@ -65,7 +64,14 @@ func Prepare(cfg *config.Config, released history.Releases, schema *tfschema.Pro
 	if err := answers.check(released); err != nil {
 		return nil, err
 	}
+	p.kinds = func(cfg *config.Config, released history.Releases) (*kind.API, error) {
+		return project.Kinds(cfg, schema, released)
+	}
 	p.dropTypes()
+	return p.prepare()
+}
+
+func (p *planner) prepare() (*Plan, error) {
 	withoutSettings := p.Config.Unversioned()
 	withoutSettings.Resources, withoutSettings.Provider.Docs = nil, ""
 	bare, err := p.currentShapes(withoutSettings)
@@ -79,39 +85,29 @@ func Prepare(cfg *config.Config, released history.Releases, schema *tfschema.Pro
 	if err == nil {
 		err = p.eachReleased(next, p.compare)
 	}
-	p.Added = slices.DeleteFunc(slices.Sorted(maps.Keys(next)), func(name string) bool { return released[name] != nil })
+	p.Added = slices.DeleteFunc(slices.Sorted(maps.Keys(next)), func(name string) bool { return p.released[name] != nil })
 	if err != nil || len(p.Questions) > 0 {
 		return p.Plan, err
 	}
-	p.API, err = project.Kinds(p.Config, schema, p.released)
+	p.API, err = p.kinds(p.Config, p.released)
 	return p.Plan, err
 }
 
 type planner struct {
 	*Plan
 	released history.Releases
-	schema   *tfschema.Provider
-	answers  Answers
-}
-
-func copyConfig(cfg *config.Config) *config.Config {
-	c := *cfg
-	c.Resources = map[string]config.Resource{}
-	for name, r := range cfg.Resources {
-		r.Fields, r.References = maps.Clone(r.Fields), maps.Clone(r.References)
-		if r.Cluster != nil {
-			r.Cluster = new(*r.Cluster)
-		}
-		c.Resources[name] = r
-	}
-	return &c
+	// schema is nil for a module.
+	schema  *tfschema.Provider
+	answers Answers
+	// kinds builds the API of the new provider or module.
+	kinds func(*config.Config, history.Releases) (*kind.API, error)
 }
 
 // currentShapes returns the provider's present fields under a configuration that has one version of each type.
 func (p *planner) currentShapes(cfg *config.Config) (map[string]*history.Release, error) {
-	api, err := project.Kinds(cfg, p.schema, nil)
+	api, err := p.kinds(cfg, nil)
 	if err != nil {
-		return nil, fmt.Errorf("these settings do not fit the new provider:\n%w", err)
+		return nil, fmt.Errorf("these settings do not fit the new %s:\n%w", p.noun(), err)
 	}
 	present := api.Releases()
 	for name, r := range p.Config.Resources {
@@ -276,25 +272,4 @@ func (p *planner) ask(q Question) {
 
 func (p *planner) notef(format string, args ...any) {
 	p.Notes = append(p.Notes, fmt.Sprintf(format, args...))
-}
-
-// Stage adds graft.yaml, the lock and the frozen shapes to a set of files. The plan must have no Questions.
-func (p *Plan) Stage(files *output.Set) error {
-	text, err := os.ReadFile(p.Config.File)
-	if err != nil {
-		return err
-	}
-	text, err = rewrite(text, p.Config)
-	if err != nil {
-		return err
-	}
-	errs := []error{files.Add(p.Config.File, text), freeze.Stage(files, p.Config.FrozenDir(), p.API)}
-	if p.lock != nil {
-		text, err := p.lock.Marshal()
-		errs = append(errs, err, files.Add(install.LockPath(p.Config), text))
-	}
-	for _, name := range p.Dropped {
-		errs = append(errs, files.Remove(freeze.Path(p.Config.FrozenDir(), name)))
-	}
-	return errors.Join(errs...)
 }

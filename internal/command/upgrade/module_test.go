@@ -1,0 +1,94 @@
+package upgrade_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/graft-k8s/graft/internal/command/project"
+	"github.com/graft-k8s/graft/internal/command/scaffold"
+	"github.com/graft-k8s/graft/internal/command/upgrade"
+	"github.com/graft-k8s/graft/internal/output"
+	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
+	"github.com/graft-k8s/graft/internal/testing/testenv/session"
+)
+
+const firstQueue = `
+variable "delay" {
+  type    = number
+  default = 0
+}
+variable "encrypted" { default = false }
+variable "size" { default = 1 }
+output "url" { value = "a" }
+output "key" {
+  value     = "a"
+  sensitive = true
+}
+`
+
+// queueProject locks firstQueue under those settings, and then edits the module.
+func queueProject(t *testing.T, settings string, edits ...string) (configFile string) {
+	dir := t.TempDir()
+	save := func(name, text string) {
+		expect.Equal(t, "saving", os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600), nil)
+	}
+	save("graft.yaml", "# Ours.\nmodule:\n  source: .\n  kind: Queue\n"+settings)
+	save("main.tf", firstQueue)
+	configFile = filepath.Join(dir, "graft.yaml")
+	session.Must(scaffold.Init(t.Context(), scaffold.Options{Options: project.Options{ConfigFile: configFile}}))(t)
+	save("main.tf", strings.NewReplacer(edits...).Replace(firstQueue))
+	return configFile
+}
+
+func planModule(t *testing.T, configFile string, renames ...string) *upgrade.Plan {
+	answers := session.Must(upgrade.ParseAnswers(renames, nil))(t)
+	return session.Must(upgrade.Load(t.Context(), upgrade.Options{ConfigFile: configFile, Answers: answers}))(t)
+}
+
+// carryOut writes a plan, and returns the project as it then opens, with the text of its graft.yaml.
+func carryOut(t *testing.T, p *upgrade.Plan) (*project.Project, string) {
+	files := output.New()
+	expect.Equal(t, "staging", p.Stage(files), nil)
+	session.Must(files.Commit())(t)
+	opened := session.Must(project.Load(t.Context(), project.Options{ConfigFile: p.Config.File}))(t)
+	return opened, string(session.Must(os.ReadFile(p.Config.File))(t))
+}
+
+func TestARenamedVariableGetsANewVersion(t *testing.T) {
+	file := queueProject(t, "", `"delay"`, `"delays"`)
+	expect.Contains(t, planModule(t, file).Report(), "--rename module.queue:delay=delays")
+
+	p := planModule(t, file, "module.queue:delay=delays")
+	expect.Contains(t, p.Report(), "v1alpha1 would break, so v1alpha2 is added")
+	opened, text := carryOut(t, p)
+	expect.Contains(t, text, "# Ours.", "delay: delays")
+	expect.Equal(t, "the round trips", opened.API.CheckRoundTrips(t.Context(), 1, 10), nil)
+
+	// The spec no longer has the old variable, which would silently get its default.
+	m := opened.API.Module().Module
+	_, err := m.TreeOf(m.Revisions[1].ID)
+	expect.Contains(t, err.Error(), "has dropped or changed the variable delay")
+}
+
+func TestACompatibleRevisionKeepsItsVersion(t *testing.T) {
+	p := planModule(t, queueProject(t, "", "default = 1 }", "default = 2 }\nvariable \"fifo\" { default = false }",
+		`"url"`, `"address"`, "sensitive = true", ""))
+	expect.Contains(t, p.Report(), "v1alpha1 changes in place", "+ fifo", "the variable size has another default",
+		"the output url is gone", "the output key stays sensitive")
+	opened, _ := carryOut(t, p)
+	k := opened.API.Module()
+	expect.Equal(t, "whether the key is sensitive", k.Tree().Field("key").Sensitive, true)
+	session.Must(k.Module.TreeOf(k.Module.Revisions[1].ID))(t)
+}
+
+func TestSettingsFollowAModulesVariables(t *testing.T) {
+	file := queueProject(t, "expose: [size]\nvariables:\n  encrypted: {value: true}\n",
+		`"encrypted"`, `"sse"`, `variable "size" { default = 1 }`, "")
+	expect.Contains(t, planModule(t, file).Report(), "sets the variable encrypted", "exposes the variable size")
+
+	opened, text := carryOut(t, planModule(t, file, "module.queue:encrypted=sse", "module.queue:size="))
+	expect.Contains(t, text, "sse:\n    value: true", "expose: []")
+	expect.Equal(t, "the exposed variables", len(opened.API.Module().Reconcile.Tree().Fields), 0)
+}
