@@ -40,6 +40,9 @@ says what happened and which answers fit. The running controller carries the ans
   # Rotate a password that has leaked
   graft resolve random_password/db -n team-a --replace
 
+  # One resource of a module's object
+  graft resolve module.network/main -n team-a --address 'aws_subnet.private[0]' --adopt --external-name subnet-0a1b2c
+
   # The records are lost: adopt by the external names that the objects have
   graft resolve --all --all-namespaces --adopt`,
 		RunE: func(cmd *cobra.Command, targets []string) error {
@@ -83,6 +86,7 @@ says what happened and which answers fit. The running controller carries the ans
 	cmd.MarkFlagsOneRequired(names...)
 	cmd.MarkFlagsMutuallyExclusive(names...)
 	flags.StringVar(&request.ExternalName, "external-name", "", "with --adopt, the resource's import `ID`")
+	flags.StringVar(&request.Address, "address", "", "for a module's object, the `address` of the instance to answer for")
 	flags.BoolVar(&all, "all", false, "answer every object that the answer fits")
 	flags.BoolVar(&request.DryRun, "dry-run", false, "only list the objects")
 	flags.BoolVarP(&yes, "yes", "y", false, "do not ask before --create answers many objects")

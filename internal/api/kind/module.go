@@ -49,7 +49,7 @@ func NewModule(cfg *config.Config, declared ModuleSchema, releases history.Relea
 	load := func() (*tfschema.Schema, error) { return &tfschema.Schema{Block: outputs}, nil }
 	b := kindBuilder{
 		config: cfg, provider: tfschema.NewProvider(nil, map[string]tfschema.Loader{name: load}, nil),
-		providerName: "module-" + cfg.Module.Name(), released: released, module: module,
+		providerName: ModuleAPIName(cfg.Module), released: released, module: module,
 	}
 	names, err := moduleNames(cfg, released)
 	if err = errors.Join(err, b.checkGroup(released[name])); err != nil {
@@ -62,6 +62,12 @@ func NewModule(cfg *config.Config, declared ModuleSchema, releases history.Relea
 	byType := map[scopedType]*Kind{{name, true}: kinds[0]}
 	return &API{Name: b.providerName, Kinds: kinds, group: b.rootGroup(false), byType: byType}, nil
 }
+
+// ModuleAPIName returns a module's API.Name, which stands where a provider's name does: in leases, roles and metrics.
+func ModuleAPIName(m *config.Module) string { return "module-" + m.Name() }
+
+// IsModuleGroup reports whether an API group is that of modules' kinds.
+func IsModuleGroup(group string) bool { return strings.HasPrefix(group, modulesLabel+".m.") }
 
 // Module returns the API's one kind if that is a module's, or else nil.
 func (a *API) Module() *Kind {

@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/discovery"
 	"k8s.io/client-go/rest"
 
+	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 )
 
@@ -33,6 +34,9 @@ type Kind struct {
 
 // String is the plural with the group, which no other kind has.
 func (k *Kind) String() string { return k.Resource.GroupResource().String() }
+
+// IsModule reports whether the kind is a module's.
+func (k *Kind) IsModule() bool { return kind.IsModuleGroup(k.Resource.Group) }
 
 // Catalog holds the kinds of one cluster.
 type Catalog struct {

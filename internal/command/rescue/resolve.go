@@ -16,6 +16,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/command/lookup"
+	"github.com/graft-k8s/graft/internal/terraform/module"
 )
 
 // Request answers the stops of some objects.
@@ -23,6 +24,8 @@ type Request struct {
 	Answer managed.Resolution
 	// ExternalName names the resource to adopt, for one object.
 	ExternalName string
+	// Address names the instance of a module's object that the answer is for.
+	Address string
 
 	lookup.Selection
 	DryRun bool
@@ -33,6 +36,13 @@ type Request struct {
 func (c *Client) Resolve(ctx context.Context, r Request, done func(object string)) error {
 	if r.ExternalName != "" && (r.Answer != managed.Adopt || len(r.Targets) != 1 || r.Many()) {
 		return errors.New("--external-name goes with --adopt and one object")
+	}
+	if r.Address != "" {
+		address, err := module.ParseAddress(r.Address)
+		if err != nil {
+			return fmt.Errorf("--address: %w", err)
+		}
+		r.Address = address.String()
 	}
 	catalog, err := c.catalog()
 	if err != nil {
@@ -64,6 +74,12 @@ func (r Request) fits(obj lookup.Object) error {
 	if r.Answer == managed.Replace && managed.Protects(obj.Annotations) {
 		return fmt.Errorf("the annotation %s forbids replacing it; first remove that", managed.AnnotationPreventDestroy)
 	}
+	if r.Address != "" {
+		return r.fitsInstance(obj)
+	}
+	if err := r.needsAddress(obj); err != nil {
+		return err
+	}
 	synced := obj.Status.Condition(xpv2.TypeSynced)
 	answers := managed.Resolutions[synced.Reason]
 	if obj.DeletionTimestamp != nil && !obj.Status.Is(xpv2.TypeSynced) {
@@ -81,11 +97,15 @@ func (r Request) fits(obj lookup.Object) error {
 	if len(answers) == 0 {
 		return fmt.Errorf("it is not stopped (Synced is %s: %s)", synced.Status, cmp.Or(synced.Reason, "no reason yet"))
 	}
+	return fmt.Errorf("it is stopped with %s, which takes %s", synced.Reason, asFlags(answers))
+}
+
+func asFlags(answers []managed.Resolution) string {
 	flags := make([]string, len(answers))
 	for i, answer := range answers {
 		flags[i] = "--" + string(answer)
 	}
-	return fmt.Errorf("it is stopped with %s, which takes %s", synced.Reason, strings.Join(flags, " or "))
+	return strings.Join(flags, " or ")
 }
 
 // correctsName says whether the request gives another name to an object that found nothing to adopt.
@@ -108,20 +128,29 @@ func (r Request) answer(ctx context.Context, obj lookup.Object) error {
 		if live == nil || live.UID != obj.UID {
 			return cmp.Or(err, lookup.ErrNoSuchObject)
 		}
+		if live.Generation != obj.Generation && obj.Of.IsModule() && r.Answer.NeedsApprover() {
+			return errors.New("its spec has just changed; look at it again")
+		}
 		obj.Object = live
 		return conflict
 	})
 }
+
+var errNotPlanned = errors.New("graft has not planned its present spec yet")
 
 func (r Request) annotate(ctx context.Context, obj lookup.Object, seen string) (err error) {
 	if err := r.fits(obj); err != nil {
 		return err
 	}
 	if r.Answer == managed.Replace && obj.Status.ObservedGeneration != obj.Generation {
-		return errors.New("graft has not planned its present spec yet")
+		return errNotPlanned
+	}
+	if obj.Of.IsModule() && r.Answer.NeedsApprover() {
+		return r.answerAsApprover(ctx, obj)
 	}
 	edit := managed.Edit{Annotations: map[string]string{
 		managed.AnnotationResolve: string(r.Answer), managed.AnnotationResolveFor: seen,
+		managed.AnnotationResolveAddress: r.Address,
 	}}
 	switch {
 	case r.correctsName(obj):

@@ -57,6 +57,11 @@ type Object struct {
 	PendingChanges []managed.Change     `json:"pendingChanges,omitempty"`
 	Plan           *managed.Plan        `json:"plan,omitempty"`
 	DependsOn      []managed.Dependency `json:"dependsOn,omitempty"`
+	// Revision and Resources are those of a module's object.
+	Revision  string             `json:"revision,omitempty"`
+	Resources []managed.Resource `json:"resources,omitempty"`
+
+	named bool
 }
 
 // New sums up what a query has found.
@@ -98,6 +103,7 @@ func describe(obj lookup.Object) Object {
 	o := Object{
 		Dependency: obj.ID(), TerraformName: obj.Of.TerraformName, Deleting: obj.DeletionTimestamp != nil,
 		PendingChanges: obj.Status.PendingChanges, Plan: obj.Status.Plan, DependsOn: obj.Status.DependsOn,
+		Revision: obj.Status.Revision, Resources: obj.Status.Resources, named: obj.Named,
 	}
 	state, cause := classify(obj.Object)
 	o.State, o.Reason, o.Message = state, string(cause.Reason), cause.Message
@@ -120,7 +126,7 @@ func classify(obj *managed.Object) (State, xpv2.Condition) {
 			Reason:  "NotReconciled",
 			Message: "graft has not reported on the present spec yet. If this lasts, see whether it runs and selects the object.",
 		}
-	case obj.Annotations[managed.AnnotationResolve] != "" && synced.Reason != xpv2.ReasonReconcilePaused:
+	case answered(obj) && synced.Reason != xpv2.ReasonReconcilePaused:
 		return Waiting, xpv2.Condition{Reason: "Answered", Message: "graft has yet to carry out the answer of a person."}
 	case status.Plan != nil && status.Plan.Approved == status.Plan.Digest && synced.Reason == managed.ReasonApprovalRequired,
 		status.Plan != nil && synced.Status == corev1.ConditionTrue:
@@ -140,6 +146,13 @@ func classify(obj *managed.Object) (State, xpv2.Condition) {
 		return Ready, upToDate
 	}
 	return Ready, xpv2.Condition{}
+}
+
+func answered(obj *managed.Object) bool {
+	if obj.Status.Answer != nil {
+		return managed.ModuleAnswer(obj).Resolution != ""
+	}
+	return obj.Annotations[managed.AnnotationResolve] != ""
 }
 
 func stateOf(reason xpv2.ConditionReason) State {

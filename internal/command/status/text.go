@@ -92,6 +92,7 @@ func (r row) write(p *termtext.Printer, width int, namespace string) {
 	for line := range strings.Lines(r.Message) {
 		p.Line(termtext.Plain, "%s%s", indent, strings.TrimSuffix(line, "\n"))
 	}
+	r.writeResources(p, indent)
 }
 
 func (r row) alsoAfter(namespace string) string {
