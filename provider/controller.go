@@ -56,7 +56,9 @@ func (c *controllers) renew() {
 	defer c.mu.Unlock()
 	ended := c.latest
 	c.cluster.DropConfigs(c.options.API.Configs)
-	c.pool.Resume()
+	if c.pool != nil {
+		c.pool.Resume()
+	}
 	c.latest = reconcile.New(c.cluster, c.options)
 	for k := range c.kinds {
 		ended.Unwatch(k)

@@ -6,13 +6,14 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/graft-k8s/graft/internal/command/plan"
+	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/reconcile"
 	"github.com/graft-k8s/graft/provider/planreport"
 )
 
 // PlanOptions say what to plan.
 type PlanOptions struct {
-	// Paths are files and folders of manifests; "-" is standard input.
+	// Paths are files and folders of manifests; "-" is standard input. With none, all objects of modules are planned.
 	Paths []string
 	// Namespace is that of the objects that name none.
 	Namespace string
@@ -28,8 +29,12 @@ func (p *Provider) Plan(ctx context.Context, cfg *rest.Config, o PlanOptions) (*
 // Plan is all of `graft plan`. It reads the cluster and the real resources, and changes nothing.
 func (s *Set) Plan(ctx context.Context, cfg *rest.Config, o PlanOptions) (*planreport.Report, error) {
 	var controllers []reconcile.Options
+	resolvers := map[*Provider]*inputs.Resolver{}
 	for _, p := range s.Providers() {
-		controllers = append(controllers, p.reconcileOptions(p.newResolver(nil)))
+		resolvers[p] = p.newResolver(nil)
+	}
+	for _, p := range s.Providers() {
+		controllers = append(controllers, p.reconcileOptions(func(p *Provider) *inputs.Resolver { return resolvers[p] }))
 	}
 	planned, err := plan.Run(ctx, cfg, s.options.Namespace, controllers, plan.Options(o))
 	if err != nil {

@@ -20,7 +20,7 @@ func newPlanReport(p *plan.Plan) *planreport.Report {
 func newPlanResult(r plan.Result) planreport.Result {
 	result := planreport.Result{
 		APIVersion: r.APIVersion, Kind: r.Ref.Kind, Namespace: r.Ref.Namespace, Name: r.Ref.Name, Source: r.Source,
-		TerraformName: r.TerraformName, New: r.New, MovedTo: r.MovedTo,
+		TerraformName: r.TerraformName, New: r.New, MovedTo: r.MovedTo, Revision: r.Revision, Stored: r.Listed,
 	}
 	if r.Err != nil {
 		result.Action, result.Error = planreport.ActionError, r.Err.Error()

@@ -2,13 +2,12 @@
 //
 // Run is all of `graft run`. To embed a provider in a manager of your own, make one with New, call
 // SetupWebhookWithManager and Setup or SetupGated before the manager starts, and Close after it ends.
-// RunAll and NewSet do the same for several providers.
+// RunAll and NewSet do the same for several providers, and for modules beside their providers.
 package provider
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
 	"time"
 
@@ -26,12 +25,14 @@ import (
 )
 
 // Provider is one provider binary with its kinds and its processes. It serves one manager.
+// A module is a Provider too, with one kind. It uses the processes of the others in its Set.
 type Provider struct {
 	set     *Set
 	options Options
 	project *project.Project
-	pool    *plugin.Pool
-	binary  record.Provider
+	// pool is nil for a module.
+	pool   *plugin.Pool
+	binary record.Provider
 
 	mu          sync.Mutex
 	manager     manager.Manager
@@ -57,7 +58,7 @@ func New(ctx context.Context, cfg *config.Config, o Options) (*Provider, error) 
 func newProvider(ctx context.Context, cfg *config.Config, s *Set) (*Provider, error) {
 	o := s.options
 	if cfg.Module != nil {
-		return nil, errors.New("this release of graft generates a module's kind, but cannot run or plan it")
+		return newModule(ctx, cfg, s)
 	}
 	providerLog, err := plugin.ParseLogLevel(o.ProviderLog)
 	if err != nil {
@@ -110,26 +111,37 @@ func (p *Provider) awaitController() {
 	}
 }
 
-// Name returns the provider's name in API groups, such as "vault".
+// Name returns the provider's name in API groups, such as "vault". That of a module is such as "module-network".
 func (p *Provider) Name() string { return p.project.API.Name }
 
 // LeaseName returns the leader election ID that a manager must use for shards to find each other.
 func (p *Provider) LeaseName() string { return lease.Name(p.Name(), p.options.Shard) }
 
+func (p *Provider) leaser() plugin.Leaser {
+	if p.pool == nil {
+		return nil
+	}
+	return p.pool
+}
+
 func (p *Provider) newResolver(source inputs.Source) *inputs.Resolver {
 	o := p.options
 	return &inputs.Resolver{
-		API: p.project.API, Source: source, Pool: p.pool,
+		API: p.project.API, Source: source, Pool: p.leaser(),
 		Policy: inputs.Policy{
 			CrossNamespace: o.AllowCrossNamespaceReferences, NamespacedConfigs: o.AllowNamespacedConfigs, Env: o.Env,
 		},
 	}
 }
 
-func (p *Provider) reconcileOptions(resolver *inputs.Resolver) reconcile.Options {
+func (p *Provider) reconcileOptions(resolverOf func(*Provider) *inputs.Resolver) reconcile.Options {
 	o := p.options
+	providers := map[string]reconcile.Options{}
+	for source, needed := range p.needed() {
+		providers[source] = needed.reconcileOptions(resolverOf)
+	}
 	return reconcile.Options{
-		API: p.project.API, Pool: p.pool, Provider: p.binary, Resolver: resolver,
+		API: p.project.API, Pool: p.leaser(), Provider: p.binary, Resolver: resolverOf(p), Providers: providers,
 		Log: o.Log, PredecessorEnds: p.predecessorEnds(),
 		Shard: shard.Shard{Name: o.Shard, Selector: o.Selector},
 		Poll:  o.Poll, CreationGrace: o.CreationGrace, ShutdownGrace: o.ShutdownGrace, Workers: o.Workers, MaxApplies: o.MaxApplies,

@@ -8,6 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"github.com/graft-k8s/graft/config"
+	"github.com/graft-k8s/graft/internal/command/project"
 )
 
 // RunOptions configure Run and RunAll. Cluster and Namespace are required.
@@ -54,7 +55,7 @@ func RunAll(ctx context.Context, configs []*config.Config, o RunOptions) error {
 	if o.Cluster == nil {
 		return errors.New("graft needs a cluster to run against")
 	}
-	set, err := newSet(len(configs), o.Options)
+	set, err := newSet(configs, o.Options)
 	if err != nil {
 		return err
 	}
@@ -66,6 +67,15 @@ func RunAll(ctx context.Context, configs []*config.Config, o RunOptions) error {
 
 	// Nothing is written to the cluster before a provider has passed its checks.
 	checks := []step{r.open, r.check}
+	// A module's check needs its providers to be open.
+	if err := advanceAll(ctx, r.startups, checks[:1]); err != nil {
+		return err
+	}
+	if len(set.Providers()) == len(configs) {
+		if err := project.CheckAllNeeds(set.projects()); err != nil {
+			return err
+		}
+	}
 	if err := advanceAll(ctx, r.startups, checks); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/graft-k8s/graft/config"
+	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/command/project"
 	"github.com/graft-k8s/graft/internal/controller/metrics"
 	"github.com/graft-k8s/graft/internal/parallel"
@@ -32,6 +33,9 @@ type step func(context.Context, *startup) error
 func (s *startup) name() string {
 	if s.provider != nil {
 		return s.provider.Name()
+	}
+	if m := s.config.Module; m != nil {
+		return kind.ModuleAPIName(m)
 	}
 	p := s.config.Provider
 	return cmp.Or(p.Name, p.Path, p.Source)

@@ -29,6 +29,9 @@ func (r *runner) open(ctx context.Context, s *startup) (err error) {
 
 func (r *runner) check(ctx context.Context, s *startup) error {
 	p := s.provider
+	if err := p.project.CheckNeeds(r.set.projects()); err != nil {
+		return err
+	}
 	if err := p.checkConversion(r.RunOptions); err != nil {
 		return err
 	}

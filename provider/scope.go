@@ -15,6 +15,8 @@ import (
 type Scope struct {
 	groups        []string
 	terraformName string
+	// empty is a provider's share of a scope that has only others' kinds.
+	empty bool
 }
 
 // All is every kind of the provider.
@@ -87,7 +89,7 @@ func (p *Provider) shareOf(s Scope) Scope {
 	case len(own) == len(s.wanted()):
 		return s
 	case len(own) == 0:
-		return Group(p.project.API.Configs[0].Group)
+		return Scope{empty: true}
 	}
 	return Group(own...)
 }
@@ -95,6 +97,9 @@ func (p *Provider) shareOf(s Scope) Scope {
 // kinds returns the kinds in scope. A name that matches none is an error.
 func (p *Provider) kinds(s Scope) ([]*kind.Kind, error) {
 	all, wanted := p.project.API.Kinds, s.wanted()
+	if s.empty {
+		return nil, nil
+	}
 	if len(wanted) == 0 {
 		return all, nil
 	}

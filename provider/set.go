@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"sync"
 
@@ -34,7 +35,7 @@ type Set struct {
 
 // NewSet is New for several providers, each of which gets the same options. It fails if any of them does.
 func NewSet(ctx context.Context, configs []*config.Config, o Options) (*Set, error) {
-	s, err := newSet(len(configs), o)
+	s, err := newSet(configs, o)
 	if err != nil {
 		return nil, err
 	}
@@ -43,20 +44,26 @@ func NewSet(ctx context.Context, configs []*config.Config, o Options) (*Set, err
 		opened[i], err = s.open(ctx, configs[i])
 		return err
 	})
+	if err == nil {
+		s.providers = opened
+		err = project.CheckAllNeeds(s.projects())
+	}
 	if err != nil {
 		s.Close()
 		return nil, err
 	}
-	s.providers = opened
 	return s, nil
 }
 
-func newSet(size int, o Options) (*Set, error) {
-	if size == 0 {
+func newSet(configs []*config.Config, o Options) (*Set, error) {
+	if len(configs) == 0 {
 		return nil, errors.New("graft needs a provider")
 	}
 	o, err := o.settle()
-	return &Set{options: o, size: size}, err
+	if err == nil {
+		err = allowModuleFiles(configs, &o)
+	}
+	return &Set{options: o, size: len(configs)}, err
 }
 
 // open adds a provider to the set.
@@ -68,7 +75,7 @@ func (s *Set) open(ctx context.Context, cfg *config.Config) (*Provider, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if slices.ContainsFunc(s.providers, func(other *Provider) bool { return other.Name() == p.Name() }) {
-		p.pool.Close()
+		plugin.CloseAll(poolsOf(p)...)
 		return nil, project.SameName(p.project)
 	}
 	s.providers = append(s.providers, p)
@@ -86,36 +93,56 @@ func (s *Set) Providers() []*Provider {
 // has returned: one that loses its lease returns at once, and exiting then would lose their results.
 func (s *Set) Close() {
 	providers := s.Providers()
-	var pools []*plugin.Pool
 	// An apply may use another provider's ephemeral resource, so no pool closes before all have ended.
 	for _, p := range providers {
 		p.awaitController()
-		pools = append(pools, p.pool)
 	}
-	plugin.CloseAll(pools...)
+	plugin.CloseAll(poolsOf(providers...)...)
 	s.watched.close()
 	s.direct.close()
 }
 
-// view is one way in which the providers of a set see the cluster and each other.
-type view struct {
-	mu      sync.Mutex
-	cluster *cluster.Cluster
-	peers   inputs.Peers
+func poolsOf(providers ...*Provider) (pools []*plugin.Pool) {
+	for _, p := range providers {
+		if p.pool != nil {
+			pools = append(pools, p.pool)
+		}
+	}
+	return pools
 }
 
-// join returns the view's cluster, and a resolver for the provider on it. Call it once for each provider.
-func (v *view) join(p *Provider, cfg *rest.Config) (_ *cluster.Cluster, _ *inputs.Resolver, err error) {
+// view is one way in which the providers of a set see the cluster and each other.
+type view struct {
+	mu        sync.Mutex
+	cluster   *cluster.Cluster
+	peers     inputs.Peers
+	resolvers map[*Provider]*inputs.Resolver
+}
+
+// join returns the view's cluster. The provider then has a resolver on it, as do those that it needs.
+func (v *view) join(p *Provider, cfg *rest.Config) (_ *cluster.Cluster, err error) {
+	members := append(slices.Collect(maps.Values(p.needed())), p)
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.cluster == nil {
 		if v.cluster, err = cluster.New(cfg, p.options.Namespace); err != nil {
-			return nil, nil, err
+			return nil, err
+		}
+		v.resolvers = map[*Provider]*inputs.Resolver{}
+	}
+	for _, member := range members {
+		if v.resolvers[member] == nil {
+			v.resolvers[member] = member.newResolver(inputs.Live{Cluster: v.cluster})
+			v.peers.Add(v.resolvers[member])
 		}
 	}
-	resolver := p.newResolver(inputs.Live{Cluster: v.cluster})
-	v.peers.Add(resolver)
-	return v.cluster, resolver, nil
+	return v.cluster, nil
+}
+
+func (v *view) resolverOf(p *Provider) *inputs.Resolver {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.resolvers[p]
 }
 
 func (v *view) close() {

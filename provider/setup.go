@@ -63,10 +63,10 @@ func (p *Provider) attach(mgr manager.Manager) error {
 	if p.controllers != nil {
 		return nil
 	}
-	shared, resolver, err := p.set.watched.join(p, mgr.GetConfig())
+	shared, err := p.set.watched.join(p, mgr.GetConfig())
 	if err != nil {
 		return err
 	}
-	p.manager, p.controllers = mgr, newControllers(shared, p.pool, p.reconcileOptions(resolver))
+	p.manager, p.controllers = mgr, newControllers(shared, p.pool, p.reconcileOptions(p.set.watched.resolverOf))
 	return mgr.Add(leader{p, mgr.GetConfig()})
 }

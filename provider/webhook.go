@@ -15,6 +15,8 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/admit"
+	"github.com/graft-k8s/graft/internal/controller/cluster"
+	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/reconcile"
 	"github.com/graft-k8s/graft/webhook"
 )
@@ -64,12 +66,11 @@ func (p *Provider) serveWebhooks(mgr manager.Manager) error {
 		}
 		return nil
 	}
-	objects, resolver, err := p.set.direct.join(p, mgr.GetConfig())
+	objects, err := p.set.direct.join(p, mgr.GetConfig())
 	if err != nil {
 		return err
 	}
-	previewer := reconcile.NewPreviewer(objects, p.reconcileOptions(resolver))
-	h.manager, h.validator = mgr, admit.NewValidator(p.pool, objects, resolver, replacedFields(previewer))
+	h.manager, h.validator = mgr, p.newValidator(objects)
 	errs := []error{
 		handle(mgr, api.ConversionPath(), &p.set.conversion),
 		handle(mgr, admit.Path(api), h.validator.Handler()),
@@ -81,6 +82,19 @@ func (p *Provider) serveWebhooks(mgr manager.Manager) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+func (p *Provider) newValidator(objects *cluster.Cluster) *admit.Validator {
+	resolverOf := p.set.direct.resolverOf
+	if p.project.Module == nil {
+		previewer := reconcile.NewPreviewer(objects, p.reconcileOptions(resolverOf))
+		return admit.NewValidator(p.pool, objects, resolverOf(p), replacedFields(previewer))
+	}
+	providers := map[string]*inputs.Resolver{}
+	for source, needed := range p.needed() {
+		providers[source] = resolverOf(needed)
+	}
+	return admit.NewModuleValidator(objects, resolverOf(p), providers)
 }
 
 // handle also works with controller-runtime's own server, which panics at a path that is taken.
@@ -128,6 +142,12 @@ func (h *handlers) snapshot() (kinds []*kind.Kind, converted []string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return slices.Clone(h.kinds), slices.Clone(h.converted)
+}
+
+func (h *handlers) serving() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return h.validator != nil
 }
 
 func (h *handlers) trust(key string) {

@@ -71,7 +71,7 @@ func (b *publisher) publishAdmission(ctx context.Context, caBundle []byte) error
 	absent := b.set.size
 	for _, p := range b.set.Providers() {
 		kinds, _ := p.handlers.snapshot()
-		if len(kinds) == 0 {
+		if !p.handlers.serving() {
 			continue
 		}
 		p.handlers.trust(key)

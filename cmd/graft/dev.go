@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -44,6 +45,9 @@ If they are not there, they are downloaded once.`,
 			// A mistake in the provider or its settings should not wait for the control plane.
 			projects, err := source.load(cmd)
 			if err != nil {
+				return err
+			}
+			if err := project.CheckAllNeeds(projects); err != nil {
 				return err
 			}
 			o := provider.RunOptions{Options: engine.options(cmd)}
@@ -103,17 +107,26 @@ func startPlane(assets string) (*controlplane.Plane, error) {
 
 func greet(out io.Writer, projects []*project.Project, kubeconfig string) {
 	var served []string
+	explain := ""
 	for _, proj := range projects {
-		served = append(served, fmt.Sprintf("%s of provider %s", termtext.Count(len(proj.API.Kinds), "kind"), proj.API.Name))
+		switch kinds := proj.API.Kinds; {
+		case len(kinds) == 0:
+			served = append(served, "the configurations of provider "+proj.API.Name)
+			continue
+		case proj.Module != nil:
+			served = append(served, "the module "+kinds[0].Kind)
+		default:
+			served = append(served, fmt.Sprintf("%s of provider %s", termtext.Count(len(kinds), "kind"), proj.API.Name))
+		}
+		k := proj.API.Kinds[0]
+		explain = cmp.Or(explain, fmt.Sprintf("  kubectl explain %s.%s.spec.forProvider\n", k.Plural, k.Group))
 	}
-	k := projects[0].API.Kinds[0]
 	fmt.Fprintf(out, `
 graft is serving %s. In another terminal:
 
   export KUBECONFIG=%s
-  kubectl explain %s.%s.spec.forProvider
-  kubectl get managed
+%s  kubectl get managed
 
 Press Ctrl-C to stop and clean up.
-`, strings.Join(served, ", "), kubeconfig, k.Plural, k.Group)
+`, strings.Join(served, ", "), kubeconfig, explain)
 }

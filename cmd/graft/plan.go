@@ -26,15 +26,19 @@ type planFlags struct {
 func planCommand() *cobra.Command {
 	var f planFlags
 	cmd := &cobra.Command{
-		Use:   "plan -f FILE...",
+		Use:   "plan [-f FILE...]",
 		Short: "Show what applying manifests would do to the real resources",
 		Long: `Plan reads each object's resource and shows, field by field, what the manifest would change.
 It changes nothing. Secrets, provider configurations and referents in the files stand in for the cluster's.
+With a module and no files, it plans each of the module's objects in the cluster under the current revision.
 It exits with 0 if nothing would change, 2 if something would, and 1 on an error.`,
 		Example: `  graft plan -f manifests/ --namespace graft-system
 
   # A stack of several providers
   graft plan -f stack/ --config vault/graft.yaml --provider hashicorp/random
+
+  # What a new revision of a module would do to every object
+  graft plan --config queue/graft.yaml --config aws/graft.yaml --namespace graft-system
 
   # In CI, from what kustomize renders
   kustomize build . | graft plan -f - -o json`,
@@ -65,7 +69,6 @@ It exits with 0 if nothing would change, 2 if something would, and 1 on an error
 	flags.StringVar(&f.colour, "color", "auto", "`when` to colour the text: auto, always or never")
 	flags.StringVar(&f.Namespace, "object-namespace", "", "`namespace` of the objects that name none (default: the context's)")
 	flags.StringVar(&f.Prune, "prune", "", "plan the deletion of the objects that match this label `selector` and are not in the files")
-	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	return cmd
 }
 

@@ -33,6 +33,9 @@ Each resource's state is kept in a Secret in graft's namespace: back those up wi
   # Several providers in one process
   graft run --config vault/graft.yaml --config postgresql/graft.yaml --provider hashicorp/random
 
+  # A module, beside the provider that it uses
+  graft run --config queue/graft.yaml --config aws/graft.yaml
+
   # As the shard for one team's objects
   graft run --shard payments --selector team=payments`,
 		Args: cobra.NoArgs,

@@ -20,6 +20,10 @@ type Result struct {
 	// Source is the file and line of the object, or of the field that Error is about.
 	// It is empty for an object that is not in the manifests: it is pruned, or depends on one that would change.
 	Source string `json:"source"`
+	// Stored is set for a module's object that no manifest has, and that is planned as it is in the cluster.
+	Stored bool `json:"stored,omitempty"`
+	// Revision is that which a module's object is under, if the plan is for another.
+	Revision string `json:"revision,omitempty"`
 	// Action is none, create, update, replace, destroy, forget or error.
 	Action string `json:"action"`
 	// Adopts is set where an existing resource would become the object's.

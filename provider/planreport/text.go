@@ -67,7 +67,14 @@ func (r Result) origin() string {
 	if r.Action == ActionDestroy || r.Action == ActionForget {
 		return "no longer in the manifests"
 	}
-	return cmp.Or(r.Source, "a dependant outside the manifests")
+	origin := cmp.Or(r.Source, "a dependant outside the manifests")
+	if r.Stored {
+		origin = "as it is in the cluster"
+	}
+	if r.Revision != "" {
+		origin += ", now under revision " + r.Revision
+	}
+	return origin
 }
 
 func (p *printer) result(r Result) {

@@ -17,7 +17,7 @@ func (in *input) addDependants(records *record.Store, apis []*kind.API) {
 			if dependant == nil {
 				dependant = in.indexDependant(&records.Cached(ref.RecordName()).Record, apis)
 			}
-			if dependant != nil && !dependant.inManifests() && !dependant.pruned {
+			if dependant != nil && !dependant.inManifests() && !dependant.pruned && !dependant.listed {
 				dependant.follows = append(dependant.follows, referent)
 				dependant.awaited = dependant.follows
 				outside = append(outside, dependant)

@@ -3,7 +3,9 @@ package plan
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -12,7 +14,6 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
-
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/diag"
 	"github.com/graft-k8s/graft/internal/manifest"
@@ -35,6 +36,13 @@ func (e *entry) fault(path, message string) {
 }
 
 func load(ctx context.Context, client rest.Interface, apis []*kind.API, o Options) (*input, error) {
+	hasModule := slices.ContainsFunc(apis, func(api *kind.API) bool { return api.Module() != nil })
+	switch {
+	case len(o.Paths) == 0 && hasModule && o.Prune == "":
+		return newInput(), nil
+	case len(o.Paths) == 0:
+		return nil, errors.New("name the manifests with --filename; only the stored objects of modules are planned without")
+	}
 	documents, err := manifest.Read(ctx, o.Paths...)
 	if err != nil {
 		return nil, err

@@ -28,7 +28,7 @@ const parallelism = 10
 
 // Options say what to plan.
 type Options struct {
-	// Paths are files and folders of manifests; "-" is standard input.
+	// Paths are files and folders of manifests; "-" is standard input. With none, all objects of modules are planned.
 	Paths []string
 	// Namespace is that of the objects that name none.
 	Namespace string
@@ -68,6 +68,9 @@ func Run(
 	if err != nil {
 		return nil, err
 	}
+	if err := in.addModuleObjects(ctx, unwatched.Core.RESTClient(), apis, len(o.Paths) == 0); err != nil {
+		return nil, err
+	}
 	in.addDependants(unwatched.Records, apis)
 
 	p := newPlanner(unwatched, in, controllers)
@@ -99,6 +102,9 @@ func newPlanner(unwatched *cluster.Cluster, in *input, controllers []reconcile.O
 		r.Current = &inputs.Resolver{API: r.API, Source: p.liveSource, Policy: r.Policy, Pool: r.Pool}
 		peers.Add(r)
 		peersToday.Add(r.Current)
+	}
+	// A module's previewer takes the resolvers of its providers as they are then.
+	for _, c := range controllers {
 		p.previewers[c.API] = reconcile.NewPreviewer(unwatched, c)
 	}
 	return p
@@ -112,7 +118,7 @@ func (p *planner) preview(ctx context.Context, obj *object) {
 		obj.changes = true
 		return
 	}
-	if !obj.inManifests() {
+	if !obj.inManifests() && !obj.listed {
 		if !obj.referentChanges() {
 			return
 		}

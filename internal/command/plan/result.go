@@ -24,6 +24,10 @@ type Result struct {
 	// Source is the file and line of the object, or of the field that Err is about. It is empty for an object that is
 	// not in the manifests.
 	Source string
+	// Revision is that which a module's object is under, if that is not the current one.
+	Revision string
+	// Listed is set for a module's object that is planned as the cluster has it.
+	Listed bool
 	// New is set for a data source or an ephemeral resource that has no object yet.
 	New bool
 	// MovedTo names the object of the manifests that would take the resource over, or is empty.
@@ -40,7 +44,7 @@ func (in *input) plan() *Plan {
 	for _, obj := range in.objects {
 		p := obj.preview
 		affected := obj.err != nil || obj.pruned || p != nil && (p.Action != lifecycle.None || p.Deferred)
-		if obj.inManifests() || affected {
+		if obj.inManifests() || obj.listed || affected {
 			plan.Results = append(plan.Results, obj.result(in.movedTo(obj)))
 		}
 	}
@@ -48,8 +52,11 @@ func (in *input) plan() *Plan {
 }
 
 func (o *object) result(movedTo string) Result {
-	r := Result{Ref: o.ref, TerraformName: o.kind.TerraformName, MovedTo: movedTo}
+	r := Result{Ref: o.ref, TerraformName: o.kind.TerraformName, MovedTo: movedTo, Listed: o.listed}
 	r.APIVersion = o.kind.Group + "/" + o.kind.Reconcile.Name
+	if m := o.kind.Module; m != nil && o.stored != nil && o.stored.Status.Revision != m.Current().ID {
+		r.Revision = o.stored.Status.Revision
+	}
 	var faultyField string
 	switch {
 	case movedTo != "" && !o.pruned:

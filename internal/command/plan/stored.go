@@ -88,24 +88,31 @@ func readStored(ctx context.Context, api rest.Interface, entries []*entry) error
 
 // list returns the objects by name, or nil for one who may only get them.
 func (c collection) list(ctx context.Context, api rest.Interface) (map[string]*storedObject, error) {
-	byName := map[string]*storedObject{}
+	items, err := c.items(ctx, api)
+	if apierrors.IsForbidden(err) {
+		return nil, nil
+	}
+	if client.IgnoreNotFound(err) != nil {
+		return nil, fmt.Errorf("listing %s: %w", c.typ.resource.GroupResource(), err)
+	}
+	byName := make(map[string]*storedObject, len(items))
+	for _, item := range items {
+		byName[item.name] = item
+	}
+	return byName, nil
+}
+
+func (c collection) items(ctx context.Context, api rest.Interface) (all []*storedObject, _ error) {
 	for next := ""; ; {
 		var page struct {
 			Metadata metav1.ListMeta `json:"metadata"`
 			Items    []*storedObject `json:"items"`
 		}
-		err := decode(c.request(api).Param("limit", "2000").Param("continue", next).Do(ctx), &page)
-		if apierrors.IsForbidden(err) {
-			return nil, nil
+		if err := decode(c.request(api).Param("limit", "2000").Param("continue", next).Do(ctx), &page); err != nil {
+			return nil, err
 		}
-		if client.IgnoreNotFound(err) != nil {
-			return nil, fmt.Errorf("listing %s: %w", c.typ.resource.GroupResource(), err)
-		}
-		for _, item := range page.Items {
-			byName[item.name] = item
-		}
-		if next = page.Metadata.Continue; next == "" {
-			return byName, nil
+		if all, next = append(all, page.Items...), page.Metadata.Continue; next == "" {
+			return all, nil
 		}
 	}
 }

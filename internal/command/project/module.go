@@ -3,14 +3,16 @@ package project
 import (
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 	"sync"
+
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/config"
 	"github.com/graft-k8s/graft/internal/api/history"
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/diag"
+	"github.com/graft-k8s/graft/internal/terraform/evaluate"
 	"github.com/graft-k8s/graft/internal/terraform/install"
 	"github.com/graft-k8s/graft/internal/terraform/module"
 )
@@ -42,7 +44,40 @@ func ModuleKinds(cfg *config.Config, installed *install.Module, released history
 		load := sync.OnceValues(func() (*module.Tree, error) { return installed.Load(context.Background(), locked) })
 		m.Revisions = append(m.Revisions, &kind.Revision{ID: locked.ID, Version: locked.Sources[0].Version, Load: load})
 	}
-	return api, nil
+	return api, checkValues(cfg, api.Module(), installed.Tree)
+}
+
+// checkValues runs the module's validations on the values that graft.yaml gives every object.
+func checkValues(cfg *config.Config, k *kind.Kind, tree *module.Tree) error {
+	given, _ := k.Variables(cty.EmptyObjectVal, nil, kind.Origin{}) // only an expression can fail
+	variables := map[string]cty.Value{}
+	for name := range tree.Root.Variables {
+		if variables[name] = cty.DynamicVal; cfg.Variables[name].Expression == "" && cfg.Variables[name].IsSet() {
+			variables[name] = given[name]
+		}
+	}
+	var faults diag.List
+	for _, fault := range evaluate.Validate(tree, variables) {
+		faults.Add(diag.Setting(cfg, []string{"variables", fault.Variable, "value"}, "%s (%s)", fault.Message, fault.Pos))
+	}
+	return faults.Err()
+}
+
+// Unpack makes a module's files readable for providers: those of the current revision now, and those of another
+// when it is first loaded.
+func (p *Project) Unpack() error {
+	m := p.API.Module().Module
+	for _, revision := range m.Revisions[1:] {
+		load := revision.Load
+		revision.Load = sync.OnceValues(func() (*module.Tree, error) {
+			tree, err := load()
+			if err == nil {
+				err = install.Unpack(tree)
+			}
+			return tree, err
+		})
+	}
+	return install.Unpack(p.Module.Tree)
 }
 
 // checkAllowDestroy takes an address that the module does not have, as that may be the very one to be dropped.
@@ -54,9 +89,4 @@ func checkAllowDestroy(cfg *config.Config) error {
 		}
 	}
 	return faults.Err()
-}
-
-// Providers returns the projects that are not modules'.
-func Providers(projects []*Project) []*Project {
-	return slices.DeleteFunc(slices.Clone(projects), func(p *Project) bool { return p.Module != nil })
 }

@@ -44,6 +44,7 @@ type Workspace struct {
 	Cluster   *cluster.Cluster
 	Leases    coordinationv1.LeasesGetter
 	Providers []*Provider
+	Modules   []*Module
 
 	peers inputs.Peers
 }
@@ -62,6 +63,12 @@ type Provider struct {
 	namespace string
 	// configs holds a func() (*inputs.Config, error) for each record.Ref.
 	configs sync.Map
+}
+
+// Module is a module's project, with the resolver of its objects' variables.
+type Module struct {
+	*project.Project
+	Resolver *inputs.Resolver
 }
 
 // Open sends no request and starts no provider. Close the workspace to end those that it starts later.
@@ -85,6 +92,12 @@ func Open(cfg *rest.Config, projects []*project.Project, o Options) (*Workspace,
 }
 
 func (w *Workspace) add(p *project.Project) error {
+	if p.Module != nil {
+		m := &Module{p, &inputs.Resolver{API: p.API, Source: inputs.Live{Cluster: w.Cluster}, Policy: w.Policy}}
+		w.peers.Add(m.Resolver)
+		w.Modules = append(w.Modules, m)
+		return nil
+	}
 	if w.ClusterScoped && !p.Config.Scope.HasCluster() {
 		return fmt.Errorf("--cluster-scoped: provider %s serves only namespaced kinds; set scope in its graft.yaml", p.API.Name)
 	}

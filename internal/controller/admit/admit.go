@@ -1,5 +1,5 @@
-// Package admit refuses at admission what the provider's own validation refuses, and warns of replacements.
-// Whenever it cannot tell, it lets the request through: the reconciler checks everything again.
+// Package admit refuses at admission what a provider's or a module's own validation refuses, and warns of
+// replacements. Whenever it cannot tell, it lets the request through: the reconciler checks everything again.
 package admit
 
 import (
@@ -44,11 +44,13 @@ type Validator struct {
 	pool     *plugin.Pool
 	cluster  *cluster.Cluster
 	resolver *inputs.Resolver
-	planner  Planner
-	key      atomic.Pointer[string]
-	previews chan struct{}
-	types    clusterTypes
-	kinds    sync.Map // schema.GroupVersionKind to *kind.Kind
+	// providers are those of a module, by source.
+	providers map[string]*inputs.Resolver
+	planner   Planner
+	key       atomic.Pointer[string]
+	previews  chan struct{}
+	types     clusterTypes
+	kinds     sync.Map // schema.GroupVersionKind to *kind.Kind
 }
 
 // NewValidator takes a planner that may be nil.
@@ -76,6 +78,10 @@ func (v *Validator) Validate(ctx context.Context, r webhook.Request[managed.Obje
 		return nil, v.validateConfig(ctx, schema.GroupVersionKind(r.Kind), r.New, r.Old)
 	}
 	c := &check{kind: found.(*kind.Kind), object: r.New}
+	if c.kind.Module != nil {
+		v.checkModule(ctx, c, r.Old)
+		return c.warnings, c.refusal()
+	}
 	values := v.checkReferences(ctx, c, r.Old)
 	if v.checkNamespace(ctx, c, r.Old); len(c.faults) > 0 || !needsCheck(r.New, r.Old) {
 		return c.warnings, c.refusal()

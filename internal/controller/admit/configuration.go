@@ -3,11 +3,13 @@ package admit
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
+	"github.com/graft-k8s/graft/internal/api/managed"
 )
 
 // timeoutSeconds is how long the API server waits before it admits an object unchecked.
@@ -35,10 +37,21 @@ func Configuration(name string, api *kind.API, kinds []*kind.Kind, client admiss
 			MatchConditions: []admissionv1.MatchCondition{{
 				Name: "new-spec-or-protected",
 				Expression: "object == null ? " + protectedObject + " : oldObject == null || " +
-					"(object.metadata.generation != oldObject.metadata.generation && !has(object.metadata.deletionTimestamp))",
+					"(object.metadata.generation != oldObject.metadata.generation && !has(object.metadata.deletionTimestamp))" +
+					adoptingCondition(api),
 			}},
 		}},
 	}
+}
+
+// adoptingCondition adds, for a module, the edits of annotations that checkAnnotations may refuse.
+func adoptingCondition(api *kind.API) string {
+	if api.Module() == nil {
+		return ""
+	}
+	names := strings.Join(append(slices.Clone(managed.AdoptingAnnotations), managed.AnnotationResolve), "', '")
+	return " || ['" + names + "'].exists(a, object.metadata.?annotations[?a].hasValue() && " +
+		"object.metadata.?annotations[?a] != oldObject.metadata.?annotations[?a])"
 }
 
 // rules has one rule for each group and version of the kinds, in a stable order, and one for each configuration.

@@ -33,7 +33,7 @@ func refuseDeletion(k *kind.Kind, old *managed.Object) error {
 // webhooks and while graft is down. It does not depend on which kinds are served, so that shards agree on it.
 func DeletionPolicy(api *kind.API) (*admissionv1.ValidatingAdmissionPolicy, *admissionv1.ValidatingAdmissionPolicyBinding) {
 	root := api.Group()
-	namespaced := api.Name + ".m" + strings.TrimPrefix(root, api.Name)
+	namespaced := strings.Replace(root, ".", ".m.", 1)
 	name := metav1.ObjectMeta{Name: "prevent-destroy." + root}
 	typeOf := func(kind string) metav1.TypeMeta {
 		return metav1.TypeMeta{APIVersion: admissionv1.SchemeGroupVersion.String(), Kind: kind}

@@ -16,7 +16,6 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
-	"github.com/graft-k8s/graft/internal/diag"
 	"github.com/graft-k8s/graft/internal/terraform/builtin"
 	"github.com/graft-k8s/graft/internal/terraform/module"
 )
@@ -70,54 +69,24 @@ func (r *Runner) SetAside(e *record.Entry) (*apply.Applier, *kind.Kind, error) {
 	return p.Applier, p.kind, err
 }
 
-// configRef returns the configuration that the object gives a provider under the module's name for it.
-func (r *run) configRef(p *apply.Applier, name string) (record.Ref, error) {
-	obj := &managed.Object{}
-	obj.Namespace = r.own.Object.Namespace
-	if p != r.Providers[module.BuiltIn] {
-		r.locked(func() { obj.Spec.ProviderConfigRef = r.source.Object.Spec.ProviderConfigRefs[name] })
-	}
-	ref, err := p.Observer.Resolver.ConfigOf(&kind.Kind{Namespaced: true}, obj)
-	if err != nil {
-		err = fmt.Errorf("spec.providerConfigRefs.%s.kind is neither ClusterProviderConfig nor ProviderConfig", name)
-	}
+func (r *run) configRef(p *apply.Applier, name string) (ref record.Ref, err error) {
+	r.locked(func() { ref, err = ConfigRef(p.Observer.Resolver, r.source.Object, name) })
 	return ref, err
 }
 
-// checkConfigs refuses a tenant's configuration beside the platform's. The module could otherwise be made to carry
-// what the one reads to a service of the tenant's, or the other way round.
 func (r *run) checkConfigs(tree *module.Tree) error {
-	var names []string
-	byScope := map[bool]string{}
-	for _, p := range tree.Providers {
-		names = append(names, p.String())
-		applier := r.Providers[p.Source]
-		if applier == nil || len(p.Types) == 0 {
-			continue
-		}
-		ref, err := r.configRef(applier, p.String())
-		if err != nil {
-			return problem.New(managed.ReasonConfigUnavailable, "%s", err)
-		}
-		if block := applier.Observer.Pool.Schema().Config().Block; len(block.Attributes)+len(block.Blocks) > 0 {
-			byScope[ref.Namespace != ""] = p.String()
-		}
+	resolvers := map[string]*inputs.Resolver{}
+	for source, p := range r.Providers {
+		resolvers[source] = p.Observer.Resolver
 	}
-	if len(byScope) > 1 {
-		return problem.New(managed.ReasonConfigUnavailable, "spec.providerConfigRefs: %s has a ProviderConfig and %s a "+
-			"ClusterProviderConfig, but those of one object must all be of one kind.", byScope[true], byScope[false])
+	if err := CheckConfigScopes(tree, r.source.Object, resolvers); err != nil {
+		return problem.New(managed.ReasonConfigUnavailable, "%v", err)
 	}
 	if current, _ := r.Kind.Module.Current().Load(); tree != current {
 		return nil
 	}
-	for _, name := range slices.Sorted(maps.Keys(r.source.Object.Spec.ProviderConfigRefs)) {
-		// A misspelt name would put the resources into the default's account.
-		if !slices.Contains(names, name) {
-			return problem.New(managed.ReasonInvalidSpec, "%v", diag.Diagnostic{
-				Path: "spec.providerConfigRefs", Message: fmt.Sprintf("the module uses no provider %q", name),
-				Suggestion: diag.DidYouMean(name, names),
-			})
-		}
+	if err := CheckConfigNames(tree, r.source.Object); err != nil {
+		return problem.New(managed.ReasonInvalidSpec, "%v", err)
 	}
 	return nil
 }

@@ -82,6 +82,10 @@ func ControllerName(prefix string, api *kind.API) string {
 // A plan is approved through the status, so editors have no right to that, and approvers none to the spec.
 func ForPeople(prefix string, api *kind.API) []Role {
 	crds, name := managed(api), prefix+"-"+api.Name
+	if len(crds) == 0 {
+		// The provider is for modules alone, and the API server takes no rule without a resource.
+		return []Role{{Name: name + "-viewer"}, {Name: name + "-editor"}, {Name: name + "-approver"}}
+	}
 	read := crds.allow("", "get", "list", "watch")
 	// No such subresource is served. The admission policy for Crossplane asks for the right to it.
 	approval := rbacv1.PolicyRule{APIGroups: read.APIGroups, Resources: []string{"*/approval"}, Verbs: []string{"patch"}}
