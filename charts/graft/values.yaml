@@ -14,6 +14,15 @@ providers: {}
 #    # The text of each file of graft.frozen/, by its name.
 #    frozen: {}
 
+# The modules to serve, each under its kind in lower case. config and lock are the text of graft.yaml and graft.lock.
+modules: {}
+#  queue:
+#    config: ...
+#    lock: ...
+#    # Each file of graft.modules/ in base64, by its name without .zip.
+#    packages: {}
+#    frozen: {}
+
 image:
   repository: ghcr.io/graft-k8s/graft
   # The default is the chart's appVersion. A digest wins over the tag.

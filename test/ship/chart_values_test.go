@@ -46,6 +46,23 @@ func TestChartRefusesBadValues(t *testing.T) {
 	}
 }
 
+func TestChartRefusesBadModules(t *testing.T) {
+	const config, lock = `config: "module: {source: ./a, kind: Queue}\nvariables: {a: {value: 1}}"`, `lock: "kind: Queue"`
+	for module, want := range map[string]string{
+		"queue: {" + config + "}":                                "lock",
+		"topic: {" + config + ", " + lock + "}":                  "the key must be config's module.kind in lower case",
+		"queue: {" + config + `, lock: "kind: Topic"}`:           "is not the lock of the kind Queue",
+		`queue: {config: "module: {knd: Queue}", ` + lock + "}":  "module.knd: no such key",
+		"queue: {config: {module: {kind: Queue}}, " + lock + "}": "config",
+
+		"queue: {" + config + `, lock: "{kind: Queue, revisions: [{sources: [{source: ./a, hash: b}]}]}"}`: "graft.modules/3e23e8160039594a.zip",
+	} {
+		dir := t.TempDir()
+		write(t, filepath.Join(dir, "values.yaml"), oneProvider+"modules: {"+module+"}")
+		fail(t, dir, helm(t, "template", chartDir(), "--values=values.yaml"), want)
+	}
+}
+
 func TestChartTakesFilesAsPeopleSaveThem(t *testing.T) {
 	dir := t.TempDir()
 	write(t, filepath.Join(dir, "graft.yaml"),

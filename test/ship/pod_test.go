@@ -176,6 +176,9 @@ func (p *pod) volumeFiles(name string) map[string]string {
 		var configMap corev1.ConfigMap
 		get(volume.ConfigMap.Name, &configMap)
 		data, items = configMap.Data, volume.ConfigMap.Items
+		for key, value := range configMap.BinaryData {
+			data[key] = string(value)
+		}
 	case volume.Secret != nil:
 		var secret corev1.Secret
 		get(volume.Secret.SecretName, &secret)

@@ -13,6 +13,13 @@ app.kubernetes.io/instance: {{.Release.Name | quote}}
 app.kubernetes.io/managed-by: {{.Release.Service}}
 {{- end}}
 
+{{/* The files of each provider and module as JSON, by the name that its roles and its folder have. */}}
+{{- define "graft.projects" -}}
+{{- $projects := deepCopy (.Values.providers | default dict)}}
+{{- range $name, $module := .Values.modules}}{{$_ := set $projects (print "module-" $name) $module}}{{end}}
+{{- toJson $projects}}
+{{- end}}
+
 {{/* The text of a file that the values give as text or as values. */}}
 {{- define "graft.text" -}}
 {{- if kindIs "string" .}}{{.}}{{else}}{{toYaml .}}{{end -}}
@@ -33,7 +40,8 @@ Fails where .value, which stands at .path, has a key or a shape that the JSON Sc
 {{- $types := .schema.type | default list}}
 {{- $found := get (dict "map" "object" "slice" "array" "invalid" "null") (kindOf .value) | default "scalar"}}
 {{- $wanted := ternary "object" (ternary "array" "scalar" (has "array" $types)) (has "object" $types)}}
-{{- if and $types (ne $found "null") (ne $found $wanted)}}
+{{- $anyValue := and (has "object" $types) (has "string" $types)}}
+{{- if and $types (not $anyValue) (ne $found "null") (ne $found $wanted)}}
   {{- $words := dict "object" "keys and values" "array" "a list" "scalar" "one value"}}
   {{- fail (printf "%s: expected %s, found %s" .path (get $words $wanted) (get $words $found))}}
 {{- end}}
@@ -72,7 +80,7 @@ Fails where .value, which stands at .path, has a key or a shape that the JSON Sc
 {{- end}}
 {{- end}}
 
-{{/* Checks the providers, and gives, as JSON, the API groups that theirs end in and the architectures that all can run on. */}}
+{{/* Checks the providers and modules, and gives, as JSON, the API groups that theirs end in and the architectures that all can run on. */}}
 {{- define "graft.providers" -}}
 {{- if not .Values.providers}}{{fail "providers: name at least one; `helm show values` has an example"}}{{end}}
 {{- $schema := .Files.Get "files/graft.schema.json" | fromJson}}
@@ -112,6 +120,25 @@ Fails where .value, which stands at .path, has a key or a shape that the JSON Sc
   {{- end}}
   {{- $domain := $config.domain | default "graft.dev"}}
   {{- $groups = concat $groups (list (printf ".%s.m.%s" $name $domain) (printf ".%s.%s" $name $domain))}}
+{{- end}}
+{{- range $name, $module := .Values.modules}}
+  {{- $config := fromYaml $module.config}}
+  {{- with $config.Error}}{{fail (printf "modules.%s.config: %s" $name .)}}{{end}}
+  {{- include "graft.checkShape" (dict "path" (printf "modules.%s.config" $name) "value" $config "schema" $schema "verbatim" true)}}
+  {{- $kind := ($config.module).kind | default "" | toString}}
+  {{- if ne (lower $kind) $name}}
+    {{- fail (printf "modules.%s: the key must be config's module.kind in lower case, and that is %q" $name $kind)}}
+  {{- end}}
+  {{- $lock := fromYaml $module.lock}}
+  {{- if ne (toString $lock.kind) $kind}}{{fail (printf "modules.%s.lock is not the lock of the kind %s" $name $kind)}}{{end}}
+  {{- /* A pod can fetch an archive that is missing, but has neither git nor the folder. */}}
+  {{- range $lock.revisions}}{{range .sources}}
+    {{- $file := sha256sum .hash | trunc 16}}
+    {{- if and (not (hasKey ($module.packages | default dict) $file)) (regexMatch `^(\.|/|git::|git@|github\.com/)` .source)}}
+      {{- fail (printf "modules.%s.packages.%s: give graft.modules/%[2]s.zip in base64; a pod cannot fetch it" $name $file)}}
+    {{- end}}
+  {{- end}}{{end}}
+  {{- $groups = append $groups (printf ".modules.m.%s" ($config.domain | default "graft.dev")) | uniq}}
 {{- end}}
 {{- dict "groups" $groups "archs" $archs | toJson}}
 {{- end}}

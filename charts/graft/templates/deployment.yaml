@@ -24,7 +24,7 @@ spec:
         {{- with .Values.podLabels}}{{toYaml . | nindent 8}}{{end}}
       annotations:
         # graft reads its files at the start only, so a change must start new pods.
-        checksum/files: {{list .Values.providers (.Values.certificates | default "") | toJson | sha256sum | quote}}
+        checksum/files: {{list (include "graft.projects" . | fromJson) (.Values.certificates | default "") | toJson | sha256sum | quote}}
         {{- with .Values.podAnnotations}}{{toYaml . | nindent 8}}{{end}}
     spec:
       serviceAccountName: {{$name}}
@@ -63,7 +63,7 @@ spec:
         {{- end}}
         args:
         - run
-        {{- range $provider, $_ := .Values.providers}}
+        {{- range $provider, $_ := include "graft.projects" . | fromJson}}
         - --config=/etc/graft/{{$provider}}/graft.yaml
         {{- end}}
         - --fill-roles={{$name}}
@@ -106,7 +106,7 @@ spec:
         volumeMounts:
         # The providers are fetched into /tmp/cache.
         - {name: scratch, mountPath: /tmp}
-        {{- range $provider, $_ := .Values.providers}}
+        {{- range $provider, $_ := include "graft.projects" . | fromJson}}
         - {name: project-{{$provider}}, mountPath: /etc/graft/{{$provider}}, readOnly: true}
         {{- end}}
         {{- if .Values.certificates}}
@@ -117,7 +117,7 @@ spec:
         {{- end}}
       volumes:
       - {name: scratch, emptyDir: {}}
-      {{- range $provider, $files := .Values.providers}}
+      {{- range $provider, $files := include "graft.projects" . | fromJson}}
       - name: project-{{$provider}}
         configMap:
           name: {{$name}}-project-{{$provider}}
@@ -128,6 +128,9 @@ spec:
           {{- end}}
           {{- range $file, $_ := $files.frozen}}
           - {key: {{printf "frozen.%s" $file | quote}}, path: {{printf "graft.frozen/%s" $file | quote}}}
+          {{- end}}
+          {{- range $file, $_ := $files.packages}}
+          - {key: {{printf "package.%s.zip" $file | quote}}, path: {{printf "graft.modules/%s.zip" $file | quote}}}
           {{- end}}
       {{- end}}
       {{- if .Values.certificates}}

@@ -1,4 +1,4 @@
-{{- range $name, $provider := .Values.providers}}
+{{- range $name, $provider := include "graft.projects" . | fromJson}}
 ---
 apiVersion: v1
 kind: ConfigMap
@@ -14,6 +14,12 @@ data:
   {{- range $file, $text := $provider.frozen}}
   {{printf "frozen.%s" $file | quote}}: {{$text | quote}}
   {{- end}}
+{{- with $provider.packages}}
+binaryData:
+  {{- range $file, $encoded := .}}
+  {{printf "package.%s.zip" $file | quote}}: {{nospace $encoded | quote}}
+  {{- end}}
+{{- end}}
 {{- end}}
 {{- with .Values.certificates}}
 ---

@@ -46,7 +46,7 @@ rules:
   resources: [clusterroles]
   verbs: [get, update, escalate]
   resourceNames:
-  {{- range $provider, $_ := .Values.providers}}
+  {{- range $provider, $_ := include "graft.projects" . | fromJson}}
   {{- range list "controller" "viewer" "editor" "approver"}}
   - {{$name}}-{{$provider}}-{{.}}
   {{- end}}

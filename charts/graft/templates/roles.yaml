@@ -4,7 +4,7 @@ here: graft writes them when it starts, and an upgrade of the release leaves the
 */ -}}
 {{- $name := include "graft.name" .}}
 {{- $aggregateTo := dict "viewer" "view" "editor" "edit"}}
-{{- range $provider, $_ := .Values.providers}}
+{{- range $provider, $_ := include "graft.projects" . | fromJson}}
 {{- range $role := list "controller" "viewer" "editor" "approver"}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

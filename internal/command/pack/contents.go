@@ -35,6 +35,14 @@ func (b *builder) contents(ctx context.Context, arch string) ([]files, error) {
 	var executables []string
 	var providers, settings []files
 	for _, p := range b.projects {
+		if p.Module != nil {
+			own, err := moduleFiles(ctx, p, b.configPath(p))
+			if err != nil {
+				return nil, err
+			}
+			settings = append(settings, own)
+			continue
+		}
 		shipped, err := providerBinary(ctx, p, arch)
 		if err != nil {
 			return nil, err
@@ -147,10 +155,16 @@ func settingsFiles(p *project.Project, destination, provider string) (files, err
 			"include fewer types", config.MaxFileSize>>20)
 	}
 	entries := files{destination: text(content)}
+	return entries, entries.addFrozen(original, destination)
+}
+
+// addFrozen adds a project's frozen versions, for its graft.yaml at destination.
+func (entries files) addFrozen(original *config.Config, destination string) error {
 	if _, err := os.Stat(original.FrozenDir()); errors.Is(err, fs.ErrNotExist) {
-		return entries, nil
+		return nil
 	}
-	return entries, fs.WalkDir(os.DirFS(original.FrozenDir()), ".", func(name string, entry fs.DirEntry, err error) error {
+	cfg := config.Config{File: destination}
+	return fs.WalkDir(os.DirFS(original.FrozenDir()), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && entry.Name()[0] != '.' {
 			entries[path.Join(cfg.FrozenDir(), name)] = file{mode: 0o644, source: filepath.Join(original.FrozenDir(), name)}
 		}

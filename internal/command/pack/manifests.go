@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"embed"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"text/template"
@@ -90,4 +91,6 @@ func (s *Set) addRoles(in *installation) {
 			in.Own = append(in.Own, roles.Role{Name: fmt.Sprintf("graft-%s-crds-%d", p.API.Name, i+1), Rules: rules[i : i+1]})
 		}
 	}
+	// All modules have one group.
+	in.Groups = slices.Compact(slices.Sorted(slices.Values(in.Groups)))
 }

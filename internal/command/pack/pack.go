@@ -3,6 +3,7 @@
 package pack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -68,12 +69,15 @@ func Name(projects []*project.Project) string {
 	return "provider-" + providerNames(projects)
 }
 
+// providerNames leaves modules out, so that adding one does not rename what is installed.
 func providerNames(projects []*project.Project) string {
 	var names []string
 	for _, p := range projects {
-		names = append(names, p.API.Name)
+		if p.Module == nil {
+			names = append(names, p.API.Name)
+		}
 	}
-	return strings.Join(names, "-")
+	return cmp.Or(strings.Join(names, "-"), "modules")
 }
 
 // Build makes the packages. The same projects, options and executables give the same digests.
@@ -84,8 +88,11 @@ func Build(ctx context.Context, projects []*project.Project, o Options) (_ *Set,
 			return nil, fmt.Errorf("cannot build an image for the architecture %q", arch)
 		}
 	}
-	if o.PerGroup && len(projects) != 1 {
+	if o.PerGroup && (len(projects) != 1 || projects[0].Module != nil) {
 		return nil, errors.New("--per-group takes one provider")
+	}
+	if err := project.CheckAllNeeds(projects); err != nil {
+		return nil, err
 	}
 	b := &builder{Options: o, projects: projects, set: &Set{projects: projects, archs: o.Archs}}
 	if b.set.scratch, err = os.MkdirTemp("", "graft-package-"); err != nil {

@@ -19,7 +19,10 @@ func (in *moduleInstallation) localFolder() string {
 		return ""
 	}
 	dir, err := filepath.Abs(in.resolve(in.Source))
-	if info, statErr := os.Stat(dir); err != nil || statErr != nil || !info.IsDir() {
+	entries, readErr := os.ReadDir(dir)
+	hasModule := slices.ContainsFunc(entries, func(e os.DirEntry) bool { return isConfiguration(e.Name()) })
+	// Where a project has been shipped without its source, the path may lead to any other folder.
+	if err != nil || readErr != nil || !hasModule && in.Lock != nil && !in.Update {
 		return ""
 	}
 	if target, err := filepath.EvalSymlinks(dir); err == nil {
