@@ -28,9 +28,6 @@ type Resource struct {
 	Pending string `json:"pending,omitempty"`
 }
 
-// AnnotationResolveName holds, beside the answer Adopt on a module's object, the external name of the resource.
-const AnnotationResolveName = "graft.dev/resolve-external-name"
-
 // What only the plan of a module's object does to an instance.
 const (
 	// PlanForget leaves the resource as it is, and stops managing it.

@@ -66,13 +66,3 @@ func (c *Client[S]) SetAnswer(ctx context.Context, obj *Of[S], answer Answer) (*
 	}
 	return c.one(ctx, c.patch(types.JSONPatchType, obj, body).SubResource("status"))
 }
-
-// RemoveAnswer removes what ModuleAnswer returns from exactly this version of the object.
-func (c *Client[S]) RemoveAnswer(ctx context.Context, obj *Of[S]) (*Of[S], error) {
-	if a := obj.Status.answer(); a.Resolution.NeedsApprover() && a.Generation == obj.Generation {
-		return c.SetAnswer(ctx, obj, Answer{})
-	}
-	return c.Edit(ctx, obj, Edit{Annotations: map[string]string{
-		AnnotationResolve: "", AnnotationResolveFor: "", AnnotationResolveAddress: "",
-	}})
-}

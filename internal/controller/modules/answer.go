@@ -20,10 +20,8 @@ type answer struct {
 // routeAnswer takes an answer off the object if it is for an instance: the one that it names, or the only one that it fits.
 func (r *run) routeAnswer() {
 	obj, own := r.source.Object, r.own.Instance
-	a := answer{
-		given: own.Review.Answer, address: obj.Annotations[managed.AnnotationResolveAddress],
-		externalName: obj.Annotations[managed.AnnotationResolveName],
-	}
+	given := managed.ModuleAnswer(obj)
+	a := answer{given: own.Review.Answer, address: given.Address, externalName: given.ExternalName}
 	// The object has no resource that a name could stand for.
 	own.ExternalName, own.Identity, own.History.Replaceable, own.History.Observed = "", "", false, nil
 	if a.given == "" {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/convert"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -26,10 +25,8 @@ import (
 
 // resolveVariables gives the variables their values, and notes in the record whom they were taken from.
 func (r *run) resolveVariables() (err error) {
-	if annotations := r.source.Object.Annotations; annotations[meta.AnnotationKeyExternalName] != "" ||
-		annotations[managed.AnnotationIdentity] != "" {
-		return problem.New(managed.ReasonInvalidSpec, "A module's object stands for no one resource, so it can have neither "+
-			"the annotation %s nor %s.", meta.AnnotationKeyExternalName, managed.AnnotationIdentity)
+	if err := managed.RefusedAnnotation(r.source.Object); err != nil {
+		return problem.New(managed.ReasonInvalidSpec, "%v", err)
 	}
 	// The object's own screen is for its state, which holds outputs.
 	o, schema := r.own.Observation, r.Kind.SpecSchema()

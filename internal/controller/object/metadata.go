@@ -68,8 +68,7 @@ func (s *Source) registration(token string) managed.Edit {
 
 // RemoveAnswer implements instance.Writer.
 func (s *Source) RemoveAnswer(ctx context.Context, ended instance.Signs) error {
-	removed := map[string]string{managed.AnnotationResolve: "", managed.AnnotationResolveFor: ""}
-	removed[managed.AnnotationResolveAddress], removed[managed.AnnotationResolveName] = "", ""
+	removed := map[string]string{managed.AnnotationResolve: "", managed.AnnotationResolveFor: "", managed.AnnotationResolveAddress: ""}
 	if ended.Created {
 		removed[managed.AnnotationCreated] = ""
 		removed[meta.AnnotationKeyExternalCreatePending], removed[meta.AnnotationKeyExternalCreateSucceeded] = "", ""
@@ -77,8 +76,26 @@ func (s *Source) RemoveAnswer(ctx context.Context, ended instance.Signs) error {
 	if ended.Name {
 		removed[meta.AnnotationKeyExternalName], removed[managed.AnnotationIdentity] = "", ""
 	}
-	_, err := s.edit(ctx, managed.Edit{Annotations: removed})
-	return err
+	if _, err := s.edit(ctx, managed.Edit{Annotations: removed}); err != nil {
+		return err
+	}
+	return s.removeApproversAnswer(ctx)
+}
+
+// removeApproversAnswer is for a module's object, which has that in its status.
+func (s *Source) removeApproversAnswer(ctx context.Context) error {
+	if !managed.ModuleAnswer(s.Object).Resolution.NeedsApprover() || s.vanished {
+		return nil
+	}
+	edited, err := s.client.SetAnswer(ctx, managed.WithLatestStatus(s.client, s.Object), managed.Answer{})
+	if apierrors.IsConflict(err) || apierrors.IsNotFound(err) {
+		return problem.ErrStale
+	}
+	if err != nil {
+		return fmt.Errorf("removing the answer from the object's status: %w", err)
+	}
+	s.setObject(edited)
+	return nil
 }
 
 // RemoveFinalizer implements instance.Writer.

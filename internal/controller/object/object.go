@@ -89,6 +89,9 @@ func (s *Source) setObject(obj *managed.Object) {
 	in.ExternalName, in.Identity = meta.GetExternalName(obj), annotations[managed.AnnotationIdentity]
 	in.PreventDestroy = managed.Protects(annotations)
 	in.Review.Answer = managed.Resolution(annotations[managed.AnnotationResolve])
+	if in.Kind.Module != nil {
+		in.Review.Answer = managed.ModuleAnswer(obj).Resolution
+	}
 	in.Review.AnswerFor = annotations[managed.AnnotationResolveFor]
 
 	succeeded := meta.GetExternalCreateSucceeded(obj)
