@@ -1,0 +1,4 @@
+provider:
+  source: hashicorp/random
+  version: 3.9.0
+modulesOnly: true

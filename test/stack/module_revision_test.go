@@ -1,0 +1,170 @@
+//go:build e2e
+
+// Suite: modules
+
+package stack
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/graft-k8s/graft/internal/testing/testenv"
+	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
+)
+
+const noteModule = `
+variable "text" { default = "plain" }
+variable "loud" { default = false }
+variable "token" {
+  type      = string
+  default   = null
+  sensitive = true
+}
+data "local_file" "greeting" { filename = "${path.module}/greeting.txt" }
+resource "terraform_data" "note" { input = var.loud ? upper(var.text) : var.text }
+resource "terraform_data" "token" {
+  for_each = toset(["a.b"])
+  input    = var.token
+}
+output "text" { value = "${data.local_file.greeting.content} ${terraform_data.note.output}" }
+output "echo" { value = var.token == null ? null : nonsensitive(var.token) }
+`
+
+// notes is a module of our own beside the providers local and random.
+type notes struct {
+	*world
+	dir   string
+	flags []string
+}
+
+func newNotes(t *testing.T) *notes {
+	n := &notes{world: newWorld(t), dir: t.TempDir()}
+	expect.Equal(t, "making a folder", os.Mkdir(filepath.Join(n.dir, "note"), 0o700), nil)
+	write(t, filepath.Join(n.dir, "note", "greeting.txt"), "hello")
+	n.edit()
+	config := "--config=" + filepath.Join(n.dir, "graft.yaml")
+	n.offline("init", config, "--module", filepath.Join(n.dir, "note"), "--kind", "Note", "--domain", n.domain)
+	n.flags = []string{config, n.provider("local", "modulesOnly: true"), n.provider("random", "include: [random_pet]")}
+	return n
+}
+
+func (n *notes) edit(edits ...string) {
+	write(n.t, filepath.Join(n.dir, "note", "main.tf"), strings.NewReplacer(edits...).Replace(noteModule))
+}
+
+func (n *notes) run(args ...string) string {
+	out, _ := n.cluster.RunGraft(n.t, args...)
+	return strings.ReplaceAll(out, n.ns+"/", "team/")
+}
+
+func (n *notes) planAll() string {
+	return n.run(append([]string{"plan", "--namespace", n.home}, n.flags...)...)
+}
+
+func TestAFleetGoesThroughRevisions(t *testing.T) {
+	n := newNotes(t)
+	graft := n.start(n.flags...)
+	quiet := n.create(manifest("modules/Note", "quiet", "forProvider: {}")).AwaitReady()
+	loud := n.create(manifest("modules/Note", "loud", "forProvider: {loud: true}")).AwaitReady()
+	expect.Equal(t, "the output", loud.Field("status.atProvider.text"), "hello PLAIN")
+	first := loud.Field("status.revision")
+
+	n.edit("upper(", "title(")
+	expect.Contains(t, n.planAll(), "has changed since it was locked")
+	n.offline("init", n.flags[0])
+	expect.Contains(t, n.planAll(), "Note team/loud: update (as it is in the cluster, now under revision "+first+")",
+		`"PLAIN" → "Plain"`, "1 to update, 1 of these held back, 1 unchanged")
+
+	graft.Stop()
+	graft = n.start(n.flags...)
+	loud.AwaitReason("ApprovalRequired")
+	quiet.Await("the new revision", func() bool { return quiet.Field("status.revision") != first })
+	expect.Equal(t, "the revision of the one that waits", loud.Field("status.revision"), first)
+	expect.Contains(t, n.run("approve", "--all", "-n", n.ns, "--yes"), "terraform_data.note")
+	loud.Await("the new output", func() bool { return loud.Field("status.atProvider.text") == "hello Plain" }).AwaitReady()
+
+	// A renamed variable makes a new API version, and stored objects keep their values.
+	n.edit("upper(", "title(", `"loud"`, `"louder"`, "var.loud", "var.louder")
+	expect.Contains(t, n.offline("upgrade", n.flags[0], "--rename", "module.note:loud=louder"), "v1alpha2 is added")
+	expect.Contains(t, n.planAll(), "Plan: 2 unchanged.")
+	graft.Stop()
+	second := loud.Field("status.revision")
+	n.start(append(n.flags, "--webhook-url", "https://"+testenv.FreeAddress(t))...)
+	loud.Await("the third revision", func() bool { return loud.Field("status.revision") != second }).AwaitReady()
+	expect.Equal(t, "the output", loud.Field("status.atProvider.text"), "hello Plain")
+
+	loud.Delete().AwaitGone()
+	quiet.Delete().AwaitGone()
+	n.awaitNoRecords()
+}
+
+func TestAModulesObjectIsLikeAnyOther(t *testing.T) {
+	const canary = "canary-5f0c7a91e2"
+	n := newNotes(t)
+	graft := n.start(n.flags...)
+	n.kubectl("", "-n", n.ns, "create", "secret", "generic", "token", "--from-literal", "token="+canary)
+	objects := n.apply(join(
+		manifest("random.random/Pet", "reader", "forProvider: {}, valuesFrom: [{field: prefix, expression: module.note.a.text}]"),
+		manifest("modules/Note", "a", "forProvider: {tokenSecretRef: {name: token, key: token}}, approvalPolicy: Manual, "+
+			"writeConnectionSecretToRef: {name: a}, valuesFrom: [{field: text, expression: random_pet.source.id}]"),
+		manifest("random.random/Pet", "source", "forProvider: {}"),
+	))
+	note := objects["Note/a"]
+	note.AwaitReason("ApprovalRequired")
+	shown := n.run("approve", "module.note/a", "-n", n.ns, "--yes")
+	expect.Equal(t, "what the reader has", objects["Pet/reader"].AwaitReady().Field("status.atProvider.prefix"),
+		"hello "+objects["Pet/source"].AwaitReady().Field("status.atProvider.id"))
+
+	// Another object reads the outputs, and nothing else.
+	for _, expression := range []string{"module.note.a.token", "terraform_data.note.input"} {
+		nosy := n.create(manifest("random.random/Pet", "nosy", "forProvider: {}, valuesFrom: [{field: prefix, expression: "+expression+"}]"))
+		nosy.Await("a refusal", func() bool { return nosy.Condition("Synced").Status == "False" })
+		expect.Equal(t, "whether it is ready", nosy.Ready(), false)
+		nosy.Delete().AwaitGone()
+	}
+
+	shown += n.planAll() + n.run("status", "-n", n.ns, "-o", "json") + graft.Output() +
+		n.kubectl("", "get", "managed,events", "-n", n.ns, "-o", "yaml")
+	expect.Equal(t, "whether the secret shows", strings.Contains(shown, canary), false)
+
+	note.Annotate("graft.dev/prevent-destroy", "true")
+	testenv.Eventually(t, func() error {
+		if out, err := n.cluster.Kubectl(t, "", "delete", "notes.modules.m."+n.domain, "a", "-n", n.ns, "--dry-run=server"); err == nil {
+			return fmt.Errorf("the deletion is admitted: %s", out)
+		}
+		return nil
+	})
+}
+
+// Without webhooks, the controller alone must keep an editor from answering as an approver.
+func TestAnEditorsAnnotationsAdoptNothing(t *testing.T) {
+	n := newNotes(t)
+	graft := n.start(n.flags...)
+	note := n.create(manifest("modules/Note", "a", "forProvider: {}")).AwaitReady()
+	note.Annotate("crossplane.io/external-name", "theirs")
+	expect.Contains(t, note.AwaitReason("InvalidSpec"), "crossplane.io/external-name")
+	note.Patch(`{"metadata": {"annotations": {"crossplane.io/external-name": null}}}`).AwaitReady()
+
+	graft.Stop()
+	records := n.kubectl("", "get", "secrets", "-n", n.home, "-l", "graft.dev/record", "-o", "name")
+	n.kubectl("", append([]string{"delete", "-n", n.home, "--wait=false"}, strings.Fields(records)...)...)
+	for _, name := range strings.Fields(records) {
+		_, _ = n.cluster.Kubectl(t, "", "patch", name, "-n", n.home, "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
+	}
+	n.start(n.flags...)
+	note.AwaitReason("RecordMissing")
+	note.Annotate("graft.dev/resolve", "create").Reconcile()
+	expect.Equal(t, "the reason after an editor's answer", note.Reason(), "RecordMissing")
+	note.Patch(`{"metadata": {"annotations": {"graft.dev/resolve": null}}}`)
+
+	expect.Contains(t, n.run("resolve", "module.note/a", "-n", n.ns, "--create"), ": create")
+	note.AwaitReady()
+}
+
+func TestAModuleWithoutItsProviderIsRefusedAtTheStart(t *testing.T) {
+	n := newNotes(t)
+	expect.Contains(t, n.run("run", "--namespace", n.home, n.flags[0], n.flags[2]), "give graft the provider hashicorp/local")
+}
