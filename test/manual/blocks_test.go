@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -21,6 +22,11 @@ func (r *reader) check(b manual.Block) error {
 		return r.checkYAML(b)
 	case b.Language == "go":
 		return r.compile(b)
+	case b.Language == "hcl" && b.File() != "":
+		r.modules = append(r.modules, b)
+		scratch := newReader(r.t, r.world, r.page)
+		scratch.saveModules(r.modules)
+		return scratch.succeed("graft init --kind Example --module ./" + path.Dir(b.File()))
 	case len(b.Commands()) == 0:
 		return fmt.Errorf("nothing checks this block of language %q: add a check to the page's walk", b.Language)
 	}
@@ -58,16 +64,30 @@ func (r *reader) checkYAML(b manual.Block) error {
 		scratch.fill("https://mirror.example.com/providers/", string(r.mirror))
 		scratch.Save("project/graft.yaml", scratch.filled(b.Text))
 		command = "graft generate --config project/graft.yaml --out generated"
+	case has("module"):
+		scratch.saveModules(r.modules)
+		scratch.Save(b.File(), b.Text)
+		command = "graft init --config " + b.File()
 	case has("providers"):
 		scratch.Save("values.yaml", b.Text)
 		command = fmt.Sprintf("helm template graft %q --values values.yaml", checkout("charts/graft"))
 	default:
 		return errors.New("this is no whole manifest, graft.yaml or file of chart values")
 	}
-	if out, err := scratch.Try(command); err != nil {
+	return scratch.succeed(command)
+}
+
+func (r *reader) succeed(command string) error {
+	if out, err := r.Try(command); err != nil {
 		return errors.New(out)
 	}
 	return nil
+}
+
+func (r *reader) saveModules(files []manual.Block) {
+	for _, b := range files {
+		r.Save(b.File(), b.Text)
+	}
 }
 
 // admit has the API server and graft's webhook check manifests, which must draw no warning either.

@@ -20,22 +20,37 @@ import (
 
 var readme = walk{commands: map[string]step{
 	"go install": installedElsewhere, "make demo": notRun("CI does that"), "make test": notRun("this test is part of it"),
-}}
+}, blocks: map[string]func(*reader, manual.Block){"kind: Database": func(r *reader, b manual.Block) {
+	expect.Contains(r.t, r.Run("cat "+checkout("examples/module/manifests/orders.yaml")), b.Text)
+}}}
 
-var stack = walk{slow: true,
-	prepare: func(r *reader) {
-		r.Run(fmt.Sprintf("cp -R %q/. .", checkout("examples/stack")))
-		postgres, vault := service.StartPostgres(r.t), service.StartVault(r.t)
-		r.placeholders = []string{
-			"HOST", postgres.Host, "PORT", strconv.Itoa(postgres.Port), "USER", postgres.User, "PASSWORD", postgres.Password,
-			`"require"`, `"disable"`, "URL", vault.Address, "TOKEN", vault.Token,
-		}
-	},
-	commands: map[string]step{"create namespace": after(func(r *reader) {
-		_, printed, _ := strings.Cut(r.Servers[0].Output(), "export KUBECONFIG=")
-		r.Export("KUBECONFIG", strings.Fields(printed)[0])
-	})},
+var stack, moduleExample = onServers("examples/stack"), onServers("examples/module")
+
+// onServers is for an example that needs PostgreSQL and Vault.
+func onServers(folder string) walk {
+	return walk{slow: true,
+		prepare: func(r *reader) {
+			r.Run(fmt.Sprintf("cp -R %q/. .", checkout(folder)))
+			postgres, vault := service.StartPostgres(r.t), service.StartVault(r.t)
+			r.placeholders = []string{
+				"HOST", postgres.Host, "PORT", strconv.Itoa(postgres.Port), "USER", postgres.User, "PASSWORD", postgres.Password,
+				`"require"`, `"disable"`, "URL", vault.Address, "TOKEN", vault.Token,
+			}
+		},
+		commands: map[string]step{"create namespace": after(func(r *reader) {
+			_, printed, _ := strings.Cut(r.Servers[0].Output(), "export KUBECONFIG=")
+			r.Export("KUBECONFIG", strings.Fields(printed)[0])
+		})},
+	}
 }
+
+var modules = walk{slow: true, blocks: map[string]func(*reader, manual.Block){
+	"kind: Login\nmetadata": func(*reader, manual.Block) {}, // the next command applies it
+	"# pet.yaml": func(r *reader, _ manual.Block) {
+		r.Run("kubectl apply -f pet.yaml && graft status --wait 2m")
+		expect.Contains(r.t, r.Run("kubectl get pet shop -o jsonpath={.status.atProvider.id}"), "shop-")
+	},
+}}
 
 var install = walk{slow: true,
 	prepare: (*reader).connectToEmptyCluster,

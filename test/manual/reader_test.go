@@ -64,6 +64,8 @@ type reader struct {
 	page manual.Page
 	// placeholders holds pairs: what the page says, and what a reader would put there.
 	placeholders []string
+	// modules are the files of modules that the page has shown so far.
+	modules []manual.Block
 }
 
 func newReader(t *testing.T, w *world, page manual.Page) *reader {

@@ -34,8 +34,10 @@ func TestTutorial(t *testing.T) {
 		}
 		for _, command := range commands {
 			switch {
-			case strings.HasPrefix(command.Text, "graft package"):
+			case strings.HasPrefix(command.Text, "graft init --config app"):
 				term.Servers[0].Stop()
+			case strings.HasPrefix(command.Text, "graft package"):
+				term.StopLast()
 				cluster = startNode(t)
 				term.Export("KUBECONFIG", cluster.Kubeconfig)
 				term.Export("IMAGE", startRegistry(t)+"/graft")

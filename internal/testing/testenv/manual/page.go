@@ -74,7 +74,7 @@ func Read(t testing.TB, path string) Page {
 
 // File returns the name under which a reader is to save the block: a first line such as "# values.yaml".
 func (b Block) File() string {
-	if match := fileName.FindStringSubmatch(b.Text); match != nil && b.Language == "yaml" {
+	if match := fileName.FindStringSubmatch(b.Text); match != nil && (b.Language == "yaml" || b.Language == "hcl") {
 		return match[1]
 	}
 	return ""
