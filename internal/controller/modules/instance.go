@@ -99,9 +99,10 @@ func (r *run) converge(a *attempt) {
 }
 
 func (r *run) runStages(a *attempt, o *observe.Observation) decide.Outcome {
-	if err := r.applyLifecycle(a, o); err != nil {
+	if err := r.changeType(a, o); err != nil {
 		return decide.Outcome{Err: err}
 	}
+	r.applyLifecycle(a, o)
 	s := decide.Situation{Observation: o, Settings: r.own.Settings, Gate: func(action decide.Action) error {
 		planned := newStep(o, action)
 		err := a.allow(planned)
@@ -131,12 +132,12 @@ func (r *run) runStages(a *attempt, o *observe.Observation) decide.Outcome {
 }
 
 // applyLifecycle sets the policies that depend on the instance's record.
-func (r *run) applyLifecycle(a *attempt, o *observe.Observation) error {
+func (r *run) applyLifecycle(a *attempt, o *observe.Observation) {
 	if a.deleted {
 		if o.Record.Holds() && o.Review.Answer == "" {
 			o.ConfigRef, o.ConfigErr = o.Record.Config, nil
 		}
-		return nil
+		return
 	}
 	n := a.declared.Node
 	o.IgnoreChanges.All, o.IgnoreChanges.Paths = n.Resource.IgnoreAll, n.Resource.IgnoreChanges
@@ -147,7 +148,6 @@ func (r *run) applyLifecycle(a *attempt, o *observe.Observation) error {
 			o.ReplacementPolicy = managed.CreateFirst
 		}
 	}
-	return nil
 }
 
 // replacing is the value of an entry's Replace.

@@ -14,6 +14,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/apply"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
+	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/builtin"
@@ -55,12 +56,27 @@ func (r *Runner) typeOf(source, typeName string) (provided, error) {
 
 // typeOfRecord returns the type that a record's state has, which moved may since have changed in the module.
 func (r *Runner) typeOfRecord(e *record.Entry) (provided, error) {
+	return r.typeOf(r.sourceOf(e), e.Record.TerraformName)
+}
+
+// sourceOf returns the source of a record's provider, or else its name.
+func (r *Runner) sourceOf(e *record.Entry) string {
 	for _, source := range slices.Sorted(maps.Keys(r.Providers)) {
 		if r.Providers[source].Provider == e.Provider {
-			return r.typeOf(source, e.Record.TerraformName)
+			return source
 		}
 	}
-	return r.typeOf(e.Provider, e.Record.TerraformName)
+	return e.Provider
+}
+
+// changeType carries out a moved block that leads to another type. The record is saved with the rest of what is learnt.
+func (r *run) changeType(a *attempt, o *observe.Observation) error {
+	stored := o.Stored
+	if stored == nil || !stored.Record.IsFor(o.Subject) || stored.Record.TerraformName == o.TerraformName ||
+		!stored.Record.Holds() {
+		return nil
+	}
+	return a.Observer.ChangeType(r.ctx, o, module.FullSource(r.sourceOf(stored)), stored.Provider != a.Provider)
 }
 
 // SetAside returns the observer's applier and the kind with which to read a state that an instance has set aside.

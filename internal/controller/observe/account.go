@@ -11,6 +11,9 @@ import (
 // leads to the record's account.
 func (w *Observer) Examine(ctx context.Context, o *Observation, r *record.Record) (lifecycle.Evidence, error) {
 	k := w.Resolver.API.Lookup(r.TerraformName, r.Object.Namespace != "")
+	if r.Object.IsInstance() {
+		k, _ = w.Resolver.API.Type(r.TerraformName) // a type that the provider has lost says nothing
+	}
 	if k == nil {
 		return lifecycle.Silent, nil
 	}

@@ -133,3 +133,9 @@ func BeginModuleChange(r Record) Record {
 	r.Unapplied = nil
 	return EndRequest(EndProposal(r))
 }
+
+// ChangeType puts in the state that a provider has made of one of another type, and drops all that has the old schema.
+func ChangeType(r Record, by Provider, state *lifecycle.Stored) Record {
+	r.Snapshot, r.Adoption = Snapshot{Provider: by, States: States{State: state}}, Adoption{}
+	return r
+}

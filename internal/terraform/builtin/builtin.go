@@ -40,6 +40,30 @@ func (provider) UpgradeState(_ context.Context, t plugin.Type, _ int64, state js
 	return ctyjson.Unmarshal(state, t.Schema.Block.Type())
 }
 
+// MoveState takes a null_resource, whose triggers become triggers_replace.
+func (provider) MoveState(_ context.Context, t plugin.Type, from plugin.Foreign) (plugin.Object, error) {
+	var old struct {
+		ID       string
+		Triggers map[string]*string
+	}
+	if from.Type != "null_resource" {
+		return plugin.Object{}, errors.New("only a null_resource can become a terraform_data")
+	}
+	if err := json.Unmarshal(from.Attributes, &old); err != nil {
+		return plugin.Object{}, err
+	}
+	values, triggers := t.Schema.Block.Empty().AsValueMap(), map[string]cty.Value{}
+	for name, text := range old.Triggers {
+		if triggers[name] = cty.NullVal(cty.String); text != nil {
+			triggers[name] = cty.StringVal(*text)
+		}
+	}
+	if values["id"] = cty.StringVal(old.ID); old.Triggers != nil {
+		values["triggers_replace"] = cty.ObjectVal(triggers)
+	}
+	return plugin.Object{Value: cty.ObjectVal(values)}, nil
+}
+
 func (provider) Read(_ context.Context, _ plugin.Type, current plugin.Object) (plugin.Result, error) {
 	return plugin.Result{Object: current, Same: true}, nil
 }

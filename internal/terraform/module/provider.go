@@ -52,6 +52,14 @@ func normalSource(source string) string {
 	return source
 }
 
+// FullSource returns a provider's source with its namespace and host, as providers are told of each other.
+func FullSource(source string) string {
+	if source = normalSource(source); strings.Count(source, "/") == 1 {
+		return "registry.terraform.io/" + source
+	}
+	return source
+}
+
 func (d *decoder) providerName(e hcl.Expression) ProviderName {
 	t, diags := hcl.AbsTraversalForExpr(unquoted(e))
 	if diags.HasErrors() || len(t) > 2 || nameAt(t, len(t)-1) == "" {

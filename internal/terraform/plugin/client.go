@@ -101,6 +101,23 @@ func (c *client) UpgradeIdentity(
 	return v, x.err
 }
 
+func (c *client) MoveState(ctx context.Context, t Type, from Foreign) (Object, error) {
+	request := &tfplugin.MoveResourceState_Request{
+		SourceProviderAddress: from.Provider, SourceTypeName: from.Type, TargetTypeName: t.Name,
+		SourceState: &tfplugin.RawState{Json: from.Attributes}, SourceSchemaVersion: from.SchemaVersion,
+		SourcePrivate: from.Private,
+	}
+	if len(from.Identity) > 0 {
+		request.SourceIdentity = &tfplugin.RawState{Json: from.Identity}
+		request.SourceIdentitySchemaVersion = from.IdentityVersion
+	}
+	x := newExchange(t)
+	var r tfplugin.MoveResourceState_Response
+	x.call(ctx, c, moveState, request, &r)
+	moved := Object{Value: x.decode(r.TargetState), Private: r.TargetPrivate, Identity: x.decodeIdentity(r.TargetIdentity)}
+	return moved, x.err
+}
+
 func (c *client) Read(ctx context.Context, t Type, current Object) (Result, error) {
 	x := newExchange(t)
 	request := &tfplugin.ReadResource_Request{

@@ -30,6 +30,8 @@ type Provider interface {
 	UpgradeState(ctx context.Context, t Type, version int64, attributes json.RawMessage) (cty.Value, error)
 	// UpgradeIdentity does the same for an identity.
 	UpgradeIdentity(ctx context.Context, t Type, version int64, identity json.RawMessage) (cty.Value, error)
+	// MoveState turns the stored state of another type into an object of this one.
+	MoveState(ctx context.Context, t Type, from Foreign) (Object, error)
 	// Read refreshes an object. Its value is null if the resource is gone.
 	Read(ctx context.Context, t Type, current Object) (Result, error)
 	// ReadData reads a data source.
@@ -62,6 +64,15 @@ type Object struct {
 	Value    cty.Value
 	Private  []byte
 	Identity cty.Value
+}
+
+// Foreign is the stored state of a resource of another type.
+type Foreign struct {
+	// Provider is an address such as registry.terraform.io/hashicorp/aws.
+	Provider, Type                 string
+	Attributes, Identity           json.RawMessage
+	SchemaVersion, IdentityVersion int64
+	Private                        []byte
 }
 
 // Result is the answer to a read or a plan.

@@ -36,6 +36,7 @@ var (
 	validateData     = newMethod("ValidateDataResourceConfig", "ValidateDataSourceConfig", false)
 	upgradeState     = newMethod("UpgradeResourceState", "", false)
 	upgradeIdentity  = newMethod("UpgradeResourceIdentity", "", false)
+	moveState        = newMethod("MoveResourceState", "", false)
 	planChange       = newMethod("PlanResourceChange", "", false)
 	readResource     = newMethod("ReadResource", "", true)
 	readData         = newMethod("ReadDataSource", "", true)

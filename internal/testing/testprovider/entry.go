@@ -2,6 +2,7 @@ package testprovider
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -124,6 +125,18 @@ func (e *entry) Delete(ctx context.Context, req resource.DeleteRequest, resp *re
 
 func (*entry) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	resource.ImportStatePassthroughWithIdentity(ctx, path.Root("id"), path.Root("id"), req, resp)
+}
+
+// MoveState takes a ledger_item. The read that follows finds all but the ID.
+func (*entry) MoveState(context.Context) []resource.StateMover {
+	move := func(ctx context.Context, req resource.MoveStateRequest, resp *resource.MoveStateResponse) {
+		var old struct{ ID string }
+		if req.SourceTypeName == "ledger_item" && json.Unmarshal(req.SourceRawState.JSON, &old) == nil {
+			m := entryModel{Retries: types.Int64Value(defaultRetries)}
+			resp.Diagnostics.Append(m.save(ctx, ledger.Item{ID: old.ID}, &resp.TargetState, resp.TargetIdentity)...)
+		}
+	}
+	return []resource.StateMover{{StateMover: move}}
 }
 
 func report(ds *diag.Diagnostics, err error) {

@@ -1433,6 +1433,42 @@ func (*ImportResourceState) Descriptor() ([]byte, []int) {
 	return file_graft_tfplugin_proto_rawDescGZIP(), []int{24}
 }
 
+type MoveResourceState struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *MoveResourceState) Reset() {
+	*x = MoveResourceState{}
+	mi := &file_graft_tfplugin_proto_msgTypes[25]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MoveResourceState) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MoveResourceState) ProtoMessage() {}
+
+func (x *MoveResourceState) ProtoReflect() protoreflect.Message {
+	mi := &file_graft_tfplugin_proto_msgTypes[25]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MoveResourceState.ProtoReflect.Descriptor instead.
+func (*MoveResourceState) Descriptor() ([]byte, []int) {
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{25}
+}
+
 type ReadDataSource struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -1441,7 +1477,7 @@ type ReadDataSource struct {
 
 func (x *ReadDataSource) Reset() {
 	*x = ReadDataSource{}
-	mi := &file_graft_tfplugin_proto_msgTypes[25]
+	mi := &file_graft_tfplugin_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1453,7 +1489,7 @@ func (x *ReadDataSource) String() string {
 func (*ReadDataSource) ProtoMessage() {}
 
 func (x *ReadDataSource) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[25]
+	mi := &file_graft_tfplugin_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1466,7 +1502,7 @@ func (x *ReadDataSource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDataSource.ProtoReflect.Descriptor instead.
 func (*ReadDataSource) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{25}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{26}
 }
 
 type CallFunction struct {
@@ -1477,7 +1513,7 @@ type CallFunction struct {
 
 func (x *CallFunction) Reset() {
 	*x = CallFunction{}
-	mi := &file_graft_tfplugin_proto_msgTypes[26]
+	mi := &file_graft_tfplugin_proto_msgTypes[27]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1489,7 +1525,7 @@ func (x *CallFunction) String() string {
 func (*CallFunction) ProtoMessage() {}
 
 func (x *CallFunction) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[26]
+	mi := &file_graft_tfplugin_proto_msgTypes[27]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1502,7 +1538,7 @@ func (x *CallFunction) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallFunction.ProtoReflect.Descriptor instead.
 func (*CallFunction) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{26}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{27}
 }
 
 type ValidateEphemeralResourceConfig struct {
@@ -1513,7 +1549,7 @@ type ValidateEphemeralResourceConfig struct {
 
 func (x *ValidateEphemeralResourceConfig) Reset() {
 	*x = ValidateEphemeralResourceConfig{}
-	mi := &file_graft_tfplugin_proto_msgTypes[27]
+	mi := &file_graft_tfplugin_proto_msgTypes[28]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1525,7 +1561,7 @@ func (x *ValidateEphemeralResourceConfig) String() string {
 func (*ValidateEphemeralResourceConfig) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[27]
+	mi := &file_graft_tfplugin_proto_msgTypes[28]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1538,7 +1574,7 @@ func (x *ValidateEphemeralResourceConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateEphemeralResourceConfig.ProtoReflect.Descriptor instead.
 func (*ValidateEphemeralResourceConfig) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{27}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{28}
 }
 
 type OpenEphemeralResource struct {
@@ -1549,7 +1585,7 @@ type OpenEphemeralResource struct {
 
 func (x *OpenEphemeralResource) Reset() {
 	*x = OpenEphemeralResource{}
-	mi := &file_graft_tfplugin_proto_msgTypes[28]
+	mi := &file_graft_tfplugin_proto_msgTypes[29]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1561,7 +1597,7 @@ func (x *OpenEphemeralResource) String() string {
 func (*OpenEphemeralResource) ProtoMessage() {}
 
 func (x *OpenEphemeralResource) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[28]
+	mi := &file_graft_tfplugin_proto_msgTypes[29]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1574,7 +1610,7 @@ func (x *OpenEphemeralResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenEphemeralResource.ProtoReflect.Descriptor instead.
 func (*OpenEphemeralResource) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{28}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{29}
 }
 
 type RenewEphemeralResource struct {
@@ -1585,7 +1621,7 @@ type RenewEphemeralResource struct {
 
 func (x *RenewEphemeralResource) Reset() {
 	*x = RenewEphemeralResource{}
-	mi := &file_graft_tfplugin_proto_msgTypes[29]
+	mi := &file_graft_tfplugin_proto_msgTypes[30]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1597,7 +1633,7 @@ func (x *RenewEphemeralResource) String() string {
 func (*RenewEphemeralResource) ProtoMessage() {}
 
 func (x *RenewEphemeralResource) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[29]
+	mi := &file_graft_tfplugin_proto_msgTypes[30]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1610,7 +1646,7 @@ func (x *RenewEphemeralResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewEphemeralResource.ProtoReflect.Descriptor instead.
 func (*RenewEphemeralResource) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{29}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{30}
 }
 
 type CloseEphemeralResource struct {
@@ -1621,7 +1657,7 @@ type CloseEphemeralResource struct {
 
 func (x *CloseEphemeralResource) Reset() {
 	*x = CloseEphemeralResource{}
-	mi := &file_graft_tfplugin_proto_msgTypes[30]
+	mi := &file_graft_tfplugin_proto_msgTypes[31]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1633,7 +1669,7 @@ func (x *CloseEphemeralResource) String() string {
 func (*CloseEphemeralResource) ProtoMessage() {}
 
 func (x *CloseEphemeralResource) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[30]
+	mi := &file_graft_tfplugin_proto_msgTypes[31]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1646,7 +1682,7 @@ func (x *CloseEphemeralResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseEphemeralResource.ProtoReflect.Descriptor instead.
 func (*CloseEphemeralResource) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{30}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{31}
 }
 
 type GetResourceIdentitySchemas struct {
@@ -1657,7 +1693,7 @@ type GetResourceIdentitySchemas struct {
 
 func (x *GetResourceIdentitySchemas) Reset() {
 	*x = GetResourceIdentitySchemas{}
-	mi := &file_graft_tfplugin_proto_msgTypes[31]
+	mi := &file_graft_tfplugin_proto_msgTypes[32]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1669,7 +1705,7 @@ func (x *GetResourceIdentitySchemas) String() string {
 func (*GetResourceIdentitySchemas) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[31]
+	mi := &file_graft_tfplugin_proto_msgTypes[32]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1682,7 +1718,7 @@ func (x *GetResourceIdentitySchemas) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetResourceIdentitySchemas.ProtoReflect.Descriptor instead.
 func (*GetResourceIdentitySchemas) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{31}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{32}
 }
 
 type UpgradeResourceIdentity struct {
@@ -1693,7 +1729,7 @@ type UpgradeResourceIdentity struct {
 
 func (x *UpgradeResourceIdentity) Reset() {
 	*x = UpgradeResourceIdentity{}
-	mi := &file_graft_tfplugin_proto_msgTypes[32]
+	mi := &file_graft_tfplugin_proto_msgTypes[33]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1705,7 +1741,7 @@ func (x *UpgradeResourceIdentity) String() string {
 func (*UpgradeResourceIdentity) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[32]
+	mi := &file_graft_tfplugin_proto_msgTypes[33]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1718,7 +1754,7 @@ func (x *UpgradeResourceIdentity) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceIdentity.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceIdentity) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{32}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{33}
 }
 
 type ListResource struct {
@@ -1729,7 +1765,7 @@ type ListResource struct {
 
 func (x *ListResource) Reset() {
 	*x = ListResource{}
-	mi := &file_graft_tfplugin_proto_msgTypes[33]
+	mi := &file_graft_tfplugin_proto_msgTypes[34]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1741,7 +1777,7 @@ func (x *ListResource) String() string {
 func (*ListResource) ProtoMessage() {}
 
 func (x *ListResource) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[33]
+	mi := &file_graft_tfplugin_proto_msgTypes[34]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1754,7 +1790,7 @@ func (x *ListResource) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListResource.ProtoReflect.Descriptor instead.
 func (*ListResource) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{33}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{34}
 }
 
 type ValidateListResourceConfig struct {
@@ -1765,7 +1801,7 @@ type ValidateListResourceConfig struct {
 
 func (x *ValidateListResourceConfig) Reset() {
 	*x = ValidateListResourceConfig{}
-	mi := &file_graft_tfplugin_proto_msgTypes[34]
+	mi := &file_graft_tfplugin_proto_msgTypes[35]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1777,7 +1813,7 @@ func (x *ValidateListResourceConfig) String() string {
 func (*ValidateListResourceConfig) ProtoMessage() {}
 
 func (x *ValidateListResourceConfig) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[34]
+	mi := &file_graft_tfplugin_proto_msgTypes[35]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1790,7 +1826,7 @@ func (x *ValidateListResourceConfig) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ValidateListResourceConfig.ProtoReflect.Descriptor instead.
 func (*ValidateListResourceConfig) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{34}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{35}
 }
 
 type AttributePath_Step struct {
@@ -1807,7 +1843,7 @@ type AttributePath_Step struct {
 
 func (x *AttributePath_Step) Reset() {
 	*x = AttributePath_Step{}
-	mi := &file_graft_tfplugin_proto_msgTypes[35]
+	mi := &file_graft_tfplugin_proto_msgTypes[36]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1819,7 +1855,7 @@ func (x *AttributePath_Step) String() string {
 func (*AttributePath_Step) ProtoMessage() {}
 
 func (x *AttributePath_Step) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[35]
+	mi := &file_graft_tfplugin_proto_msgTypes[36]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1899,7 +1935,7 @@ type StopProvider_Request struct {
 
 func (x *StopProvider_Request) Reset() {
 	*x = StopProvider_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[36]
+	mi := &file_graft_tfplugin_proto_msgTypes[37]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1911,7 +1947,7 @@ func (x *StopProvider_Request) String() string {
 func (*StopProvider_Request) ProtoMessage() {}
 
 func (x *StopProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[36]
+	mi := &file_graft_tfplugin_proto_msgTypes[37]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1936,7 +1972,7 @@ type StopProvider_Response struct {
 
 func (x *StopProvider_Response) Reset() {
 	*x = StopProvider_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[37]
+	mi := &file_graft_tfplugin_proto_msgTypes[38]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1948,7 +1984,7 @@ func (x *StopProvider_Response) String() string {
 func (*StopProvider_Response) ProtoMessage() {}
 
 func (x *StopProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[37]
+	mi := &file_graft_tfplugin_proto_msgTypes[38]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1986,7 +2022,7 @@ type Schema_Block struct {
 
 func (x *Schema_Block) Reset() {
 	*x = Schema_Block{}
-	mi := &file_graft_tfplugin_proto_msgTypes[39]
+	mi := &file_graft_tfplugin_proto_msgTypes[40]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1998,7 +2034,7 @@ func (x *Schema_Block) String() string {
 func (*Schema_Block) ProtoMessage() {}
 
 func (x *Schema_Block) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[39]
+	mi := &file_graft_tfplugin_proto_msgTypes[40]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2083,7 +2119,7 @@ type Schema_Attribute struct {
 
 func (x *Schema_Attribute) Reset() {
 	*x = Schema_Attribute{}
-	mi := &file_graft_tfplugin_proto_msgTypes[40]
+	mi := &file_graft_tfplugin_proto_msgTypes[41]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2095,7 +2131,7 @@ func (x *Schema_Attribute) String() string {
 func (*Schema_Attribute) ProtoMessage() {}
 
 func (x *Schema_Attribute) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[40]
+	mi := &file_graft_tfplugin_proto_msgTypes[41]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2208,7 +2244,7 @@ type Schema_NestedBlock struct {
 
 func (x *Schema_NestedBlock) Reset() {
 	*x = Schema_NestedBlock{}
-	mi := &file_graft_tfplugin_proto_msgTypes[41]
+	mi := &file_graft_tfplugin_proto_msgTypes[42]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2220,7 +2256,7 @@ func (x *Schema_NestedBlock) String() string {
 func (*Schema_NestedBlock) ProtoMessage() {}
 
 func (x *Schema_NestedBlock) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[41]
+	mi := &file_graft_tfplugin_proto_msgTypes[42]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2285,7 +2321,7 @@ type Schema_Object struct {
 
 func (x *Schema_Object) Reset() {
 	*x = Schema_Object{}
-	mi := &file_graft_tfplugin_proto_msgTypes[42]
+	mi := &file_graft_tfplugin_proto_msgTypes[43]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2297,7 +2333,7 @@ func (x *Schema_Object) String() string {
 func (*Schema_Object) ProtoMessage() {}
 
 func (x *Schema_Object) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[42]
+	mi := &file_graft_tfplugin_proto_msgTypes[43]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2356,7 +2392,7 @@ type ResourceIdentitySchema_IdentityAttribute struct {
 
 func (x *ResourceIdentitySchema_IdentityAttribute) Reset() {
 	*x = ResourceIdentitySchema_IdentityAttribute{}
-	mi := &file_graft_tfplugin_proto_msgTypes[43]
+	mi := &file_graft_tfplugin_proto_msgTypes[44]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2368,7 +2404,7 @@ func (x *ResourceIdentitySchema_IdentityAttribute) String() string {
 func (*ResourceIdentitySchema_IdentityAttribute) ProtoMessage() {}
 
 func (x *ResourceIdentitySchema_IdentityAttribute) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[43]
+	mi := &file_graft_tfplugin_proto_msgTypes[44]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2433,7 +2469,7 @@ type Function_Parameter struct {
 
 func (x *Function_Parameter) Reset() {
 	*x = Function_Parameter{}
-	mi := &file_graft_tfplugin_proto_msgTypes[44]
+	mi := &file_graft_tfplugin_proto_msgTypes[45]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2445,7 +2481,7 @@ func (x *Function_Parameter) String() string {
 func (*Function_Parameter) ProtoMessage() {}
 
 func (x *Function_Parameter) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[44]
+	mi := &file_graft_tfplugin_proto_msgTypes[45]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2512,7 +2548,7 @@ type Function_Return struct {
 
 func (x *Function_Return) Reset() {
 	*x = Function_Return{}
-	mi := &file_graft_tfplugin_proto_msgTypes[45]
+	mi := &file_graft_tfplugin_proto_msgTypes[46]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2524,7 +2560,7 @@ func (x *Function_Return) String() string {
 func (*Function_Return) ProtoMessage() {}
 
 func (x *Function_Return) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[45]
+	mi := &file_graft_tfplugin_proto_msgTypes[46]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2555,7 +2591,7 @@ type GetMetadata_Request struct {
 
 func (x *GetMetadata_Request) Reset() {
 	*x = GetMetadata_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[46]
+	mi := &file_graft_tfplugin_proto_msgTypes[47]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2567,7 +2603,7 @@ func (x *GetMetadata_Request) String() string {
 func (*GetMetadata_Request) ProtoMessage() {}
 
 func (x *GetMetadata_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[46]
+	mi := &file_graft_tfplugin_proto_msgTypes[47]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2600,7 +2636,7 @@ type GetMetadata_Response struct {
 
 func (x *GetMetadata_Response) Reset() {
 	*x = GetMetadata_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[47]
+	mi := &file_graft_tfplugin_proto_msgTypes[48]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2612,7 +2648,7 @@ func (x *GetMetadata_Response) String() string {
 func (*GetMetadata_Response) ProtoMessage() {}
 
 func (x *GetMetadata_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[47]
+	mi := &file_graft_tfplugin_proto_msgTypes[48]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2700,7 +2736,7 @@ type GetMetadata_FunctionMetadata struct {
 
 func (x *GetMetadata_FunctionMetadata) Reset() {
 	*x = GetMetadata_FunctionMetadata{}
-	mi := &file_graft_tfplugin_proto_msgTypes[48]
+	mi := &file_graft_tfplugin_proto_msgTypes[49]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2712,7 +2748,7 @@ func (x *GetMetadata_FunctionMetadata) String() string {
 func (*GetMetadata_FunctionMetadata) ProtoMessage() {}
 
 func (x *GetMetadata_FunctionMetadata) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[48]
+	mi := &file_graft_tfplugin_proto_msgTypes[49]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2744,7 +2780,7 @@ type GetMetadata_DataSourceMetadata struct {
 
 func (x *GetMetadata_DataSourceMetadata) Reset() {
 	*x = GetMetadata_DataSourceMetadata{}
-	mi := &file_graft_tfplugin_proto_msgTypes[49]
+	mi := &file_graft_tfplugin_proto_msgTypes[50]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2756,7 +2792,7 @@ func (x *GetMetadata_DataSourceMetadata) String() string {
 func (*GetMetadata_DataSourceMetadata) ProtoMessage() {}
 
 func (x *GetMetadata_DataSourceMetadata) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[49]
+	mi := &file_graft_tfplugin_proto_msgTypes[50]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2788,7 +2824,7 @@ type GetMetadata_ResourceMetadata struct {
 
 func (x *GetMetadata_ResourceMetadata) Reset() {
 	*x = GetMetadata_ResourceMetadata{}
-	mi := &file_graft_tfplugin_proto_msgTypes[50]
+	mi := &file_graft_tfplugin_proto_msgTypes[51]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2800,7 +2836,7 @@ func (x *GetMetadata_ResourceMetadata) String() string {
 func (*GetMetadata_ResourceMetadata) ProtoMessage() {}
 
 func (x *GetMetadata_ResourceMetadata) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[50]
+	mi := &file_graft_tfplugin_proto_msgTypes[51]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2832,7 +2868,7 @@ type GetMetadata_EphemeralResourceMetadata struct {
 
 func (x *GetMetadata_EphemeralResourceMetadata) Reset() {
 	*x = GetMetadata_EphemeralResourceMetadata{}
-	mi := &file_graft_tfplugin_proto_msgTypes[51]
+	mi := &file_graft_tfplugin_proto_msgTypes[52]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2844,7 +2880,7 @@ func (x *GetMetadata_EphemeralResourceMetadata) String() string {
 func (*GetMetadata_EphemeralResourceMetadata) ProtoMessage() {}
 
 func (x *GetMetadata_EphemeralResourceMetadata) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[51]
+	mi := &file_graft_tfplugin_proto_msgTypes[52]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2876,7 +2912,7 @@ type GetMetadata_ListResourceMetadata struct {
 
 func (x *GetMetadata_ListResourceMetadata) Reset() {
 	*x = GetMetadata_ListResourceMetadata{}
-	mi := &file_graft_tfplugin_proto_msgTypes[52]
+	mi := &file_graft_tfplugin_proto_msgTypes[53]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2888,7 +2924,7 @@ func (x *GetMetadata_ListResourceMetadata) String() string {
 func (*GetMetadata_ListResourceMetadata) ProtoMessage() {}
 
 func (x *GetMetadata_ListResourceMetadata) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[52]
+	mi := &file_graft_tfplugin_proto_msgTypes[53]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2920,7 +2956,7 @@ type GetMetadata_StateStoreMetadata struct {
 
 func (x *GetMetadata_StateStoreMetadata) Reset() {
 	*x = GetMetadata_StateStoreMetadata{}
-	mi := &file_graft_tfplugin_proto_msgTypes[53]
+	mi := &file_graft_tfplugin_proto_msgTypes[54]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2932,7 +2968,7 @@ func (x *GetMetadata_StateStoreMetadata) String() string {
 func (*GetMetadata_StateStoreMetadata) ProtoMessage() {}
 
 func (x *GetMetadata_StateStoreMetadata) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[53]
+	mi := &file_graft_tfplugin_proto_msgTypes[54]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2964,7 +3000,7 @@ type GetMetadata_ActionMetadata struct {
 
 func (x *GetMetadata_ActionMetadata) Reset() {
 	*x = GetMetadata_ActionMetadata{}
-	mi := &file_graft_tfplugin_proto_msgTypes[54]
+	mi := &file_graft_tfplugin_proto_msgTypes[55]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2976,7 +3012,7 @@ func (x *GetMetadata_ActionMetadata) String() string {
 func (*GetMetadata_ActionMetadata) ProtoMessage() {}
 
 func (x *GetMetadata_ActionMetadata) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[54]
+	mi := &file_graft_tfplugin_proto_msgTypes[55]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3007,7 +3043,7 @@ type GetProviderSchema_Request struct {
 
 func (x *GetProviderSchema_Request) Reset() {
 	*x = GetProviderSchema_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[55]
+	mi := &file_graft_tfplugin_proto_msgTypes[56]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3019,7 +3055,7 @@ func (x *GetProviderSchema_Request) String() string {
 func (*GetProviderSchema_Request) ProtoMessage() {}
 
 func (x *GetProviderSchema_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[55]
+	mi := &file_graft_tfplugin_proto_msgTypes[56]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3054,7 +3090,7 @@ type GetProviderSchema_Response struct {
 
 func (x *GetProviderSchema_Response) Reset() {
 	*x = GetProviderSchema_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[56]
+	mi := &file_graft_tfplugin_proto_msgTypes[57]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3066,7 +3102,7 @@ func (x *GetProviderSchema_Response) String() string {
 func (*GetProviderSchema_Response) ProtoMessage() {}
 
 func (x *GetProviderSchema_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[56]
+	mi := &file_graft_tfplugin_proto_msgTypes[57]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3168,7 +3204,7 @@ type ValidateProviderConfig_Request struct {
 
 func (x *ValidateProviderConfig_Request) Reset() {
 	*x = ValidateProviderConfig_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[64]
+	mi := &file_graft_tfplugin_proto_msgTypes[65]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3180,7 +3216,7 @@ func (x *ValidateProviderConfig_Request) String() string {
 func (*ValidateProviderConfig_Request) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[64]
+	mi := &file_graft_tfplugin_proto_msgTypes[65]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3212,7 +3248,7 @@ type ValidateProviderConfig_Response struct {
 
 func (x *ValidateProviderConfig_Response) Reset() {
 	*x = ValidateProviderConfig_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[65]
+	mi := &file_graft_tfplugin_proto_msgTypes[66]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3224,7 +3260,7 @@ func (x *ValidateProviderConfig_Response) String() string {
 func (*ValidateProviderConfig_Response) ProtoMessage() {}
 
 func (x *ValidateProviderConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[65]
+	mi := &file_graft_tfplugin_proto_msgTypes[66]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3258,7 +3294,7 @@ type UpgradeResourceState_Request struct {
 
 func (x *UpgradeResourceState_Request) Reset() {
 	*x = UpgradeResourceState_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[66]
+	mi := &file_graft_tfplugin_proto_msgTypes[67]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3270,7 +3306,7 @@ func (x *UpgradeResourceState_Request) String() string {
 func (*UpgradeResourceState_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[66]
+	mi := &file_graft_tfplugin_proto_msgTypes[67]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3317,7 +3353,7 @@ type UpgradeResourceState_Response struct {
 
 func (x *UpgradeResourceState_Response) Reset() {
 	*x = UpgradeResourceState_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[67]
+	mi := &file_graft_tfplugin_proto_msgTypes[68]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3329,7 +3365,7 @@ func (x *UpgradeResourceState_Response) String() string {
 func (*UpgradeResourceState_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[67]
+	mi := &file_graft_tfplugin_proto_msgTypes[68]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3370,7 +3406,7 @@ type ValidateResourceConfig_Request struct {
 
 func (x *ValidateResourceConfig_Request) Reset() {
 	*x = ValidateResourceConfig_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[68]
+	mi := &file_graft_tfplugin_proto_msgTypes[69]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3382,7 +3418,7 @@ func (x *ValidateResourceConfig_Request) String() string {
 func (*ValidateResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[68]
+	mi := &file_graft_tfplugin_proto_msgTypes[69]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3428,7 +3464,7 @@ type ValidateResourceConfig_Response struct {
 
 func (x *ValidateResourceConfig_Response) Reset() {
 	*x = ValidateResourceConfig_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[69]
+	mi := &file_graft_tfplugin_proto_msgTypes[70]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3440,7 +3476,7 @@ func (x *ValidateResourceConfig_Response) String() string {
 func (*ValidateResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[69]
+	mi := &file_graft_tfplugin_proto_msgTypes[70]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3473,7 +3509,7 @@ type ValidateDataResourceConfig_Request struct {
 
 func (x *ValidateDataResourceConfig_Request) Reset() {
 	*x = ValidateDataResourceConfig_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[70]
+	mi := &file_graft_tfplugin_proto_msgTypes[71]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3485,7 +3521,7 @@ func (x *ValidateDataResourceConfig_Request) String() string {
 func (*ValidateDataResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[70]
+	mi := &file_graft_tfplugin_proto_msgTypes[71]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3524,7 +3560,7 @@ type ValidateDataResourceConfig_Response struct {
 
 func (x *ValidateDataResourceConfig_Response) Reset() {
 	*x = ValidateDataResourceConfig_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[71]
+	mi := &file_graft_tfplugin_proto_msgTypes[72]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3536,7 +3572,7 @@ func (x *ValidateDataResourceConfig_Response) String() string {
 func (*ValidateDataResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateDataResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[71]
+	mi := &file_graft_tfplugin_proto_msgTypes[72]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3570,7 +3606,7 @@ type ConfigureProvider_Request struct {
 
 func (x *ConfigureProvider_Request) Reset() {
 	*x = ConfigureProvider_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[72]
+	mi := &file_graft_tfplugin_proto_msgTypes[73]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3582,7 +3618,7 @@ func (x *ConfigureProvider_Request) String() string {
 func (*ConfigureProvider_Request) ProtoMessage() {}
 
 func (x *ConfigureProvider_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[72]
+	mi := &file_graft_tfplugin_proto_msgTypes[73]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3628,7 +3664,7 @@ type ConfigureProvider_Response struct {
 
 func (x *ConfigureProvider_Response) Reset() {
 	*x = ConfigureProvider_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[73]
+	mi := &file_graft_tfplugin_proto_msgTypes[74]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3640,7 +3676,7 @@ func (x *ConfigureProvider_Response) String() string {
 func (*ConfigureProvider_Response) ProtoMessage() {}
 
 func (x *ConfigureProvider_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[73]
+	mi := &file_graft_tfplugin_proto_msgTypes[74]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3677,7 +3713,7 @@ type ReadResource_Request struct {
 
 func (x *ReadResource_Request) Reset() {
 	*x = ReadResource_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[74]
+	mi := &file_graft_tfplugin_proto_msgTypes[75]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3689,7 +3725,7 @@ func (x *ReadResource_Request) String() string {
 func (*ReadResource_Request) ProtoMessage() {}
 
 func (x *ReadResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[74]
+	mi := &file_graft_tfplugin_proto_msgTypes[75]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3760,7 +3796,7 @@ type ReadResource_Response struct {
 
 func (x *ReadResource_Response) Reset() {
 	*x = ReadResource_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[75]
+	mi := &file_graft_tfplugin_proto_msgTypes[76]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3772,7 +3808,7 @@ func (x *ReadResource_Response) String() string {
 func (*ReadResource_Response) ProtoMessage() {}
 
 func (x *ReadResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[75]
+	mi := &file_graft_tfplugin_proto_msgTypes[76]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3839,7 +3875,7 @@ type PlanResourceChange_Request struct {
 
 func (x *PlanResourceChange_Request) Reset() {
 	*x = PlanResourceChange_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[76]
+	mi := &file_graft_tfplugin_proto_msgTypes[77]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3851,7 +3887,7 @@ func (x *PlanResourceChange_Request) String() string {
 func (*PlanResourceChange_Request) ProtoMessage() {}
 
 func (x *PlanResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[76]
+	mi := &file_graft_tfplugin_proto_msgTypes[77]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -3938,7 +3974,7 @@ type PlanResourceChange_Response struct {
 
 func (x *PlanResourceChange_Response) Reset() {
 	*x = PlanResourceChange_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[77]
+	mi := &file_graft_tfplugin_proto_msgTypes[78]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -3950,7 +3986,7 @@ func (x *PlanResourceChange_Response) String() string {
 func (*PlanResourceChange_Response) ProtoMessage() {}
 
 func (x *PlanResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[77]
+	mi := &file_graft_tfplugin_proto_msgTypes[78]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4030,7 +4066,7 @@ type ApplyResourceChange_Request struct {
 
 func (x *ApplyResourceChange_Request) Reset() {
 	*x = ApplyResourceChange_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[78]
+	mi := &file_graft_tfplugin_proto_msgTypes[79]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4042,7 +4078,7 @@ func (x *ApplyResourceChange_Request) String() string {
 func (*ApplyResourceChange_Request) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[78]
+	mi := &file_graft_tfplugin_proto_msgTypes[79]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4120,7 +4156,7 @@ type ApplyResourceChange_Response struct {
 
 func (x *ApplyResourceChange_Response) Reset() {
 	*x = ApplyResourceChange_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[79]
+	mi := &file_graft_tfplugin_proto_msgTypes[80]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4132,7 +4168,7 @@ func (x *ApplyResourceChange_Response) String() string {
 func (*ApplyResourceChange_Response) ProtoMessage() {}
 
 func (x *ApplyResourceChange_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[79]
+	mi := &file_graft_tfplugin_proto_msgTypes[80]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4195,7 +4231,7 @@ type ImportResourceState_Request struct {
 
 func (x *ImportResourceState_Request) Reset() {
 	*x = ImportResourceState_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[80]
+	mi := &file_graft_tfplugin_proto_msgTypes[81]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4207,7 +4243,7 @@ func (x *ImportResourceState_Request) String() string {
 func (*ImportResourceState_Request) ProtoMessage() {}
 
 func (x *ImportResourceState_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[80]
+	mi := &file_graft_tfplugin_proto_msgTypes[81]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4263,7 +4299,7 @@ type ImportResourceState_ImportedResource struct {
 
 func (x *ImportResourceState_ImportedResource) Reset() {
 	*x = ImportResourceState_ImportedResource{}
-	mi := &file_graft_tfplugin_proto_msgTypes[81]
+	mi := &file_graft_tfplugin_proto_msgTypes[82]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4275,7 +4311,7 @@ func (x *ImportResourceState_ImportedResource) String() string {
 func (*ImportResourceState_ImportedResource) ProtoMessage() {}
 
 func (x *ImportResourceState_ImportedResource) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[81]
+	mi := &file_graft_tfplugin_proto_msgTypes[82]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4330,7 +4366,7 @@ type ImportResourceState_Response struct {
 
 func (x *ImportResourceState_Response) Reset() {
 	*x = ImportResourceState_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[82]
+	mi := &file_graft_tfplugin_proto_msgTypes[83]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4342,7 +4378,7 @@ func (x *ImportResourceState_Response) String() string {
 func (*ImportResourceState_Response) ProtoMessage() {}
 
 func (x *ImportResourceState_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[82]
+	mi := &file_graft_tfplugin_proto_msgTypes[83]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4379,6 +4415,174 @@ func (x *ImportResourceState_Response) GetDeferred() *Deferred {
 	return nil
 }
 
+type MoveResourceState_Request struct {
+	state                       protoimpl.MessageState `protogen:"open.v1"`
+	SourceProviderAddress       string                 `protobuf:"bytes,1,opt,name=source_provider_address,json=sourceProviderAddress,proto3" json:"source_provider_address,omitempty"`
+	SourceTypeName              string                 `protobuf:"bytes,2,opt,name=source_type_name,json=sourceTypeName,proto3" json:"source_type_name,omitempty"`
+	SourceSchemaVersion         int64                  `protobuf:"varint,3,opt,name=source_schema_version,json=sourceSchemaVersion,proto3" json:"source_schema_version,omitempty"`
+	SourceState                 *RawState              `protobuf:"bytes,4,opt,name=source_state,json=sourceState,proto3" json:"source_state,omitempty"`
+	TargetTypeName              string                 `protobuf:"bytes,5,opt,name=target_type_name,json=targetTypeName,proto3" json:"target_type_name,omitempty"`
+	SourcePrivate               []byte                 `protobuf:"bytes,6,opt,name=source_private,json=sourcePrivate,proto3" json:"source_private,omitempty"`
+	SourceIdentity              *RawState              `protobuf:"bytes,7,opt,name=source_identity,json=sourceIdentity,proto3" json:"source_identity,omitempty"`
+	SourceIdentitySchemaVersion int64                  `protobuf:"varint,8,opt,name=source_identity_schema_version,json=sourceIdentitySchemaVersion,proto3" json:"source_identity_schema_version,omitempty"`
+	unknownFields               protoimpl.UnknownFields
+	sizeCache                   protoimpl.SizeCache
+}
+
+func (x *MoveResourceState_Request) Reset() {
+	*x = MoveResourceState_Request{}
+	mi := &file_graft_tfplugin_proto_msgTypes[84]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MoveResourceState_Request) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MoveResourceState_Request) ProtoMessage() {}
+
+func (x *MoveResourceState_Request) ProtoReflect() protoreflect.Message {
+	mi := &file_graft_tfplugin_proto_msgTypes[84]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MoveResourceState_Request.ProtoReflect.Descriptor instead.
+func (*MoveResourceState_Request) Descriptor() ([]byte, []int) {
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{25, 0}
+}
+
+func (x *MoveResourceState_Request) GetSourceProviderAddress() string {
+	if x != nil {
+		return x.SourceProviderAddress
+	}
+	return ""
+}
+
+func (x *MoveResourceState_Request) GetSourceTypeName() string {
+	if x != nil {
+		return x.SourceTypeName
+	}
+	return ""
+}
+
+func (x *MoveResourceState_Request) GetSourceSchemaVersion() int64 {
+	if x != nil {
+		return x.SourceSchemaVersion
+	}
+	return 0
+}
+
+func (x *MoveResourceState_Request) GetSourceState() *RawState {
+	if x != nil {
+		return x.SourceState
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Request) GetTargetTypeName() string {
+	if x != nil {
+		return x.TargetTypeName
+	}
+	return ""
+}
+
+func (x *MoveResourceState_Request) GetSourcePrivate() []byte {
+	if x != nil {
+		return x.SourcePrivate
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Request) GetSourceIdentity() *RawState {
+	if x != nil {
+		return x.SourceIdentity
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Request) GetSourceIdentitySchemaVersion() int64 {
+	if x != nil {
+		return x.SourceIdentitySchemaVersion
+	}
+	return 0
+}
+
+type MoveResourceState_Response struct {
+	state          protoimpl.MessageState `protogen:"open.v1"`
+	TargetState    *DynamicValue          `protobuf:"bytes,1,opt,name=target_state,json=targetState,proto3" json:"target_state,omitempty"`
+	Diagnostics    []*Diagnostic          `protobuf:"bytes,2,rep,name=diagnostics,proto3" json:"diagnostics,omitempty"`
+	TargetPrivate  []byte                 `protobuf:"bytes,3,opt,name=target_private,json=targetPrivate,proto3" json:"target_private,omitempty"`
+	TargetIdentity *ResourceIdentityData  `protobuf:"bytes,4,opt,name=target_identity,json=targetIdentity,proto3" json:"target_identity,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
+}
+
+func (x *MoveResourceState_Response) Reset() {
+	*x = MoveResourceState_Response{}
+	mi := &file_graft_tfplugin_proto_msgTypes[85]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *MoveResourceState_Response) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*MoveResourceState_Response) ProtoMessage() {}
+
+func (x *MoveResourceState_Response) ProtoReflect() protoreflect.Message {
+	mi := &file_graft_tfplugin_proto_msgTypes[85]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use MoveResourceState_Response.ProtoReflect.Descriptor instead.
+func (*MoveResourceState_Response) Descriptor() ([]byte, []int) {
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{25, 1}
+}
+
+func (x *MoveResourceState_Response) GetTargetState() *DynamicValue {
+	if x != nil {
+		return x.TargetState
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Response) GetDiagnostics() []*Diagnostic {
+	if x != nil {
+		return x.Diagnostics
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Response) GetTargetPrivate() []byte {
+	if x != nil {
+		return x.TargetPrivate
+	}
+	return nil
+}
+
+func (x *MoveResourceState_Response) GetTargetIdentity() *ResourceIdentityData {
+	if x != nil {
+		return x.TargetIdentity
+	}
+	return nil
+}
+
 type ReadDataSource_Request struct {
 	state              protoimpl.MessageState `protogen:"open.v1"`
 	TypeName           string                 `protobuf:"bytes,1,opt,name=type_name,json=typeName,proto3" json:"type_name,omitempty"`
@@ -4391,7 +4595,7 @@ type ReadDataSource_Request struct {
 
 func (x *ReadDataSource_Request) Reset() {
 	*x = ReadDataSource_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[83]
+	mi := &file_graft_tfplugin_proto_msgTypes[86]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4403,7 +4607,7 @@ func (x *ReadDataSource_Request) String() string {
 func (*ReadDataSource_Request) ProtoMessage() {}
 
 func (x *ReadDataSource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[83]
+	mi := &file_graft_tfplugin_proto_msgTypes[86]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4416,7 +4620,7 @@ func (x *ReadDataSource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDataSource_Request.ProtoReflect.Descriptor instead.
 func (*ReadDataSource_Request) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{25, 0}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{26, 0}
 }
 
 func (x *ReadDataSource_Request) GetTypeName() string {
@@ -4458,7 +4662,7 @@ type ReadDataSource_Response struct {
 
 func (x *ReadDataSource_Response) Reset() {
 	*x = ReadDataSource_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[84]
+	mi := &file_graft_tfplugin_proto_msgTypes[87]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4470,7 +4674,7 @@ func (x *ReadDataSource_Response) String() string {
 func (*ReadDataSource_Response) ProtoMessage() {}
 
 func (x *ReadDataSource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[84]
+	mi := &file_graft_tfplugin_proto_msgTypes[87]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4483,7 +4687,7 @@ func (x *ReadDataSource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ReadDataSource_Response.ProtoReflect.Descriptor instead.
 func (*ReadDataSource_Response) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{25, 1}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{26, 1}
 }
 
 func (x *ReadDataSource_Response) GetState() *DynamicValue {
@@ -4517,7 +4721,7 @@ type CallFunction_Request struct {
 
 func (x *CallFunction_Request) Reset() {
 	*x = CallFunction_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[85]
+	mi := &file_graft_tfplugin_proto_msgTypes[88]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4529,7 +4733,7 @@ func (x *CallFunction_Request) String() string {
 func (*CallFunction_Request) ProtoMessage() {}
 
 func (x *CallFunction_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[85]
+	mi := &file_graft_tfplugin_proto_msgTypes[88]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4542,7 +4746,7 @@ func (x *CallFunction_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallFunction_Request.ProtoReflect.Descriptor instead.
 func (*CallFunction_Request) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{26, 0}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{27, 0}
 }
 
 func (x *CallFunction_Request) GetName() string {
@@ -4569,7 +4773,7 @@ type CallFunction_Response struct {
 
 func (x *CallFunction_Response) Reset() {
 	*x = CallFunction_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[86]
+	mi := &file_graft_tfplugin_proto_msgTypes[89]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4581,7 +4785,7 @@ func (x *CallFunction_Response) String() string {
 func (*CallFunction_Response) ProtoMessage() {}
 
 func (x *CallFunction_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[86]
+	mi := &file_graft_tfplugin_proto_msgTypes[89]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4594,7 +4798,7 @@ func (x *CallFunction_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CallFunction_Response.ProtoReflect.Descriptor instead.
 func (*CallFunction_Response) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{26, 1}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{27, 1}
 }
 
 func (x *CallFunction_Response) GetResult() *DynamicValue {
@@ -4621,7 +4825,7 @@ type ValidateEphemeralResourceConfig_Request struct {
 
 func (x *ValidateEphemeralResourceConfig_Request) Reset() {
 	*x = ValidateEphemeralResourceConfig_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[87]
+	mi := &file_graft_tfplugin_proto_msgTypes[90]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4633,7 +4837,7 @@ func (x *ValidateEphemeralResourceConfig_Request) String() string {
 func (*ValidateEphemeralResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[87]
+	mi := &file_graft_tfplugin_proto_msgTypes[90]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4646,7 +4850,7 @@ func (x *ValidateEphemeralResourceConfig_Request) ProtoReflect() protoreflect.Me
 
 // Deprecated: Use ValidateEphemeralResourceConfig_Request.ProtoReflect.Descriptor instead.
 func (*ValidateEphemeralResourceConfig_Request) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{27, 0}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{28, 0}
 }
 
 func (x *ValidateEphemeralResourceConfig_Request) GetTypeName() string {
@@ -4672,7 +4876,7 @@ type ValidateEphemeralResourceConfig_Response struct {
 
 func (x *ValidateEphemeralResourceConfig_Response) Reset() {
 	*x = ValidateEphemeralResourceConfig_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[88]
+	mi := &file_graft_tfplugin_proto_msgTypes[91]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4684,7 +4888,7 @@ func (x *ValidateEphemeralResourceConfig_Response) String() string {
 func (*ValidateEphemeralResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateEphemeralResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[88]
+	mi := &file_graft_tfplugin_proto_msgTypes[91]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4697,7 +4901,7 @@ func (x *ValidateEphemeralResourceConfig_Response) ProtoReflect() protoreflect.M
 
 // Deprecated: Use ValidateEphemeralResourceConfig_Response.ProtoReflect.Descriptor instead.
 func (*ValidateEphemeralResourceConfig_Response) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{27, 1}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{28, 1}
 }
 
 func (x *ValidateEphemeralResourceConfig_Response) GetDiagnostics() []*Diagnostic {
@@ -4718,7 +4922,7 @@ type OpenEphemeralResource_Request struct {
 
 func (x *OpenEphemeralResource_Request) Reset() {
 	*x = OpenEphemeralResource_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[89]
+	mi := &file_graft_tfplugin_proto_msgTypes[92]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4730,7 +4934,7 @@ func (x *OpenEphemeralResource_Request) String() string {
 func (*OpenEphemeralResource_Request) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[89]
+	mi := &file_graft_tfplugin_proto_msgTypes[92]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4743,7 +4947,7 @@ func (x *OpenEphemeralResource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenEphemeralResource_Request.ProtoReflect.Descriptor instead.
 func (*OpenEphemeralResource_Request) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{28, 0}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{29, 0}
 }
 
 func (x *OpenEphemeralResource_Request) GetTypeName() string {
@@ -4780,7 +4984,7 @@ type OpenEphemeralResource_Response struct {
 
 func (x *OpenEphemeralResource_Response) Reset() {
 	*x = OpenEphemeralResource_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[90]
+	mi := &file_graft_tfplugin_proto_msgTypes[93]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4792,7 +4996,7 @@ func (x *OpenEphemeralResource_Response) String() string {
 func (*OpenEphemeralResource_Response) ProtoMessage() {}
 
 func (x *OpenEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[90]
+	mi := &file_graft_tfplugin_proto_msgTypes[93]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4805,7 +5009,7 @@ func (x *OpenEphemeralResource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OpenEphemeralResource_Response.ProtoReflect.Descriptor instead.
 func (*OpenEphemeralResource_Response) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{28, 1}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{29, 1}
 }
 
 func (x *OpenEphemeralResource_Response) GetDiagnostics() []*Diagnostic {
@@ -4853,7 +5057,7 @@ type RenewEphemeralResource_Request struct {
 
 func (x *RenewEphemeralResource_Request) Reset() {
 	*x = RenewEphemeralResource_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[91]
+	mi := &file_graft_tfplugin_proto_msgTypes[94]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4865,7 +5069,7 @@ func (x *RenewEphemeralResource_Request) String() string {
 func (*RenewEphemeralResource_Request) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[91]
+	mi := &file_graft_tfplugin_proto_msgTypes[94]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4878,7 +5082,7 @@ func (x *RenewEphemeralResource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewEphemeralResource_Request.ProtoReflect.Descriptor instead.
 func (*RenewEphemeralResource_Request) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{29, 0}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{30, 0}
 }
 
 func (x *RenewEphemeralResource_Request) GetTypeName() string {
@@ -4906,7 +5110,7 @@ type RenewEphemeralResource_Response struct {
 
 func (x *RenewEphemeralResource_Response) Reset() {
 	*x = RenewEphemeralResource_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[92]
+	mi := &file_graft_tfplugin_proto_msgTypes[95]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4918,7 +5122,7 @@ func (x *RenewEphemeralResource_Response) String() string {
 func (*RenewEphemeralResource_Response) ProtoMessage() {}
 
 func (x *RenewEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[92]
+	mi := &file_graft_tfplugin_proto_msgTypes[95]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4931,7 +5135,7 @@ func (x *RenewEphemeralResource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RenewEphemeralResource_Response.ProtoReflect.Descriptor instead.
 func (*RenewEphemeralResource_Response) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{29, 1}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{30, 1}
 }
 
 func (x *RenewEphemeralResource_Response) GetDiagnostics() []*Diagnostic {
@@ -4965,7 +5169,7 @@ type CloseEphemeralResource_Request struct {
 
 func (x *CloseEphemeralResource_Request) Reset() {
 	*x = CloseEphemeralResource_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[93]
+	mi := &file_graft_tfplugin_proto_msgTypes[96]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -4977,7 +5181,7 @@ func (x *CloseEphemeralResource_Request) String() string {
 func (*CloseEphemeralResource_Request) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[93]
+	mi := &file_graft_tfplugin_proto_msgTypes[96]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -4990,7 +5194,7 @@ func (x *CloseEphemeralResource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseEphemeralResource_Request.ProtoReflect.Descriptor instead.
 func (*CloseEphemeralResource_Request) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{30, 0}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{31, 0}
 }
 
 func (x *CloseEphemeralResource_Request) GetTypeName() string {
@@ -5016,7 +5220,7 @@ type CloseEphemeralResource_Response struct {
 
 func (x *CloseEphemeralResource_Response) Reset() {
 	*x = CloseEphemeralResource_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[94]
+	mi := &file_graft_tfplugin_proto_msgTypes[97]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5028,7 +5232,7 @@ func (x *CloseEphemeralResource_Response) String() string {
 func (*CloseEphemeralResource_Response) ProtoMessage() {}
 
 func (x *CloseEphemeralResource_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[94]
+	mi := &file_graft_tfplugin_proto_msgTypes[97]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5041,7 +5245,7 @@ func (x *CloseEphemeralResource_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CloseEphemeralResource_Response.ProtoReflect.Descriptor instead.
 func (*CloseEphemeralResource_Response) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{30, 1}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{31, 1}
 }
 
 func (x *CloseEphemeralResource_Response) GetDiagnostics() []*Diagnostic {
@@ -5059,7 +5263,7 @@ type GetResourceIdentitySchemas_Request struct {
 
 func (x *GetResourceIdentitySchemas_Request) Reset() {
 	*x = GetResourceIdentitySchemas_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[95]
+	mi := &file_graft_tfplugin_proto_msgTypes[98]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5071,7 +5275,7 @@ func (x *GetResourceIdentitySchemas_Request) String() string {
 func (*GetResourceIdentitySchemas_Request) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[95]
+	mi := &file_graft_tfplugin_proto_msgTypes[98]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5084,7 +5288,7 @@ func (x *GetResourceIdentitySchemas_Request) ProtoReflect() protoreflect.Message
 
 // Deprecated: Use GetResourceIdentitySchemas_Request.ProtoReflect.Descriptor instead.
 func (*GetResourceIdentitySchemas_Request) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{31, 0}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{32, 0}
 }
 
 type GetResourceIdentitySchemas_Response struct {
@@ -5097,7 +5301,7 @@ type GetResourceIdentitySchemas_Response struct {
 
 func (x *GetResourceIdentitySchemas_Response) Reset() {
 	*x = GetResourceIdentitySchemas_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[96]
+	mi := &file_graft_tfplugin_proto_msgTypes[99]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5109,7 +5313,7 @@ func (x *GetResourceIdentitySchemas_Response) String() string {
 func (*GetResourceIdentitySchemas_Response) ProtoMessage() {}
 
 func (x *GetResourceIdentitySchemas_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[96]
+	mi := &file_graft_tfplugin_proto_msgTypes[99]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5122,7 +5326,7 @@ func (x *GetResourceIdentitySchemas_Response) ProtoReflect() protoreflect.Messag
 
 // Deprecated: Use GetResourceIdentitySchemas_Response.ProtoReflect.Descriptor instead.
 func (*GetResourceIdentitySchemas_Response) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{31, 1}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{32, 1}
 }
 
 func (x *GetResourceIdentitySchemas_Response) GetIdentitySchemas() map[string]*ResourceIdentitySchema {
@@ -5150,7 +5354,7 @@ type UpgradeResourceIdentity_Request struct {
 
 func (x *UpgradeResourceIdentity_Request) Reset() {
 	*x = UpgradeResourceIdentity_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[98]
+	mi := &file_graft_tfplugin_proto_msgTypes[101]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5162,7 +5366,7 @@ func (x *UpgradeResourceIdentity_Request) String() string {
 func (*UpgradeResourceIdentity_Request) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[98]
+	mi := &file_graft_tfplugin_proto_msgTypes[101]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5175,7 +5379,7 @@ func (x *UpgradeResourceIdentity_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceIdentity_Request.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceIdentity_Request) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{32, 0}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{33, 0}
 }
 
 func (x *UpgradeResourceIdentity_Request) GetTypeName() string {
@@ -5209,7 +5413,7 @@ type UpgradeResourceIdentity_Response struct {
 
 func (x *UpgradeResourceIdentity_Response) Reset() {
 	*x = UpgradeResourceIdentity_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[99]
+	mi := &file_graft_tfplugin_proto_msgTypes[102]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5221,7 +5425,7 @@ func (x *UpgradeResourceIdentity_Response) String() string {
 func (*UpgradeResourceIdentity_Response) ProtoMessage() {}
 
 func (x *UpgradeResourceIdentity_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[99]
+	mi := &file_graft_tfplugin_proto_msgTypes[102]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5234,7 +5438,7 @@ func (x *UpgradeResourceIdentity_Response) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpgradeResourceIdentity_Response.ProtoReflect.Descriptor instead.
 func (*UpgradeResourceIdentity_Response) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{32, 1}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{33, 1}
 }
 
 func (x *UpgradeResourceIdentity_Response) GetUpgradedIdentity() *ResourceIdentityData {
@@ -5263,7 +5467,7 @@ type ListResource_Request struct {
 
 func (x *ListResource_Request) Reset() {
 	*x = ListResource_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[100]
+	mi := &file_graft_tfplugin_proto_msgTypes[103]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5275,7 +5479,7 @@ func (x *ListResource_Request) String() string {
 func (*ListResource_Request) ProtoMessage() {}
 
 func (x *ListResource_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[100]
+	mi := &file_graft_tfplugin_proto_msgTypes[103]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5288,7 +5492,7 @@ func (x *ListResource_Request) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListResource_Request.ProtoReflect.Descriptor instead.
 func (*ListResource_Request) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{33, 0}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{34, 0}
 }
 
 func (x *ListResource_Request) GetTypeName() string {
@@ -5331,7 +5535,7 @@ type ListResource_Event struct {
 
 func (x *ListResource_Event) Reset() {
 	*x = ListResource_Event{}
-	mi := &file_graft_tfplugin_proto_msgTypes[101]
+	mi := &file_graft_tfplugin_proto_msgTypes[104]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5343,7 +5547,7 @@ func (x *ListResource_Event) String() string {
 func (*ListResource_Event) ProtoMessage() {}
 
 func (x *ListResource_Event) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[101]
+	mi := &file_graft_tfplugin_proto_msgTypes[104]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5356,7 +5560,7 @@ func (x *ListResource_Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListResource_Event.ProtoReflect.Descriptor instead.
 func (*ListResource_Event) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{33, 1}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{34, 1}
 }
 
 func (x *ListResource_Event) GetIdentity() *ResourceIdentityData {
@@ -5399,7 +5603,7 @@ type ValidateListResourceConfig_Request struct {
 
 func (x *ValidateListResourceConfig_Request) Reset() {
 	*x = ValidateListResourceConfig_Request{}
-	mi := &file_graft_tfplugin_proto_msgTypes[102]
+	mi := &file_graft_tfplugin_proto_msgTypes[105]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5411,7 +5615,7 @@ func (x *ValidateListResourceConfig_Request) String() string {
 func (*ValidateListResourceConfig_Request) ProtoMessage() {}
 
 func (x *ValidateListResourceConfig_Request) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[102]
+	mi := &file_graft_tfplugin_proto_msgTypes[105]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5424,7 +5628,7 @@ func (x *ValidateListResourceConfig_Request) ProtoReflect() protoreflect.Message
 
 // Deprecated: Use ValidateListResourceConfig_Request.ProtoReflect.Descriptor instead.
 func (*ValidateListResourceConfig_Request) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{34, 0}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{35, 0}
 }
 
 func (x *ValidateListResourceConfig_Request) GetTypeName() string {
@@ -5464,7 +5668,7 @@ type ValidateListResourceConfig_Response struct {
 
 func (x *ValidateListResourceConfig_Response) Reset() {
 	*x = ValidateListResourceConfig_Response{}
-	mi := &file_graft_tfplugin_proto_msgTypes[103]
+	mi := &file_graft_tfplugin_proto_msgTypes[106]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -5476,7 +5680,7 @@ func (x *ValidateListResourceConfig_Response) String() string {
 func (*ValidateListResourceConfig_Response) ProtoMessage() {}
 
 func (x *ValidateListResourceConfig_Response) ProtoReflect() protoreflect.Message {
-	mi := &file_graft_tfplugin_proto_msgTypes[103]
+	mi := &file_graft_tfplugin_proto_msgTypes[106]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -5489,7 +5693,7 @@ func (x *ValidateListResourceConfig_Response) ProtoReflect() protoreflect.Messag
 
 // Deprecated: Use ValidateListResourceConfig_Response.ProtoReflect.Descriptor instead.
 func (*ValidateListResourceConfig_Response) Descriptor() ([]byte, []int) {
-	return file_graft_tfplugin_proto_rawDescGZIP(), []int{34, 1}
+	return file_graft_tfplugin_proto_rawDescGZIP(), []int{35, 1}
 }
 
 func (x *ValidateListResourceConfig_Response) GetDiagnostics() []*Diagnostic {
@@ -5806,7 +6010,22 @@ const file_graft_tfplugin_proto_rawDesc = "" +
 	"\bResponse\x12c\n" +
 	"\x12imported_resources\x18\x01 \x03(\v24.graft.tfplugin.ImportResourceState.ImportedResourceR\x11importedResources\x12<\n" +
 	"\vdiagnostics\x18\x02 \x03(\v2\x1a.graft.tfplugin.DiagnosticR\vdiagnostics\x124\n" +
-	"\bdeferred\x18\x03 \x01(\v2\x18.graft.tfplugin.DeferredR\bdeferred\"\xbc\x03\n" +
+	"\bdeferred\x18\x03 \x01(\v2\x18.graft.tfplugin.DeferredR\bdeferred\"\xcd\x05\n" +
+	"\x11MoveResourceState\x1a\xb5\x03\n" +
+	"\aRequest\x126\n" +
+	"\x17source_provider_address\x18\x01 \x01(\tR\x15sourceProviderAddress\x12(\n" +
+	"\x10source_type_name\x18\x02 \x01(\tR\x0esourceTypeName\x122\n" +
+	"\x15source_schema_version\x18\x03 \x01(\x03R\x13sourceSchemaVersion\x12;\n" +
+	"\fsource_state\x18\x04 \x01(\v2\x18.graft.tfplugin.RawStateR\vsourceState\x12(\n" +
+	"\x10target_type_name\x18\x05 \x01(\tR\x0etargetTypeName\x12%\n" +
+	"\x0esource_private\x18\x06 \x01(\fR\rsourcePrivate\x12A\n" +
+	"\x0fsource_identity\x18\a \x01(\v2\x18.graft.tfplugin.RawStateR\x0esourceIdentity\x12C\n" +
+	"\x1esource_identity_schema_version\x18\b \x01(\x03R\x1bsourceIdentitySchemaVersion\x1a\xff\x01\n" +
+	"\bResponse\x12?\n" +
+	"\ftarget_state\x18\x01 \x01(\v2\x1c.graft.tfplugin.DynamicValueR\vtargetState\x12<\n" +
+	"\vdiagnostics\x18\x02 \x03(\v2\x1a.graft.tfplugin.DiagnosticR\vdiagnostics\x12%\n" +
+	"\x0etarget_private\x18\x03 \x01(\fR\rtargetPrivate\x12M\n" +
+	"\x0ftarget_identity\x18\x04 \x01(\v2$.graft.tfplugin.ResourceIdentityDataR\x0etargetIdentity\"\xbc\x03\n" +
 	"\x0eReadDataSource\x1a\xf4\x01\n" +
 	"\aRequest\x12\x1b\n" +
 	"\ttype_name\x18\x01 \x01(\tR\btypeName\x124\n" +
@@ -5921,7 +6140,7 @@ func file_graft_tfplugin_proto_rawDescGZIP() []byte {
 }
 
 var file_graft_tfplugin_proto_enumTypes = make([]protoimpl.EnumInfo, 5)
-var file_graft_tfplugin_proto_msgTypes = make([]protoimpl.MessageInfo, 104)
+var file_graft_tfplugin_proto_msgTypes = make([]protoimpl.MessageInfo, 107)
 var file_graft_tfplugin_proto_goTypes = []any{
 	(StringKind)(0),                                  // 0: graft.tfplugin.StringKind
 	(Diagnostic_Severity)(0),                         // 1: graft.tfplugin.Diagnostic.Severity
@@ -5953,131 +6172,134 @@ var file_graft_tfplugin_proto_goTypes = []any{
 	(*PlanResourceChange)(nil),                       // 27: graft.tfplugin.PlanResourceChange
 	(*ApplyResourceChange)(nil),                      // 28: graft.tfplugin.ApplyResourceChange
 	(*ImportResourceState)(nil),                      // 29: graft.tfplugin.ImportResourceState
-	(*ReadDataSource)(nil),                           // 30: graft.tfplugin.ReadDataSource
-	(*CallFunction)(nil),                             // 31: graft.tfplugin.CallFunction
-	(*ValidateEphemeralResourceConfig)(nil),          // 32: graft.tfplugin.ValidateEphemeralResourceConfig
-	(*OpenEphemeralResource)(nil),                    // 33: graft.tfplugin.OpenEphemeralResource
-	(*RenewEphemeralResource)(nil),                   // 34: graft.tfplugin.RenewEphemeralResource
-	(*CloseEphemeralResource)(nil),                   // 35: graft.tfplugin.CloseEphemeralResource
-	(*GetResourceIdentitySchemas)(nil),               // 36: graft.tfplugin.GetResourceIdentitySchemas
-	(*UpgradeResourceIdentity)(nil),                  // 37: graft.tfplugin.UpgradeResourceIdentity
-	(*ListResource)(nil),                             // 38: graft.tfplugin.ListResource
-	(*ValidateListResourceConfig)(nil),               // 39: graft.tfplugin.ValidateListResourceConfig
-	(*AttributePath_Step)(nil),                       // 40: graft.tfplugin.AttributePath.Step
-	(*StopProvider_Request)(nil),                     // 41: graft.tfplugin.StopProvider.Request
-	(*StopProvider_Response)(nil),                    // 42: graft.tfplugin.StopProvider.Response
-	nil,                                              // 43: graft.tfplugin.RawState.FlatmapEntry
-	(*Schema_Block)(nil),                             // 44: graft.tfplugin.Schema.Block
-	(*Schema_Attribute)(nil),                         // 45: graft.tfplugin.Schema.Attribute
-	(*Schema_NestedBlock)(nil),                       // 46: graft.tfplugin.Schema.NestedBlock
-	(*Schema_Object)(nil),                            // 47: graft.tfplugin.Schema.Object
-	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 48: graft.tfplugin.ResourceIdentitySchema.IdentityAttribute
-	(*Function_Parameter)(nil),                       // 49: graft.tfplugin.Function.Parameter
-	(*Function_Return)(nil),                          // 50: graft.tfplugin.Function.Return
-	(*GetMetadata_Request)(nil),                      // 51: graft.tfplugin.GetMetadata.Request
-	(*GetMetadata_Response)(nil),                     // 52: graft.tfplugin.GetMetadata.Response
-	(*GetMetadata_FunctionMetadata)(nil),             // 53: graft.tfplugin.GetMetadata.FunctionMetadata
-	(*GetMetadata_DataSourceMetadata)(nil),           // 54: graft.tfplugin.GetMetadata.DataSourceMetadata
-	(*GetMetadata_ResourceMetadata)(nil),             // 55: graft.tfplugin.GetMetadata.ResourceMetadata
-	(*GetMetadata_EphemeralResourceMetadata)(nil),    // 56: graft.tfplugin.GetMetadata.EphemeralResourceMetadata
-	(*GetMetadata_ListResourceMetadata)(nil),         // 57: graft.tfplugin.GetMetadata.ListResourceMetadata
-	(*GetMetadata_StateStoreMetadata)(nil),           // 58: graft.tfplugin.GetMetadata.StateStoreMetadata
-	(*GetMetadata_ActionMetadata)(nil),               // 59: graft.tfplugin.GetMetadata.ActionMetadata
-	(*GetProviderSchema_Request)(nil),                // 60: graft.tfplugin.GetProviderSchema.Request
-	(*GetProviderSchema_Response)(nil),               // 61: graft.tfplugin.GetProviderSchema.Response
-	nil,                                              // 62: graft.tfplugin.GetProviderSchema.Response.ResourceSchemasEntry
-	nil,                                              // 63: graft.tfplugin.GetProviderSchema.Response.DataSourceSchemasEntry
-	nil,                                              // 64: graft.tfplugin.GetProviderSchema.Response.FunctionsEntry
-	nil,                                              // 65: graft.tfplugin.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	nil,                                              // 66: graft.tfplugin.GetProviderSchema.Response.ListResourceSchemasEntry
-	nil,                                              // 67: graft.tfplugin.GetProviderSchema.Response.StateStoreSchemasEntry
-	nil,                                              // 68: graft.tfplugin.GetProviderSchema.Response.ActionSchemasEntry
-	(*ValidateProviderConfig_Request)(nil),           // 69: graft.tfplugin.ValidateProviderConfig.Request
-	(*ValidateProviderConfig_Response)(nil),          // 70: graft.tfplugin.ValidateProviderConfig.Response
-	(*UpgradeResourceState_Request)(nil),             // 71: graft.tfplugin.UpgradeResourceState.Request
-	(*UpgradeResourceState_Response)(nil),            // 72: graft.tfplugin.UpgradeResourceState.Response
-	(*ValidateResourceConfig_Request)(nil),           // 73: graft.tfplugin.ValidateResourceConfig.Request
-	(*ValidateResourceConfig_Response)(nil),          // 74: graft.tfplugin.ValidateResourceConfig.Response
-	(*ValidateDataResourceConfig_Request)(nil),       // 75: graft.tfplugin.ValidateDataResourceConfig.Request
-	(*ValidateDataResourceConfig_Response)(nil),      // 76: graft.tfplugin.ValidateDataResourceConfig.Response
-	(*ConfigureProvider_Request)(nil),                // 77: graft.tfplugin.ConfigureProvider.Request
-	(*ConfigureProvider_Response)(nil),               // 78: graft.tfplugin.ConfigureProvider.Response
-	(*ReadResource_Request)(nil),                     // 79: graft.tfplugin.ReadResource.Request
-	(*ReadResource_Response)(nil),                    // 80: graft.tfplugin.ReadResource.Response
-	(*PlanResourceChange_Request)(nil),               // 81: graft.tfplugin.PlanResourceChange.Request
-	(*PlanResourceChange_Response)(nil),              // 82: graft.tfplugin.PlanResourceChange.Response
-	(*ApplyResourceChange_Request)(nil),              // 83: graft.tfplugin.ApplyResourceChange.Request
-	(*ApplyResourceChange_Response)(nil),             // 84: graft.tfplugin.ApplyResourceChange.Response
-	(*ImportResourceState_Request)(nil),              // 85: graft.tfplugin.ImportResourceState.Request
-	(*ImportResourceState_ImportedResource)(nil),     // 86: graft.tfplugin.ImportResourceState.ImportedResource
-	(*ImportResourceState_Response)(nil),             // 87: graft.tfplugin.ImportResourceState.Response
-	(*ReadDataSource_Request)(nil),                   // 88: graft.tfplugin.ReadDataSource.Request
-	(*ReadDataSource_Response)(nil),                  // 89: graft.tfplugin.ReadDataSource.Response
-	(*CallFunction_Request)(nil),                     // 90: graft.tfplugin.CallFunction.Request
-	(*CallFunction_Response)(nil),                    // 91: graft.tfplugin.CallFunction.Response
-	(*ValidateEphemeralResourceConfig_Request)(nil),  // 92: graft.tfplugin.ValidateEphemeralResourceConfig.Request
-	(*ValidateEphemeralResourceConfig_Response)(nil), // 93: graft.tfplugin.ValidateEphemeralResourceConfig.Response
-	(*OpenEphemeralResource_Request)(nil),            // 94: graft.tfplugin.OpenEphemeralResource.Request
-	(*OpenEphemeralResource_Response)(nil),           // 95: graft.tfplugin.OpenEphemeralResource.Response
-	(*RenewEphemeralResource_Request)(nil),           // 96: graft.tfplugin.RenewEphemeralResource.Request
-	(*RenewEphemeralResource_Response)(nil),          // 97: graft.tfplugin.RenewEphemeralResource.Response
-	(*CloseEphemeralResource_Request)(nil),           // 98: graft.tfplugin.CloseEphemeralResource.Request
-	(*CloseEphemeralResource_Response)(nil),          // 99: graft.tfplugin.CloseEphemeralResource.Response
-	(*GetResourceIdentitySchemas_Request)(nil),       // 100: graft.tfplugin.GetResourceIdentitySchemas.Request
-	(*GetResourceIdentitySchemas_Response)(nil),      // 101: graft.tfplugin.GetResourceIdentitySchemas.Response
-	nil,                                         // 102: graft.tfplugin.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
-	(*UpgradeResourceIdentity_Request)(nil),     // 103: graft.tfplugin.UpgradeResourceIdentity.Request
-	(*UpgradeResourceIdentity_Response)(nil),    // 104: graft.tfplugin.UpgradeResourceIdentity.Response
-	(*ListResource_Request)(nil),                // 105: graft.tfplugin.ListResource.Request
-	(*ListResource_Event)(nil),                  // 106: graft.tfplugin.ListResource.Event
-	(*ValidateListResourceConfig_Request)(nil),  // 107: graft.tfplugin.ValidateListResourceConfig.Request
-	(*ValidateListResourceConfig_Response)(nil), // 108: graft.tfplugin.ValidateListResourceConfig.Response
-	(*timestamppb.Timestamp)(nil),               // 109: google.protobuf.Timestamp
+	(*MoveResourceState)(nil),                        // 30: graft.tfplugin.MoveResourceState
+	(*ReadDataSource)(nil),                           // 31: graft.tfplugin.ReadDataSource
+	(*CallFunction)(nil),                             // 32: graft.tfplugin.CallFunction
+	(*ValidateEphemeralResourceConfig)(nil),          // 33: graft.tfplugin.ValidateEphemeralResourceConfig
+	(*OpenEphemeralResource)(nil),                    // 34: graft.tfplugin.OpenEphemeralResource
+	(*RenewEphemeralResource)(nil),                   // 35: graft.tfplugin.RenewEphemeralResource
+	(*CloseEphemeralResource)(nil),                   // 36: graft.tfplugin.CloseEphemeralResource
+	(*GetResourceIdentitySchemas)(nil),               // 37: graft.tfplugin.GetResourceIdentitySchemas
+	(*UpgradeResourceIdentity)(nil),                  // 38: graft.tfplugin.UpgradeResourceIdentity
+	(*ListResource)(nil),                             // 39: graft.tfplugin.ListResource
+	(*ValidateListResourceConfig)(nil),               // 40: graft.tfplugin.ValidateListResourceConfig
+	(*AttributePath_Step)(nil),                       // 41: graft.tfplugin.AttributePath.Step
+	(*StopProvider_Request)(nil),                     // 42: graft.tfplugin.StopProvider.Request
+	(*StopProvider_Response)(nil),                    // 43: graft.tfplugin.StopProvider.Response
+	nil,                                              // 44: graft.tfplugin.RawState.FlatmapEntry
+	(*Schema_Block)(nil),                             // 45: graft.tfplugin.Schema.Block
+	(*Schema_Attribute)(nil),                         // 46: graft.tfplugin.Schema.Attribute
+	(*Schema_NestedBlock)(nil),                       // 47: graft.tfplugin.Schema.NestedBlock
+	(*Schema_Object)(nil),                            // 48: graft.tfplugin.Schema.Object
+	(*ResourceIdentitySchema_IdentityAttribute)(nil), // 49: graft.tfplugin.ResourceIdentitySchema.IdentityAttribute
+	(*Function_Parameter)(nil),                       // 50: graft.tfplugin.Function.Parameter
+	(*Function_Return)(nil),                          // 51: graft.tfplugin.Function.Return
+	(*GetMetadata_Request)(nil),                      // 52: graft.tfplugin.GetMetadata.Request
+	(*GetMetadata_Response)(nil),                     // 53: graft.tfplugin.GetMetadata.Response
+	(*GetMetadata_FunctionMetadata)(nil),             // 54: graft.tfplugin.GetMetadata.FunctionMetadata
+	(*GetMetadata_DataSourceMetadata)(nil),           // 55: graft.tfplugin.GetMetadata.DataSourceMetadata
+	(*GetMetadata_ResourceMetadata)(nil),             // 56: graft.tfplugin.GetMetadata.ResourceMetadata
+	(*GetMetadata_EphemeralResourceMetadata)(nil),    // 57: graft.tfplugin.GetMetadata.EphemeralResourceMetadata
+	(*GetMetadata_ListResourceMetadata)(nil),         // 58: graft.tfplugin.GetMetadata.ListResourceMetadata
+	(*GetMetadata_StateStoreMetadata)(nil),           // 59: graft.tfplugin.GetMetadata.StateStoreMetadata
+	(*GetMetadata_ActionMetadata)(nil),               // 60: graft.tfplugin.GetMetadata.ActionMetadata
+	(*GetProviderSchema_Request)(nil),                // 61: graft.tfplugin.GetProviderSchema.Request
+	(*GetProviderSchema_Response)(nil),               // 62: graft.tfplugin.GetProviderSchema.Response
+	nil,                                              // 63: graft.tfplugin.GetProviderSchema.Response.ResourceSchemasEntry
+	nil,                                              // 64: graft.tfplugin.GetProviderSchema.Response.DataSourceSchemasEntry
+	nil,                                              // 65: graft.tfplugin.GetProviderSchema.Response.FunctionsEntry
+	nil,                                              // 66: graft.tfplugin.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	nil,                                              // 67: graft.tfplugin.GetProviderSchema.Response.ListResourceSchemasEntry
+	nil,                                              // 68: graft.tfplugin.GetProviderSchema.Response.StateStoreSchemasEntry
+	nil,                                              // 69: graft.tfplugin.GetProviderSchema.Response.ActionSchemasEntry
+	(*ValidateProviderConfig_Request)(nil),           // 70: graft.tfplugin.ValidateProviderConfig.Request
+	(*ValidateProviderConfig_Response)(nil),          // 71: graft.tfplugin.ValidateProviderConfig.Response
+	(*UpgradeResourceState_Request)(nil),             // 72: graft.tfplugin.UpgradeResourceState.Request
+	(*UpgradeResourceState_Response)(nil),            // 73: graft.tfplugin.UpgradeResourceState.Response
+	(*ValidateResourceConfig_Request)(nil),           // 74: graft.tfplugin.ValidateResourceConfig.Request
+	(*ValidateResourceConfig_Response)(nil),          // 75: graft.tfplugin.ValidateResourceConfig.Response
+	(*ValidateDataResourceConfig_Request)(nil),       // 76: graft.tfplugin.ValidateDataResourceConfig.Request
+	(*ValidateDataResourceConfig_Response)(nil),      // 77: graft.tfplugin.ValidateDataResourceConfig.Response
+	(*ConfigureProvider_Request)(nil),                // 78: graft.tfplugin.ConfigureProvider.Request
+	(*ConfigureProvider_Response)(nil),               // 79: graft.tfplugin.ConfigureProvider.Response
+	(*ReadResource_Request)(nil),                     // 80: graft.tfplugin.ReadResource.Request
+	(*ReadResource_Response)(nil),                    // 81: graft.tfplugin.ReadResource.Response
+	(*PlanResourceChange_Request)(nil),               // 82: graft.tfplugin.PlanResourceChange.Request
+	(*PlanResourceChange_Response)(nil),              // 83: graft.tfplugin.PlanResourceChange.Response
+	(*ApplyResourceChange_Request)(nil),              // 84: graft.tfplugin.ApplyResourceChange.Request
+	(*ApplyResourceChange_Response)(nil),             // 85: graft.tfplugin.ApplyResourceChange.Response
+	(*ImportResourceState_Request)(nil),              // 86: graft.tfplugin.ImportResourceState.Request
+	(*ImportResourceState_ImportedResource)(nil),     // 87: graft.tfplugin.ImportResourceState.ImportedResource
+	(*ImportResourceState_Response)(nil),             // 88: graft.tfplugin.ImportResourceState.Response
+	(*MoveResourceState_Request)(nil),                // 89: graft.tfplugin.MoveResourceState.Request
+	(*MoveResourceState_Response)(nil),               // 90: graft.tfplugin.MoveResourceState.Response
+	(*ReadDataSource_Request)(nil),                   // 91: graft.tfplugin.ReadDataSource.Request
+	(*ReadDataSource_Response)(nil),                  // 92: graft.tfplugin.ReadDataSource.Response
+	(*CallFunction_Request)(nil),                     // 93: graft.tfplugin.CallFunction.Request
+	(*CallFunction_Response)(nil),                    // 94: graft.tfplugin.CallFunction.Response
+	(*ValidateEphemeralResourceConfig_Request)(nil),  // 95: graft.tfplugin.ValidateEphemeralResourceConfig.Request
+	(*ValidateEphemeralResourceConfig_Response)(nil), // 96: graft.tfplugin.ValidateEphemeralResourceConfig.Response
+	(*OpenEphemeralResource_Request)(nil),            // 97: graft.tfplugin.OpenEphemeralResource.Request
+	(*OpenEphemeralResource_Response)(nil),           // 98: graft.tfplugin.OpenEphemeralResource.Response
+	(*RenewEphemeralResource_Request)(nil),           // 99: graft.tfplugin.RenewEphemeralResource.Request
+	(*RenewEphemeralResource_Response)(nil),          // 100: graft.tfplugin.RenewEphemeralResource.Response
+	(*CloseEphemeralResource_Request)(nil),           // 101: graft.tfplugin.CloseEphemeralResource.Request
+	(*CloseEphemeralResource_Response)(nil),          // 102: graft.tfplugin.CloseEphemeralResource.Response
+	(*GetResourceIdentitySchemas_Request)(nil),       // 103: graft.tfplugin.GetResourceIdentitySchemas.Request
+	(*GetResourceIdentitySchemas_Response)(nil),      // 104: graft.tfplugin.GetResourceIdentitySchemas.Response
+	nil,                                         // 105: graft.tfplugin.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	(*UpgradeResourceIdentity_Request)(nil),     // 106: graft.tfplugin.UpgradeResourceIdentity.Request
+	(*UpgradeResourceIdentity_Response)(nil),    // 107: graft.tfplugin.UpgradeResourceIdentity.Response
+	(*ListResource_Request)(nil),                // 108: graft.tfplugin.ListResource.Request
+	(*ListResource_Event)(nil),                  // 109: graft.tfplugin.ListResource.Event
+	(*ValidateListResourceConfig_Request)(nil),  // 110: graft.tfplugin.ValidateListResourceConfig.Request
+	(*ValidateListResourceConfig_Response)(nil), // 111: graft.tfplugin.ValidateListResourceConfig.Response
+	(*timestamppb.Timestamp)(nil),               // 112: google.protobuf.Timestamp
 }
 var file_graft_tfplugin_proto_depIdxs = []int32{
 	1,   // 0: graft.tfplugin.Diagnostic.severity:type_name -> graft.tfplugin.Diagnostic.Severity
 	8,   // 1: graft.tfplugin.Diagnostic.attribute:type_name -> graft.tfplugin.AttributePath
-	40,  // 2: graft.tfplugin.AttributePath.steps:type_name -> graft.tfplugin.AttributePath.Step
-	43,  // 3: graft.tfplugin.RawState.flatmap:type_name -> graft.tfplugin.RawState.FlatmapEntry
-	44,  // 4: graft.tfplugin.Schema.block:type_name -> graft.tfplugin.Schema.Block
-	48,  // 5: graft.tfplugin.ResourceIdentitySchema.identity_attributes:type_name -> graft.tfplugin.ResourceIdentitySchema.IdentityAttribute
+	41,  // 2: graft.tfplugin.AttributePath.steps:type_name -> graft.tfplugin.AttributePath.Step
+	44,  // 3: graft.tfplugin.RawState.flatmap:type_name -> graft.tfplugin.RawState.FlatmapEntry
+	45,  // 4: graft.tfplugin.Schema.block:type_name -> graft.tfplugin.Schema.Block
+	49,  // 5: graft.tfplugin.ResourceIdentitySchema.identity_attributes:type_name -> graft.tfplugin.ResourceIdentitySchema.IdentityAttribute
 	5,   // 6: graft.tfplugin.ResourceIdentityData.identity_data:type_name -> graft.tfplugin.DynamicValue
-	49,  // 7: graft.tfplugin.Function.parameters:type_name -> graft.tfplugin.Function.Parameter
-	49,  // 8: graft.tfplugin.Function.variadic_parameter:type_name -> graft.tfplugin.Function.Parameter
-	50,  // 9: graft.tfplugin.Function.return:type_name -> graft.tfplugin.Function.Return
+	50,  // 7: graft.tfplugin.Function.parameters:type_name -> graft.tfplugin.Function.Parameter
+	50,  // 8: graft.tfplugin.Function.variadic_parameter:type_name -> graft.tfplugin.Function.Parameter
+	51,  // 9: graft.tfplugin.Function.return:type_name -> graft.tfplugin.Function.Return
 	0,   // 10: graft.tfplugin.Function.description_kind:type_name -> graft.tfplugin.StringKind
 	11,  // 11: graft.tfplugin.ActionSchema.schema:type_name -> graft.tfplugin.Schema
 	4,   // 12: graft.tfplugin.Deferred.reason:type_name -> graft.tfplugin.Deferred.Reason
-	45,  // 13: graft.tfplugin.Schema.Block.attributes:type_name -> graft.tfplugin.Schema.Attribute
-	46,  // 14: graft.tfplugin.Schema.Block.block_types:type_name -> graft.tfplugin.Schema.NestedBlock
+	46,  // 13: graft.tfplugin.Schema.Block.attributes:type_name -> graft.tfplugin.Schema.Attribute
+	47,  // 14: graft.tfplugin.Schema.Block.block_types:type_name -> graft.tfplugin.Schema.NestedBlock
 	0,   // 15: graft.tfplugin.Schema.Block.description_kind:type_name -> graft.tfplugin.StringKind
-	47,  // 16: graft.tfplugin.Schema.Attribute.nested_type:type_name -> graft.tfplugin.Schema.Object
+	48,  // 16: graft.tfplugin.Schema.Attribute.nested_type:type_name -> graft.tfplugin.Schema.Object
 	0,   // 17: graft.tfplugin.Schema.Attribute.description_kind:type_name -> graft.tfplugin.StringKind
-	44,  // 18: graft.tfplugin.Schema.NestedBlock.block:type_name -> graft.tfplugin.Schema.Block
+	45,  // 18: graft.tfplugin.Schema.NestedBlock.block:type_name -> graft.tfplugin.Schema.Block
 	2,   // 19: graft.tfplugin.Schema.NestedBlock.nesting:type_name -> graft.tfplugin.Schema.NestedBlock.NestingMode
-	45,  // 20: graft.tfplugin.Schema.Object.attributes:type_name -> graft.tfplugin.Schema.Attribute
+	46,  // 20: graft.tfplugin.Schema.Object.attributes:type_name -> graft.tfplugin.Schema.Attribute
 	3,   // 21: graft.tfplugin.Schema.Object.nesting:type_name -> graft.tfplugin.Schema.Object.NestingMode
 	0,   // 22: graft.tfplugin.Function.Parameter.description_kind:type_name -> graft.tfplugin.StringKind
 	16,  // 23: graft.tfplugin.GetMetadata.Response.server_capabilities:type_name -> graft.tfplugin.ServerCapabilities
 	6,   // 24: graft.tfplugin.GetMetadata.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
-	54,  // 25: graft.tfplugin.GetMetadata.Response.data_sources:type_name -> graft.tfplugin.GetMetadata.DataSourceMetadata
-	55,  // 26: graft.tfplugin.GetMetadata.Response.resources:type_name -> graft.tfplugin.GetMetadata.ResourceMetadata
-	53,  // 27: graft.tfplugin.GetMetadata.Response.functions:type_name -> graft.tfplugin.GetMetadata.FunctionMetadata
-	56,  // 28: graft.tfplugin.GetMetadata.Response.ephemeral_resources:type_name -> graft.tfplugin.GetMetadata.EphemeralResourceMetadata
-	57,  // 29: graft.tfplugin.GetMetadata.Response.list_resources:type_name -> graft.tfplugin.GetMetadata.ListResourceMetadata
-	58,  // 30: graft.tfplugin.GetMetadata.Response.state_stores:type_name -> graft.tfplugin.GetMetadata.StateStoreMetadata
-	59,  // 31: graft.tfplugin.GetMetadata.Response.actions:type_name -> graft.tfplugin.GetMetadata.ActionMetadata
+	55,  // 25: graft.tfplugin.GetMetadata.Response.data_sources:type_name -> graft.tfplugin.GetMetadata.DataSourceMetadata
+	56,  // 26: graft.tfplugin.GetMetadata.Response.resources:type_name -> graft.tfplugin.GetMetadata.ResourceMetadata
+	54,  // 27: graft.tfplugin.GetMetadata.Response.functions:type_name -> graft.tfplugin.GetMetadata.FunctionMetadata
+	57,  // 28: graft.tfplugin.GetMetadata.Response.ephemeral_resources:type_name -> graft.tfplugin.GetMetadata.EphemeralResourceMetadata
+	58,  // 29: graft.tfplugin.GetMetadata.Response.list_resources:type_name -> graft.tfplugin.GetMetadata.ListResourceMetadata
+	59,  // 30: graft.tfplugin.GetMetadata.Response.state_stores:type_name -> graft.tfplugin.GetMetadata.StateStoreMetadata
+	60,  // 31: graft.tfplugin.GetMetadata.Response.actions:type_name -> graft.tfplugin.GetMetadata.ActionMetadata
 	11,  // 32: graft.tfplugin.GetProviderSchema.Response.provider:type_name -> graft.tfplugin.Schema
-	62,  // 33: graft.tfplugin.GetProviderSchema.Response.resource_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.ResourceSchemasEntry
-	63,  // 34: graft.tfplugin.GetProviderSchema.Response.data_source_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.DataSourceSchemasEntry
+	63,  // 33: graft.tfplugin.GetProviderSchema.Response.resource_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.ResourceSchemasEntry
+	64,  // 34: graft.tfplugin.GetProviderSchema.Response.data_source_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.DataSourceSchemasEntry
 	6,   // 35: graft.tfplugin.GetProviderSchema.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
 	11,  // 36: graft.tfplugin.GetProviderSchema.Response.provider_meta:type_name -> graft.tfplugin.Schema
 	16,  // 37: graft.tfplugin.GetProviderSchema.Response.server_capabilities:type_name -> graft.tfplugin.ServerCapabilities
-	64,  // 38: graft.tfplugin.GetProviderSchema.Response.functions:type_name -> graft.tfplugin.GetProviderSchema.Response.FunctionsEntry
-	65,  // 39: graft.tfplugin.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.EphemeralResourceSchemasEntry
-	66,  // 40: graft.tfplugin.GetProviderSchema.Response.list_resource_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.ListResourceSchemasEntry
-	67,  // 41: graft.tfplugin.GetProviderSchema.Response.state_store_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.StateStoreSchemasEntry
-	68,  // 42: graft.tfplugin.GetProviderSchema.Response.action_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.ActionSchemasEntry
+	65,  // 38: graft.tfplugin.GetProviderSchema.Response.functions:type_name -> graft.tfplugin.GetProviderSchema.Response.FunctionsEntry
+	66,  // 39: graft.tfplugin.GetProviderSchema.Response.ephemeral_resource_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.EphemeralResourceSchemasEntry
+	67,  // 40: graft.tfplugin.GetProviderSchema.Response.list_resource_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.ListResourceSchemasEntry
+	68,  // 41: graft.tfplugin.GetProviderSchema.Response.state_store_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.StateStoreSchemasEntry
+	69,  // 42: graft.tfplugin.GetProviderSchema.Response.action_schemas:type_name -> graft.tfplugin.GetProviderSchema.Response.ActionSchemasEntry
 	11,  // 43: graft.tfplugin.GetProviderSchema.Response.ResourceSchemasEntry.value:type_name -> graft.tfplugin.Schema
 	11,  // 44: graft.tfplugin.GetProviderSchema.Response.DataSourceSchemasEntry.value:type_name -> graft.tfplugin.Schema
 	14,  // 45: graft.tfplugin.GetProviderSchema.Response.FunctionsEntry.value:type_name -> graft.tfplugin.Function
@@ -6129,48 +6351,53 @@ var file_graft_tfplugin_proto_depIdxs = []int32{
 	13,  // 91: graft.tfplugin.ImportResourceState.Request.identity:type_name -> graft.tfplugin.ResourceIdentityData
 	5,   // 92: graft.tfplugin.ImportResourceState.ImportedResource.state:type_name -> graft.tfplugin.DynamicValue
 	13,  // 93: graft.tfplugin.ImportResourceState.ImportedResource.identity:type_name -> graft.tfplugin.ResourceIdentityData
-	86,  // 94: graft.tfplugin.ImportResourceState.Response.imported_resources:type_name -> graft.tfplugin.ImportResourceState.ImportedResource
+	87,  // 94: graft.tfplugin.ImportResourceState.Response.imported_resources:type_name -> graft.tfplugin.ImportResourceState.ImportedResource
 	6,   // 95: graft.tfplugin.ImportResourceState.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
 	18,  // 96: graft.tfplugin.ImportResourceState.Response.deferred:type_name -> graft.tfplugin.Deferred
-	5,   // 97: graft.tfplugin.ReadDataSource.Request.config:type_name -> graft.tfplugin.DynamicValue
-	5,   // 98: graft.tfplugin.ReadDataSource.Request.provider_meta:type_name -> graft.tfplugin.DynamicValue
-	17,  // 99: graft.tfplugin.ReadDataSource.Request.client_capabilities:type_name -> graft.tfplugin.ClientCapabilities
-	5,   // 100: graft.tfplugin.ReadDataSource.Response.state:type_name -> graft.tfplugin.DynamicValue
-	6,   // 101: graft.tfplugin.ReadDataSource.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
-	18,  // 102: graft.tfplugin.ReadDataSource.Response.deferred:type_name -> graft.tfplugin.Deferred
-	5,   // 103: graft.tfplugin.CallFunction.Request.arguments:type_name -> graft.tfplugin.DynamicValue
-	5,   // 104: graft.tfplugin.CallFunction.Response.result:type_name -> graft.tfplugin.DynamicValue
-	7,   // 105: graft.tfplugin.CallFunction.Response.error:type_name -> graft.tfplugin.FunctionError
-	5,   // 106: graft.tfplugin.ValidateEphemeralResourceConfig.Request.config:type_name -> graft.tfplugin.DynamicValue
-	6,   // 107: graft.tfplugin.ValidateEphemeralResourceConfig.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
-	5,   // 108: graft.tfplugin.OpenEphemeralResource.Request.config:type_name -> graft.tfplugin.DynamicValue
-	17,  // 109: graft.tfplugin.OpenEphemeralResource.Request.client_capabilities:type_name -> graft.tfplugin.ClientCapabilities
-	6,   // 110: graft.tfplugin.OpenEphemeralResource.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
-	109, // 111: graft.tfplugin.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
-	5,   // 112: graft.tfplugin.OpenEphemeralResource.Response.result:type_name -> graft.tfplugin.DynamicValue
-	18,  // 113: graft.tfplugin.OpenEphemeralResource.Response.deferred:type_name -> graft.tfplugin.Deferred
-	6,   // 114: graft.tfplugin.RenewEphemeralResource.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
-	109, // 115: graft.tfplugin.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
-	6,   // 116: graft.tfplugin.CloseEphemeralResource.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
-	102, // 117: graft.tfplugin.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> graft.tfplugin.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
-	6,   // 118: graft.tfplugin.GetResourceIdentitySchemas.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
-	12,  // 119: graft.tfplugin.GetResourceIdentitySchemas.Response.IdentitySchemasEntry.value:type_name -> graft.tfplugin.ResourceIdentitySchema
-	10,  // 120: graft.tfplugin.UpgradeResourceIdentity.Request.raw_identity:type_name -> graft.tfplugin.RawState
-	13,  // 121: graft.tfplugin.UpgradeResourceIdentity.Response.upgraded_identity:type_name -> graft.tfplugin.ResourceIdentityData
-	6,   // 122: graft.tfplugin.UpgradeResourceIdentity.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
-	5,   // 123: graft.tfplugin.ListResource.Request.config:type_name -> graft.tfplugin.DynamicValue
-	13,  // 124: graft.tfplugin.ListResource.Event.identity:type_name -> graft.tfplugin.ResourceIdentityData
-	5,   // 125: graft.tfplugin.ListResource.Event.resource_object:type_name -> graft.tfplugin.DynamicValue
-	6,   // 126: graft.tfplugin.ListResource.Event.diagnostic:type_name -> graft.tfplugin.Diagnostic
-	5,   // 127: graft.tfplugin.ValidateListResourceConfig.Request.config:type_name -> graft.tfplugin.DynamicValue
-	5,   // 128: graft.tfplugin.ValidateListResourceConfig.Request.include_resource_object:type_name -> graft.tfplugin.DynamicValue
-	5,   // 129: graft.tfplugin.ValidateListResourceConfig.Request.limit:type_name -> graft.tfplugin.DynamicValue
-	6,   // 130: graft.tfplugin.ValidateListResourceConfig.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
-	131, // [131:131] is the sub-list for method output_type
-	131, // [131:131] is the sub-list for method input_type
-	131, // [131:131] is the sub-list for extension type_name
-	131, // [131:131] is the sub-list for extension extendee
-	0,   // [0:131] is the sub-list for field type_name
+	10,  // 97: graft.tfplugin.MoveResourceState.Request.source_state:type_name -> graft.tfplugin.RawState
+	10,  // 98: graft.tfplugin.MoveResourceState.Request.source_identity:type_name -> graft.tfplugin.RawState
+	5,   // 99: graft.tfplugin.MoveResourceState.Response.target_state:type_name -> graft.tfplugin.DynamicValue
+	6,   // 100: graft.tfplugin.MoveResourceState.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
+	13,  // 101: graft.tfplugin.MoveResourceState.Response.target_identity:type_name -> graft.tfplugin.ResourceIdentityData
+	5,   // 102: graft.tfplugin.ReadDataSource.Request.config:type_name -> graft.tfplugin.DynamicValue
+	5,   // 103: graft.tfplugin.ReadDataSource.Request.provider_meta:type_name -> graft.tfplugin.DynamicValue
+	17,  // 104: graft.tfplugin.ReadDataSource.Request.client_capabilities:type_name -> graft.tfplugin.ClientCapabilities
+	5,   // 105: graft.tfplugin.ReadDataSource.Response.state:type_name -> graft.tfplugin.DynamicValue
+	6,   // 106: graft.tfplugin.ReadDataSource.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
+	18,  // 107: graft.tfplugin.ReadDataSource.Response.deferred:type_name -> graft.tfplugin.Deferred
+	5,   // 108: graft.tfplugin.CallFunction.Request.arguments:type_name -> graft.tfplugin.DynamicValue
+	5,   // 109: graft.tfplugin.CallFunction.Response.result:type_name -> graft.tfplugin.DynamicValue
+	7,   // 110: graft.tfplugin.CallFunction.Response.error:type_name -> graft.tfplugin.FunctionError
+	5,   // 111: graft.tfplugin.ValidateEphemeralResourceConfig.Request.config:type_name -> graft.tfplugin.DynamicValue
+	6,   // 112: graft.tfplugin.ValidateEphemeralResourceConfig.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
+	5,   // 113: graft.tfplugin.OpenEphemeralResource.Request.config:type_name -> graft.tfplugin.DynamicValue
+	17,  // 114: graft.tfplugin.OpenEphemeralResource.Request.client_capabilities:type_name -> graft.tfplugin.ClientCapabilities
+	6,   // 115: graft.tfplugin.OpenEphemeralResource.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
+	112, // 116: graft.tfplugin.OpenEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	5,   // 117: graft.tfplugin.OpenEphemeralResource.Response.result:type_name -> graft.tfplugin.DynamicValue
+	18,  // 118: graft.tfplugin.OpenEphemeralResource.Response.deferred:type_name -> graft.tfplugin.Deferred
+	6,   // 119: graft.tfplugin.RenewEphemeralResource.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
+	112, // 120: graft.tfplugin.RenewEphemeralResource.Response.renew_at:type_name -> google.protobuf.Timestamp
+	6,   // 121: graft.tfplugin.CloseEphemeralResource.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
+	105, // 122: graft.tfplugin.GetResourceIdentitySchemas.Response.identity_schemas:type_name -> graft.tfplugin.GetResourceIdentitySchemas.Response.IdentitySchemasEntry
+	6,   // 123: graft.tfplugin.GetResourceIdentitySchemas.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
+	12,  // 124: graft.tfplugin.GetResourceIdentitySchemas.Response.IdentitySchemasEntry.value:type_name -> graft.tfplugin.ResourceIdentitySchema
+	10,  // 125: graft.tfplugin.UpgradeResourceIdentity.Request.raw_identity:type_name -> graft.tfplugin.RawState
+	13,  // 126: graft.tfplugin.UpgradeResourceIdentity.Response.upgraded_identity:type_name -> graft.tfplugin.ResourceIdentityData
+	6,   // 127: graft.tfplugin.UpgradeResourceIdentity.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
+	5,   // 128: graft.tfplugin.ListResource.Request.config:type_name -> graft.tfplugin.DynamicValue
+	13,  // 129: graft.tfplugin.ListResource.Event.identity:type_name -> graft.tfplugin.ResourceIdentityData
+	5,   // 130: graft.tfplugin.ListResource.Event.resource_object:type_name -> graft.tfplugin.DynamicValue
+	6,   // 131: graft.tfplugin.ListResource.Event.diagnostic:type_name -> graft.tfplugin.Diagnostic
+	5,   // 132: graft.tfplugin.ValidateListResourceConfig.Request.config:type_name -> graft.tfplugin.DynamicValue
+	5,   // 133: graft.tfplugin.ValidateListResourceConfig.Request.include_resource_object:type_name -> graft.tfplugin.DynamicValue
+	5,   // 134: graft.tfplugin.ValidateListResourceConfig.Request.limit:type_name -> graft.tfplugin.DynamicValue
+	6,   // 135: graft.tfplugin.ValidateListResourceConfig.Response.diagnostics:type_name -> graft.tfplugin.Diagnostic
+	136, // [136:136] is the sub-list for method output_type
+	136, // [136:136] is the sub-list for method input_type
+	136, // [136:136] is the sub-list for extension type_name
+	136, // [136:136] is the sub-list for extension extendee
+	0,   // [0:136] is the sub-list for field type_name
 }
 
 func init() { file_graft_tfplugin_proto_init() }
@@ -6179,23 +6406,23 @@ func file_graft_tfplugin_proto_init() {
 		return
 	}
 	file_graft_tfplugin_proto_msgTypes[2].OneofWrappers = []any{}
-	file_graft_tfplugin_proto_msgTypes[35].OneofWrappers = []any{
+	file_graft_tfplugin_proto_msgTypes[36].OneofWrappers = []any{
 		(*AttributePath_Step_AttributeName)(nil),
 		(*AttributePath_Step_ElementKeyString)(nil),
 		(*AttributePath_Step_ElementKeyInt)(nil),
 	}
-	file_graft_tfplugin_proto_msgTypes[90].OneofWrappers = []any{}
-	file_graft_tfplugin_proto_msgTypes[91].OneofWrappers = []any{}
-	file_graft_tfplugin_proto_msgTypes[92].OneofWrappers = []any{}
 	file_graft_tfplugin_proto_msgTypes[93].OneofWrappers = []any{}
-	file_graft_tfplugin_proto_msgTypes[101].OneofWrappers = []any{}
+	file_graft_tfplugin_proto_msgTypes[94].OneofWrappers = []any{}
+	file_graft_tfplugin_proto_msgTypes[95].OneofWrappers = []any{}
+	file_graft_tfplugin_proto_msgTypes[96].OneofWrappers = []any{}
+	file_graft_tfplugin_proto_msgTypes[104].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_graft_tfplugin_proto_rawDesc), len(file_graft_tfplugin_proto_rawDesc)),
 			NumEnums:      5,
-			NumMessages:   104,
+			NumMessages:   107,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
