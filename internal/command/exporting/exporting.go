@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,15 +48,16 @@ type resource struct {
 	// preventDestroy is set where the object protects its resource.
 	preventDestroy bool
 
-	notes []string
-	err   error
+	notes
+	err error
 }
+
+// notes are what the report says of something that is exported.
+type notes []string
 
 func (r *resource) address() string { return r.Kind.TerraformName + "." + r.name }
 
-func (r *resource) note(format string, args ...any) {
-	r.notes = append(r.notes, fmt.Sprintf(format, args...))
-}
+func (n *notes) note(format string, args ...any) { *n = append(*n, fmt.Sprintf(format, args...)) }
 
 // Run exports the records of the workspace's namespace into a folder.
 func Run(ctx context.Context, w *transfer.Workspace, out string) (*transfer.Report, error) {
@@ -65,7 +67,8 @@ func Run(ctx context.Context, w *transfer.Workspace, out string) (*transfer.Repo
 	}
 	report := &transfer.Report{}
 	resources := choose(w, entries, report)
-	if len(resources)+len(report.Left)+len(report.Failed) == 0 {
+	calls := chooseCalls(ctx, w, entries, report)
+	if len(resources)+len(calls)+len(report.Left)+len(report.Failed) == 0 {
 		return nil, fmt.Errorf("namespace %s holds no record of a resource in namespace %s; --namespace names graft's own",
 			w.Namespace, w.ObjectNamespace)
 	}
@@ -76,16 +79,19 @@ func Run(ctx context.Context, w *transfer.Workspace, out string) (*transfer.Repo
 	resources, err = each(ctx, "planning", resources, report, func(r *resource, ctx context.Context) error {
 		return r.findConfig(ctx, w)
 	})
-	if err != nil || len(resources) == 0 {
+	if err != nil || len(resources)+len(calls) == 0 {
 		return report, err
 	}
 	link(resources)
-	files, err := render(ctx, resources)
+	files, err := render(ctx, resources, calls)
 	if err != nil {
 		return nil, err
 	}
 	for _, r := range resources {
 		report.Take(r.record.Object.String(), r.address(), r.notes)
+	}
+	for _, c := range calls {
+		report.Take(c.record.Object.String(), c.address(), c.notes)
 	}
 	return report, write(out, files)
 }
@@ -101,6 +107,7 @@ func choose(w *transfer.Workspace, entries []*record.Entry, report *transfer.Rep
 		switch label := rec.Object.String(); {
 		case e.Err != nil:
 			report.Fail(e.Name, fmt.Sprintf("the record, which may be of this namespace, cannot be read, as %v", e.Err))
+		case rec.Module != nil || rec.Object.IsInstance() && e.Name == rec.Object.RecordName():
 		case !rec.Holds() || tfschema.ModeOf(rec.TerraformName) != tfschema.Managed || !inScope(w, rec.Object.Namespace, k):
 		case err != nil:
 			report.Leave(label, err.Error())
@@ -171,7 +178,7 @@ func (r *resource) dependOn(other *resource) {
 func write(dir string, files map[string][]byte) error {
 	set := output.NewPrivate()
 	defer set.Discard()
-	for _, name := range []string{StateFile, ConfigFile} {
+	for _, name := range slices.Sorted(maps.Keys(files)) {
 		path := filepath.Join(dir, name)
 		old, err := os.ReadFile(path)
 		if err == nil && !bytes.Equal(old, files[name]) {

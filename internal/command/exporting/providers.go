@@ -38,32 +38,41 @@ func (b providerBlock) reference() string {
 	return strings.TrimSuffix(b.localName()+"."+b.Alias.Name, ".")
 }
 
-func providersOf(ctx context.Context, resources []*resource) (*providers, error) {
-	sources := map[*transfer.Provider]string{}
-	for _, r := range resources {
-		sources[r.Provider] = cmp.Or(sources[r.Provider], r.record.Source)
+// providerUse is a need for a provider configuration.
+type providerUse struct {
+	provider *transfer.Provider
+	config   record.Ref
+	// source is the provider's address, if a module or an import has given one.
+	source string
+	*notes
+}
+
+func providersOf(ctx context.Context, uses []providerUse) (*providers, error) {
+	sources := map[string]string{}
+	for _, u := range uses {
+		sources[u.provider.API.Name] = cmp.Or(sources[u.provider.API.Name], u.source)
 	}
-	p, aliases := &providers{byConfig: map[record.Ref]providerBlock{}}, map[*transfer.Provider]names{}
-	for _, r := range resources {
-		if _, done := p.byConfig[r.Config]; done {
+	p, aliases := &providers{byConfig: map[record.Ref]providerBlock{}}, map[string]names{}
+	for _, u := range uses {
+		if _, done := p.byConfig[u.config]; done {
 			continue
 		}
-		config, err := r.Provider.Configuration(ctx, r.Config)
+		config, err := u.provider.Configuration(ctx, u.config)
 		if err != nil {
 			return nil, err
 		}
-		if aliases[r.Provider] == nil {
-			aliases[r.Provider] = names{}
-			sources[r.Provider] = chooseSource(r, sources[r.Provider])
+		name := u.provider.API.Name
+		if aliases[name] == nil {
+			aliases[name], sources[name] = names{}, chooseSource(u, sources[name])
 		}
 		if config.Plugin.Ephemeral != nil {
-			r.note("%s takes ephemeral values, which its provider block lacks", r.Config)
+			u.note("%s takes ephemeral values, which its provider block lacks", u.config)
 		}
-		block := providerBlock{statefile.ProviderConfig{Source: sources[r.Provider]}, r.Provider, config.Plugin.Value}
-		if r.Config.Name != inputs.DefaultConfig || r.Config.Namespace != "" {
-			block.Alias.Name = aliases[r.Provider].claim(identifier(r.Config.Name))
+		block := providerBlock{statefile.ProviderConfig{Source: sources[name]}, u.provider, config.Plugin.Value}
+		if u.config.Name != inputs.DefaultConfig || u.config.Namespace != "" {
+			block.Alias.Name = aliases[name].claim(identifier(u.config.Name))
 		}
-		p.blocks, p.byConfig[r.Config] = append(p.blocks, block), block
+		p.blocks, p.byConfig[u.config] = append(p.blocks, block), block
 	}
 	slices.SortFunc(p.blocks, func(a, b providerBlock) int {
 		return cmp.Or(cmp.Compare(a.localName(), b.localName()), cmp.Compare(a.Alias.Name, b.Alias.Name))
@@ -74,10 +83,10 @@ func providersOf(ctx context.Context, resources []*resource) (*providers, error)
 // mirrored matches the path of a binary in a provider mirror or in .terraform.
 var mirrored = regexp.MustCompile(`/([^/]+\.[^/]+/[^/]+/[^/]+)/\d[^/]*/\w+_\w+/terraform-provider-[^/]+$`)
 
-// chooseSource prefers the address that an import kept. Where nothing tells it, it assumes what Terraform would.
-func chooseSource(r *resource, imported string) string {
-	binary, _ := filepath.EvalSymlinks(r.Provider.Binary) // it has been run, so it exists
-	known := []string{imported, r.Provider.Config.Provider.Source}
+// chooseSource prefers the address that a use gave. Where nothing tells it, it assumes what Terraform would.
+func chooseSource(u providerUse, imported string) string {
+	binary, _ := filepath.EvalSymlinks(u.provider.Binary) // it has been run, so it exists
+	known := []string{imported, u.provider.Config.Provider.Source}
 	if match := mirrored.FindStringSubmatch(filepath.ToSlash(binary)); match != nil {
 		known = append(known, match[1])
 	}
@@ -86,8 +95,9 @@ func chooseSource(r *resource, imported string) string {
 			return address.String()
 		}
 	}
-	address, _ := install.ParseAddress("hashicorp/" + r.Provider.API.Name) // a DNS label is a valid type
-	r.note("nothing tells the source of provider %s, so both files say %s; set provider.source in graft.yaml", r.Provider.API.Name, address)
+	address, _ := install.ParseAddress("hashicorp/" + u.provider.API.Name) // a DNS label is a valid type
+	u.note("nothing tells the source of provider %s, so both files say %s; set provider.source in graft.yaml",
+		u.provider.API.Name, address)
 	return address.String()
 }
 
@@ -96,7 +106,7 @@ func (p *providers) blockOf(r *resource) providerBlock { return p.byConfig[r.Con
 func (p *providers) write(b *strings.Builder) {
 	b.WriteString("terraform {\nrequired_providers {\n")
 	for i, block := range p.blocks {
-		if i > 0 && p.blocks[i-1].provider == block.provider {
+		if i > 0 && p.blocks[i-1].localName() == block.localName() {
 			continue
 		}
 		fmt.Fprintf(b, "%s = {\nsource = %s\n", block.localName(), transfer.Literal(cty.StringVal(block.Source)))

@@ -11,16 +11,26 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/command/transfer"
+	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/statefile"
+	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
 const header = "# Written by graft export. This file holds secrets: move them out before you commit it.\n\n"
 
 // render returns the files by name. The same resources give the same bytes.
-func render(ctx context.Context, resources []*resource) (map[string][]byte, error) {
-	providers, err := providersOf(ctx, resources)
+func render(ctx context.Context, resources []*resource, calls []*call) (map[string][]byte, error) {
+	var uses []providerUse
+	var records []*record.Record
+	for _, c := range calls {
+		uses, records = append(uses, c.uses()...), append(records, c.record)
+	}
+	for _, r := range resources {
+		uses, records = append(uses, providerUse{r.Provider, r.Config, r.record.Source, &r.notes}), append(records, r.record)
+	}
+	providers, err := providersOf(ctx, uses)
 	if err != nil {
 		return nil, err
 	}
@@ -41,9 +51,17 @@ func render(ctx context.Context, resources []*resource) (map[string][]byte, erro
 			return nil, fmt.Errorf("%s: %w", r.record.Object, err)
 		}
 	}
-	lineage := resources[0].record.Token + resources[0].record.Object.String()
-	state, err := statefile.Marshal(uuid.NewSHA1(uuid.Nil, []byte(lineage)).String(), instances)
-	return map[string][]byte{ConfigFile: hclwrite.Format([]byte(config.String())), StateFile: state}, err
+	files := map[string][]byte{}
+	for _, c := range calls {
+		if err := c.write(&config, providers, variables, files); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.record.Object, err)
+		}
+		instances = append(instances, c.instances(providers)...)
+	}
+	lineage := records[0].Token + records[0].Object.String()
+	files[ConfigFile] = hclwrite.Format([]byte(config.String()))
+	files[StateFile], err = statefile.Marshal(uuid.NewSHA1(uuid.Nil, []byte(lineage)).String(), instances)
+	return files, err
 }
 
 // resourceWriter writes one resource block, and notes what the state must say of it.
@@ -133,7 +151,7 @@ func (w *resourceWriter) instance(provider providerBlock) (*statefile.Instance, 
 		if err != nil {
 			return nil, err
 		}
-		object := statefile.Object{Stored: stored, Sensitive: w.sensitivePaths(state.Value)}
+		object := statefile.Object{Stored: stored, Sensitive: sensitivePaths(w.Kind.Schema, state.Value, w.marked)}
 		for _, other := range w.dependencies {
 			object.Dependencies = append(object.Dependencies, other.address())
 		}
@@ -146,9 +164,10 @@ func (w *resourceWriter) instance(provider providerBlock) (*statefile.Instance, 
 	return instance, nil
 }
 
-func (w *resourceWriter) sensitivePaths(state cty.Value) (paths []cty.Path) {
-	all := slices.Clone(w.marked)
-	for _, path := range w.Kind.Schema.Block.SensitivePaths(state) {
+// sensitivePaths returns those that a configuration marks, and those that the schema does.
+func sensitivePaths(schema *tfschema.Schema, state cty.Value, marked []cty.Path) (paths []cty.Path) {
+	all := slices.Clone(marked)
+	for _, path := range schema.Block.SensitivePaths(state) {
 		all = append(all, markedPath(state, path))
 	}
 	for _, path := range all {

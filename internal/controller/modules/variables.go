@@ -89,19 +89,26 @@ func (r *run) withEarlierValues() cty.Value {
 	if len(followed) == 0 && !o.IgnoreChanges.Any() {
 		return o.Inputs.Config
 	}
-	earlier := schema.Block.Empty().AsValueMap()
-	for name, stored := range r.list.Variables {
+	earlier := AppliedSpec(r.Kind, r.list.Variables)
+	spec, remaining := lifecycle.Follow(schema, o.Inputs.Config, earlier, followed)
+	o.Record = record.SetInherited(o.Record, record.Inherited{InitialPaths: remaining})
+	return o.IgnoreChanges.Config(schema, spec, earlier)
+}
+
+// AppliedSpec decodes the variables that a record keeps.
+func AppliedSpec(k *kind.Kind, variables map[string]json.RawMessage) cty.Value {
+	block := k.SpecSchema().Block
+	values := block.Empty().AsValueMap()
+	for name, stored := range variables {
 		v, err := ctyjson.Unmarshal(stored, cty.DynamicPseudoType)
 		// A new revision may have dropped the variable, or have given it a type that has no place for the value.
-		if a := schema.Block.Attribute(name); err == nil && a != nil {
+		if a := block.Attribute(name); err == nil && a != nil {
 			if v, err = convert.Convert(v, a.Type); err == nil {
-				earlier[name] = v
+				values[name] = v
 			}
 		}
 	}
-	spec, remaining := lifecycle.Follow(schema, o.Inputs.Config, cty.ObjectVal(earlier), followed)
-	o.Record = record.SetInherited(o.Record, record.Inherited{InitialPaths: remaining})
-	return o.IgnoreChanges.Config(schema, spec, cty.ObjectVal(earlier))
+	return cty.ObjectVal(values)
 }
 
 // storedVariables returns the spec as the record keeps it.

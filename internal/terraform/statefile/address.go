@@ -66,6 +66,18 @@ func modulePrefix(modules []Step) (text string) {
 	return text
 }
 
+// ParseAddress reads the address of an instance of a managed resource.
+func ParseAddress(text string) (Address, error) {
+	if len(text) > maxAddress {
+		return Address{}, errLongAddress
+	}
+	modules, rest := cutModules(parseSteps(text))
+	if len(rest) != 2 || !rest[0].Key.IsNull() {
+		return Address{}, fmt.Errorf("%.200q is not the address of a resource", text)
+	}
+	return Address{modules, rest[0].Name, rest[1]}, nil
+}
+
 // ProviderConfig names a provider block.
 type ProviderConfig struct {
 	// Module is empty unless a child module holds the block.
