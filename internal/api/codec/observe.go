@@ -12,8 +12,9 @@ import (
 )
 
 // Observe returns a state as status.atProvider: with sorted keys, and with no nulls, empty blocks or
-// sensitive values. hidden, which may be nil, drops further strings, numbers and booleans; its path is
-// valid only during the call.
+// sensitive values. Only a list within a dynamic value keeps its nulls, as its items may be told by their places.
+// hidden, which may be nil, drops further strings, numbers, booleans and dynamic values; its path is valid only
+// during the call.
 func (c *Codec) Observe(state cty.Value, hidden func(cty.Path, cty.Value) bool) (json.RawMessage, error) {
 	o := observer{out: make([]byte, 0, 512), path: make(cty.Path, 0, 8), hidden: hidden}
 	if !o.value(c.tree, state) {
@@ -42,6 +43,8 @@ func (o *observer) value(t *fieldtree.Type, v cty.Value) bool {
 		o.object(t, v)
 	case v.Type().IsPrimitiveType():
 		return (o.hidden == nil || !o.hidden(o.path, v)) && o.scalar(t, v)
+	case t.Base == fieldtree.Dynamic && o.hidden != nil && o.hidden(o.path, v):
+		return false // no schema gives its keys and lengths, so they may be made from the secret
 	default:
 		o.collection(t, v)
 	}
@@ -98,6 +101,9 @@ func (o *observer) collection(t *fieldtree.Type, v cty.Value) {
 		}
 		if opening == '{' {
 			o.out = append(appendString(o.out, key.AsString()), ':')
+		} else if t.Base == fieldtree.Dynamic && item.IsNull() {
+			o.out = append(o.out, "null,"...)
+			continue
 		}
 		o.member(start, elem, item, step)
 	}
