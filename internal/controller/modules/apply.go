@@ -143,19 +143,21 @@ func (p *pass) hasDependantToDestroy(m *member) bool {
 	return false
 }
 
-// earlyDestroys are the dropped instances, and the replaced ones that stand in the way of a destroy or of a create.
+// earlyDestroys are the dropped instances, and the replaced ones that stand in the way of another step.
 // A replacement that only unknown values call for waits for them, unless what it depends on is destroyed.
 func (p *pass) earlyDestroys() (early []*member) {
-	changing, doomed, taken := p.plan.changing(), map[string]bool{}, map[string]bool{}
+	changing, doomed, updated, taken := p.plan.changing(), map[string]bool{}, map[string]bool{}, map[string]bool{}
 	for _, m := range changing {
 		if m.destroysFirst(p.list) && !m.step.uncertain {
 			doomed[m.address.Block()] = true
 		}
+		updated[m.address.Block()] = updated[m.address.Block()] || m.step.is(managed.PlanUpdate)
 		taken[m.address.Type()] = taken[m.address.Type()] || m.step.taken
 	}
 	for _, m := range changing {
+		inTheWay := func(block string) bool { return doomed[block] || updated[block] && !m.step.uncertain }
 		needed := m.step.is(managed.PlanDestroy) || taken[m.address.Type()] && !m.step.uncertain ||
-			slices.ContainsFunc(graph.Reachable(p.list.dependencies, m.address.Block()), func(b string) bool { return doomed[b] })
+			slices.ContainsFunc(graph.Reachable(p.list.dependencies, m.address.Block()), inTheWay)
 		forgets := m.step.is(managed.PlanForget) || m.step.replaces() && m.block(p.list).Keep
 		if forgets || needed && m.destroysFirst(p.list) {
 			early = append(early, m)

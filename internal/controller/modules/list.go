@@ -154,13 +154,13 @@ func blockOf(n *module.Node) record.Block {
 	r, provider := n.Resource, n.Scope.Provider(n.Resource.Provider)
 	return record.Block{
 		Provider: provider.Source, Config: provider.String(), CreateFirst: n.CreateFirst, PreventDestroy: r.PreventDestroy,
-		Keep: r.Keep, Provisioner: provisioner(r.Provisioners, true),
+		Keep: r.Keep, Provisioner: provisioner(r.Provisioners, true), Position: n.Pos.String(),
 	}
 }
 
 // removed returns a block that the module no longer has. As in Terraform, prevent_destroy goes with it.
 func removed(b record.Block, by *module.Removed) record.Block {
-	if b.PreventDestroy, b.Provisioner = false, ""; by != nil {
+	if b.PreventDestroy, b.Provisioner, b.Position = false, "", ""; by != nil {
 		b.Keep, b.Provisioner = !by.Destroy, provisioner(by.Provisioners, true)
 	}
 	return b

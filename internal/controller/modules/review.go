@@ -81,7 +81,7 @@ func (r *run) protection(m *member, l *list) *problem.Problem {
 			"Remove it to go on.", r.masked(m.Address), managed.AnnotationPreventDestroy)
 	case b.PreventDestroy:
 		return problem.New(managed.ReasonDestroyPrevented,
-			"%s would be destroyed, but the module forbids that with prevent_destroy.", r.masked(m.Address))
+			"%s: %s would be destroyed, but the module forbids that with prevent_destroy.", b.Position, r.masked(m.Address))
 	case b.Provisioner != "":
 		return problem.In(r.prefixed(r.masked(m.Address)+": ", refuseProvisioner(b.Provisioner, "Destroying")))
 	}

@@ -108,6 +108,8 @@ func (r *run) at(m *member) error {
 	place := r.masked(m.Address)
 	if m.declared != nil {
 		place = m.declared.Node.Pos.String() + ": " + place
+	} else if position := m.block(r.list).Position; position != "" {
+		place = position + ": " + place
 	}
 	return r.prefixed(place+": ", r.problemOf(m))
 }

@@ -74,6 +74,8 @@ type Block struct {
 	// Provider is the provider's source, and Config the module's name for its configuration.
 	Provider string `json:"provider"`
 	Config   string `json:"config"`
+	// Position is the block's in the module, for messages.
+	Position string `json:"position,omitempty"`
 	// DependsOn are the nearest blocks whose resources must outlast these.
 	DependsOn      []string `json:"dependsOn,omitempty"`
 	CreateFirst    bool     `json:"createFirst,omitempty"`

@@ -28,7 +28,11 @@ func (e *evaluation) variable(n *node, in *moduleInstance) {
 	}
 	v, err := variableValue(n.Variable, given)
 	if err = errors.Join(err, e.env.Spend(declarationSteps)); err != nil {
-		e.fail(n, at, pos, errors.New(withPath(err)))
+		message := withPath(err)
+		if pos != n.Pos {
+			message += "; the variable is declared at " + n.Pos.String()
+		}
+		e.fail(n, at, pos, errors.New(message))
 		return
 	}
 	if in.values[n.Name] = v; len(n.Variable.Validations) > 0 &&
