@@ -1,6 +1,7 @@
 package runtime
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -36,26 +37,22 @@ func TestConfigurationsWithEqualValues(t *testing.T) {
 		l.did("leaf", 1, 0, 0)
 	})
 
-	l.each("of two that create one resource at once, the later gives way", func(t *testing.T) {
+	l.each("of two that create one resource at once, the later waits and gives way", func(t *testing.T) {
 		l.ledger.Inject(ledger.Create, "contested", ledger.Hang)
 		pair := []*testenv.Object{
 			l.create("Child", "left", "forProvider: {name: contested, value: same}"),
 			l.create("Child", "right", "forProvider: {name: contested, value: same}, "+under("copy")),
 		}
-		l.awaitHanging(ledger.Create, "contested", 2)
+		l.awaitHanging(ledger.Create, "contested", 1)
 		l.ledger.Clear(ledger.Create, "contested")
-		var later []*testenv.Object
-		for _, o := range pair {
-			o.Await("to be created", func() bool { return externalName(o) != "" })
-		}
-		for _, o := range pair {
-			if o.Reconcile().Reason() == "ResourceClaimed" {
-				later = append(later, o)
+		testenv.Eventually(t, func() error {
+			if !slices.ContainsFunc(pair, func(o *testenv.Object) bool { return o.Exists() && o.Ready() }) {
+				return errors.New("neither is Ready")
 			}
-		}
-		expect.Equal(t, "the objects that have given way", len(later), 1)
-		refused(later[0])
-		l.did("contested", 2, 0, 0)
+			return nil
+		})
+		refused(pair[1-slices.IndexFunc(pair, (*testenv.Object).Ready)])
+		l.did("contested", 1, 0, 0)
 	})
 
 	l.each("the owner stays the only one after the credential of both is rotated", func(t *testing.T) {

@@ -111,16 +111,15 @@ func oneWriter(w *world, a *apply) error {
 	return unless(a.anyVersion(own), "another shard has the object")
 }
 
-// noOverwrite leaves out what graft could not have seen: a resource that was hidden, that the provider refused to
-// look for, or that another process has made during the turn.
+// noOverwrite leaves out what graft could not have seen: a resource that was hidden, or that the provider refused to
+// look for.
 func noOverwrite(w *world, a *apply) error {
 	r := w.ledger.at(a.address)
 	if a.op != create || r == nil || r.typeName != overwritingType || r.hiddenUntil.After(a.began) || a.readFailed {
 		return nil
 	}
 	own := a.record.State.hasID(r.id) || a.record.Deposed.hasID(r.id)
-	elsewhere := r.made.After(a.began) && r.madeBy != nil && r.madeBy.process != a.process
-	return unless(own || elsewhere, "that overwrites a resource that is not the object's")
+	return unless(own, "that overwrites a resource that is not the object's")
 }
 
 func maxApplies(w *world, a *apply) error {

@@ -38,6 +38,18 @@ var scenarios = map[string]func(*world){
 		w.wait(stepTime)
 		w.judge("OneOwner", unless(!made.gone, "%s has destroyed the resource of %s", first, second))
 	},
+	"two shards create one name in two zones at once": func(w *world) {
+		if !w.settings.overwriting {
+			return
+		}
+		for i, s := range []*subject{w.subjectNamed("o3"), w.subjectNamed("o7")} {
+			zone := []string{"north", "south"}[i]
+			w.createObject(s, func(obj *managed.Object, p *parameters) {
+				obj.Labels[shardLabel], obj.Spec, *p = slots[i], managed.Spec{}, parameters{Path: paths[1], Zone: zone}
+			})
+		}
+		w.wait(poll)
+	},
 	"an account is accepted while another object searches it": func(w *world) {
 		accepted, other := w.subjectNamed("o0"), w.subjectNamed("o4")
 		for _, s := range []*subject{accepted, w.subjectNamed("o1"), w.subjectNamed("o2"), other} {

@@ -142,13 +142,7 @@ func parametersOf(obj *managed.Object) (p parameters) {
 	return p
 }
 
-// storeIn gives the overwriting type no zone. graft would take that for a part of its ID, as it is for real types.
-func (p parameters) storeIn(obj *managed.Object) {
-	if p.Path != "" {
-		p.Zone = ""
-	}
-	obj.Spec.ForProvider = must(json.Marshal(p))
-}
+func (p parameters) storeIn(obj *managed.Object) { obj.Spec.ForProvider = must(json.Marshal(p)) }
 
 // replace says whether the parameters differ from a resource in what cannot be changed.
 func (p parameters) replace(r *resource) bool {

@@ -77,6 +77,9 @@ func NewReleased(cfg *config.Config, p *tfschema.Provider, releases history.Rele
 // Group returns the API group that tells this provider and domain from any other, such as vault.graft.dev.
 func (a *API) Group() string { return a.group }
 
+// Schema returns the provider's whole schema, with the types that are not served.
+func (a *API) Schema() *tfschema.Provider { return a.unserved.provider }
+
 // Lookup returns the kind that serves a Terraform type in a scope, or nil. A data source is data.<type>.
 func (a *API) Lookup(terraformName string, namespaced bool) *Kind {
 	return a.byType[scopedType{terraformName, namespaced}]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
@@ -22,18 +23,21 @@ func (r *Run) create(ctx context.Context, p *observe.Plan, base record.Record, p
 		return err
 	}
 	before := r.Record
-	if err := r.announce(ctx, record.BeginCreate(base, r.ConfigHash, p.Inherited.InitialPaths, time.Now())); err != nil {
+	intent := record.BeginCreate(record.SetNameDigest(base, p.NameDigest), r.ConfigHash, p.Inherited.InitialPaths, time.Now())
+	if err := r.announce(ctx, intent); err != nil {
 		return err
 	}
 	made, failure := r.applyPlan(ctx, p, progress, r.Kind.Settings.Timeouts.Create)
 	switch {
 	case made.Exists():
-		return r.concludeCreate(ctx, made, failure)
+		return r.concludeCreate(ctx, made, failure, p.Unchecked && r.Resource.Predates(made, intent.Created))
 	case !r.madeNothing(failure):
 		r.Log.Error(errors.New(r.Explain(failure)), "a create ended without an outcome", "object", r.Object.String())
 		return fmt.Errorf("%w: %w", problem.ErrOutcomeUnknown, failure)
 	}
-	if err := r.conclude(ctx, record.CreateRefused(before, r.Record)); err != nil {
+	refusal := record.Refusal{Text: r.Explain(failure), For: record.Hash(r.ConfigHash, strconv.Itoa(r.Inputs.Initial.Hash()))}
+	refused := record.NoteRefusal(record.CreateRefused(before, r.Record), refusal, lifecycle.OnlyExists(failure))
+	if err := r.conclude(ctx, refused); err != nil {
 		return err
 	}
 	return fmt.Errorf("%w: %w", problem.ErrCreateRefused, failure)
@@ -47,7 +51,7 @@ func (a *Applier) madeNothing(err error) bool {
 }
 
 // concludeCreate keeps the failure of a create that got only halfway in the record, and does not return it.
-func (r *Run) concludeCreate(ctx context.Context, made lifecycle.State, failure error) error {
+func (r *Run) concludeCreate(ctx context.Context, made lifecycle.State, failure error, preexisting bool) error {
 	again := r.Record.State != nil
 	if err := r.SetState(made); err != nil {
 		return err
@@ -57,7 +61,11 @@ func (r *Run) concludeCreate(ctx context.Context, made lifecycle.State, failure 
 		taint = r.Explain(failure)
 	}
 	r.markApplied()
-	if err := r.conclude(ctx, record.Created(r.Record, time.Now(), taint, again)); err != nil || failure != nil {
+	created := record.Created(r.Record, time.Now(), taint, again)
+	if preexisting {
+		created = record.MarkPreexisting(created)
+	}
+	if err := r.conclude(ctx, created); err != nil || failure != nil || preexisting {
 		return err
 	}
 	r.source.Inform("CreatedExternalResource", strings.TrimSpace("Created the resource "+r.Record.StateID()))

@@ -33,7 +33,7 @@ func (r *run) apply() error {
 		return nil
 	}
 	// The create may have overwritten a resource that another object owns.
-	return cmp.Or(r.giveWayToOwner(false), r.CheckOwner(r.owner))
+	return cmp.Or(r.giveWayToOwner(false), r.CheckOwner(r.owner), r.CheckPreexisting())
 }
 
 func (r *run) endOutdatedRequest() error {
@@ -107,7 +107,7 @@ func (r *run) perform(action decide.Action) error {
 	case action == decide.Create:
 		r.Record = r.BeforeForgetting(time.Now())
 	}
-	err := r.write.Apply(r.ctx, action, checkReferents)
+	err := r.write.Apply(r.ctx, action, func() error { return inOrder(checkReferents, r.recheckNamesake) })
 	if decide.Failed(err) {
 		r.Memory.ApplyError = r.Explain(err)
 	}

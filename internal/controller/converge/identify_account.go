@@ -16,7 +16,7 @@ import (
 // checkAccount makes sure that a provider configuration whose values have changed still leads to the resource.
 func (r *run) checkAccount() (err error) {
 	if !r.ConfigChanged() {
-		return nil
+		return r.noteService()
 	}
 	r.trust, err = r.observer.Trust.Level(r.ctx, r.Record.Config, r.ConfigHash, r.Record.ConfigHash)
 	if err == nil && r.trust == trust.Doubted {
@@ -28,6 +28,16 @@ func (r *run) checkAccount() (err error) {
 		namesake, err = r.FindsNamesake(r.ctx)
 	}
 	return cmp.Or(err, r.CheckAccount(r.trust, namesake))
+}
+
+// noteService keeps what the present values reach, so that later ones can be compared with them.
+func (r *run) noteService() error {
+	if r.StateOnly || r.Deleted || r.Record.Holds() && r.Record.ConfigHash != r.ConfigHash {
+		return nil
+	}
+	service, err := r.observer.Service(r.ctx, r.Observation)
+	r.Record = record.SetService(r.Record, r.ConfigHash, service)
+	return err
 }
 
 // proveAccount looks for the instance's own resource first, and then for the account's others.

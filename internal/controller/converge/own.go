@@ -2,6 +2,7 @@ package converge
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/graft-k8s/graft/internal/controller/decide"
@@ -39,6 +40,9 @@ func (r *run) claim() (mismatch *lifecycle.Fit, err error) {
 		// What the instance has been kept from all along is not its to destroy.
 		return nil, nil
 	}
+	if r.MustFit() && r.Record.Preexisting {
+		return &lifecycle.Fit{}, nil
+	}
 	if r.MustFit() {
 		fit, err := r.checkAdoptable()
 		if err != nil || len(fit.Conflicts) > 0 {
@@ -48,6 +52,15 @@ func (r *run) claim() (mismatch *lifecycle.Fit, err error) {
 	}
 	r.Record, r.validity = r.Claim(time.Now()), decide.Confirmed
 	return nil, nil
+}
+
+// recheckNamesake follows each intent. It stops a create whose name another object has wanted since the plan.
+func (r *run) recheckNamesake() error {
+	if r.Record.Phase != record.Creating || r.Record.NameDigest == "" {
+		return nil
+	}
+	create := cmp.Or(r.Successor, r.Plan)
+	return cmp.Or(r.observer.RecheckNamesake(r.ctx, r.Observation, create), r.CheckNamesake(create))
 }
 
 // checkVisible ends the reconcile before anything is planned for a resource that the instance may not see.
@@ -110,8 +123,10 @@ func (r *run) findOwner(search decide.OwnerSearch) (record.Ref, error) {
 	}
 	earlier := r.Memory.Comparisons
 	r.Memory.Comparisons = nil
-	for _, rival := range rivals {
-		if !r.Outranks(rival, search) {
+	rivals = slices.DeleteFunc(rivals, func(rival *record.Record) bool { return !r.Outranks(rival, search) })
+	for i, rival := range rivals {
+		// An owner has been compared with all when it became that. Polls only catch a claim that was on its way then.
+		if i >= observe.MaxRivals && search.OnlyEarlier && (!r.applied.Creates() || !r.MayHaveOverwritten(r.ctx, rival)) {
 			continue
 		}
 		comparison, err := r.CompareWith(r.ctx, rival, earlier)
@@ -141,7 +156,7 @@ func (r *run) findRivals(search decide.OwnerSearch) ([]*record.Record, error) {
 	if !search.Elsewhere {
 		return r.Rivals(claimants), nil
 	}
-	elsewhere, err := r.observer.RivalsElsewhere(r.ctx, r.Observation, search.ByAccount)
+	elsewhere, err := r.observer.RivalsElsewhere(r.ctx, r.Observation, search.Created)
 	r.Memory.Unshared = err == nil && search.Settled && len(elsewhere) == 0
 	return append(r.Rivals(claimants), elsewhere...), err
 }

@@ -105,12 +105,10 @@ func (s *Situation) Change(now time.Time) (Action, error) {
 	switch p := s.Plan; {
 	case p == nil:
 		return None, nil
-	case p.Action == lifecycle.Create && p.Owner != (record.Ref{}):
-		return None, stop(claimedBy(s, p.Owner))
-	case p.Action == lifecycle.Create && p.Taken != "":
-		advice := "If it is meant to be this object's, run " + s.ResolveCommand("--adopt --external-name ID")
-		return None, stop(wouldOverwrite(p, advice))
 	case p.Action == lifecycle.Create:
+		if err := s.CheckNamesake(p); err != nil {
+			return None, err
+		}
 		return Create, nil
 	case (s.Record.Replace || s.Triggered) && s.Record.Owner:
 		return Replace, checkReplacement(s)
@@ -120,9 +118,4 @@ func (s *Situation) Change(now time.Time) (Action, error) {
 		return Replace, checkReplacement(s)
 	}
 	return Update, hold(persistentDiff(s, now))
-}
-
-func wouldOverwrite(p *observe.Plan, advice string) *problem.Problem {
-	return problem.New(managed.ReasonResourceExists,
-		"A resource with the ID %q exists, and a create would overwrite it. %s.", p.Taken, advice)
 }

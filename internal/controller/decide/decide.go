@@ -114,5 +114,8 @@ func (s *Situation) Conclude(err error, validity ReadValidity) Outcome {
 		// The provider has refused the spec, and whatever failed afterwards follows from that.
 		outcome.Err = s.Invalid
 	}
+	if outcome.CreateRefused || problem.Is(outcome.Err, managed.ReasonResourceExists) {
+		outcome.Err = withFirstRefusal(s, outcome.Err)
+	}
 	return outcome
 }

@@ -129,6 +129,8 @@ func (s *Situation) Leaves() (what string, unmanaged bool) {
 		return "A create began for the object, and its outcome is unknown. Whatever it made stays, with no record", true
 	case recordLost(s), foreignRecord(s) && s.Stored.Err != nil:
 		return "The object's record is lost or unreadable, so any resource of its stays", true
+	case r.State != nil && s.MustFit() && !r.Denied:
+		return strings.TrimSpace("Left the resource "+r.StateID()) + " with no record, as it does not fit the spec", true
 	case r.State != nil:
 		return strings.TrimSpace("Left the resource "+r.StateID()) + " as it is, as the object does not own it", false
 	case s.Reading == observe.NotRead && mayHaveResource(s):

@@ -19,9 +19,11 @@ const claimSettles = time.Minute
 type OwnerSearch struct {
 	// OnlyEarlier is set for an established owner, which gives way only to one that claimed the resource before it.
 	OnlyEarlier bool
-	// Elsewhere is set if owners under other provider configurations count. ByAccount extends that from those with
-	// equal values to those that lead to the same account.
-	Elsewhere, ByAccount bool
+	// Elsewhere is set if owners under other provider configurations count.
+	Elsewhere bool
+	// Created is set for the resource's creator. Two accounts may hold identical resources, and if graft cannot tell,
+	// the object that created one keeps it.
+	Created bool
 	// Settled says that no owner elsewhere can turn up later, if there is none now.
 	Settled bool
 }
@@ -32,8 +34,7 @@ func (s *Situation) OwnerSearch(justClaimed bool, now time.Time) OwnerSearch {
 	search := OwnerSearch{OnlyEarlier: r.Owner && s.Recorded() && !justClaimed}
 	search.Settled = search.OnlyEarlier && !s.Deleted && now.Sub(r.Claimed) > claimSettles
 	search.Elsewhere = s.Writes() && (!search.Settled || !s.Memory.Unshared)
-	// Two accounts may hold identical resources. If graft cannot tell, the object that created the resource keeps it.
-	search.ByAccount = r.Created.IsZero()
+	search.Created = !r.Created.IsZero()
 	return search
 }
 
@@ -56,6 +57,12 @@ func (s *Situation) MustFit() bool { return !s.Record.Fitted && s.Writes() }
 // CheckMismatch is for a resource that does not fit. It passes only if graft has guessed the name, and has found
 // something in another place under it, which a create cannot overwrite.
 func (s *Situation) CheckMismatch(fit lifecycle.Fit) error {
+	if err := s.CheckPreexisting(); err != nil {
+		if takingBack(s) {
+			return stop(recordConflict(s, "that object's create found the resource there"))
+		}
+		return err
+	}
 	difference := observe.Describe(observe.Forcing(s.Plan.Changes))
 	guessed := s.Kind.NamedByUser() && s.ExternalName == "" && s.Identity == "" && !s.Inherits()
 	switch {

@@ -26,11 +26,9 @@ func checkReplacement(s *Situation) error {
 // ReplacementOrder chooses how to replace the resource, once its successor has been planned.
 // Whatever can be known to fail is found out before anything is destroyed.
 func (s *Situation) ReplacementOrder() (Action, error) {
-	switch {
-	case s.Successor.Owner != (record.Ref{}):
-		return None, hold(claimedBy(s, s.Successor.Owner))
-	case s.Successor.Taken != "":
-		return None, hold(wouldOverwrite(s.Successor, "Give the replacement another name, or remove that resource"))
+	switch err := s.CheckNamesake(s.Successor); {
+	case err != nil:
+		return None, err
 	case s.ReplacementPolicy == managed.CreateFirst && s.Record.Deposed == nil:
 		return CreateThenDestroy, nil
 	}

@@ -57,7 +57,7 @@ func keyOfID(o *Observation, id string, v cty.Value) resourceKey {
 
 // plannedKeys returns those that a resource may have once it is created.
 func plannedKeys(o *Observation, planned cty.Value) []resourceKey {
-	keys := []resourceKey{keyOfID(o, o.Resource.OverwrittenID(planned), planned)}
+	keys := []resourceKey{keyOfID(o, o.Resource.NameOf(planned).Text, planned)}
 	for _, name := range dialect.NamingAttributes {
 		keys = append(keys, keyOfID(o, ctypath.StringAt(planned, name), planned))
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/trust"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
+	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
 // Session is a running provider, with the object's inputs.
@@ -39,6 +40,7 @@ type Session struct {
 
 	// binary is the fingerprint of the provider that runs.
 	binary   string
+	schema   *tfschema.Provider
 	baseline cty.Value
 	// keepDeleted is the inputs.Request's.
 	keepDeleted bool
@@ -161,7 +163,7 @@ func (w *Observer) acquire(ctx context.Context, o *Observation) error {
 	}
 	o.Turn.Defer(lease.Release)
 	o.Lease, o.Resource = lease, ResourceOf(o.Kind, lease.Provider)
-	o.binary, o.StateOnly = w.Provider.Fingerprint, o.Resource.StateOnly()
+	o.binary, o.schema, o.StateOnly = w.Provider.Fingerprint, w.Resolver.API.Schema(), o.Resource.StateOnly()
 	return nil
 }
 

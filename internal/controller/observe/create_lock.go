@@ -6,35 +6,31 @@ import (
 	"sync"
 	"time"
 
-	"github.com/zclconf/go-cty/cty"
-
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
-// maxLockWait bounds how long a create that hangs holds up its namesakes, which may be in other accounts.
+// maxLockWait bounds how long a create that hangs holds up its namesakes.
 const maxLockWait = time.Minute
 
 // createLocks queues the reconciles that are about to create under one name. If two looked at once, both would
-// find the name free, and the later create would overwrite the earlier one.
+// find the name free, and the later create would overwrite the earlier one. RecheckNamesake does the same across
+// processes, at the cost of a retry.
 type createLocks struct {
 	mu     sync.Mutex
-	queues map[resourceKey][]*lockWaiter
+	queues map[string][]*lockWaiter
 }
 
 type lockWaiter struct {
 	object record.Ref
-	// config is the provider's block.
-	config cty.Value
 	done   chan struct{}
 }
 
-// await stays in the queue until the reconcile ends, and waits for those ahead that use the same service.
-// It says whether there were any.
-func (c *createLocks) await(ctx context.Context, o *Observation, at resourceKey) (waited bool) {
-	if _, onlyLooks := o.Turn.(*noScheduler); onlyLooks || at == (resourceKey{}) {
+// await stays in the queue until the reconcile ends, and waits for those ahead. It says whether there were any.
+func (c *createLocks) await(ctx context.Context, o *Observation, at string) (waited bool) {
+	if _, onlyLooks := o.Turn.(*noScheduler); onlyLooks || at == "" {
 		return false
 	}
-	own := &lockWaiter{o.Object, o.Config.Plugin.Value, make(chan struct{})}
+	own := &lockWaiter{o.Object, make(chan struct{})}
 	ahead, joined := c.join(at, own)
 	if !joined {
 		return false
@@ -43,9 +39,6 @@ func (c *createLocks) await(ctx context.Context, o *Observation, at resourceKey)
 	ctx, cancel := context.WithTimeout(ctx, maxLockWait)
 	defer cancel()
 	for _, other := range ahead {
-		if !o.Resource.SameService(own.config, other.config) {
-			continue
-		}
 		if !waited {
 			o.Turn.Yield()
 		}
@@ -59,21 +52,21 @@ func (c *createLocks) await(ctx context.Context, o *Observation, at resourceKey)
 }
 
 // join does nothing for an object that is in the queue already, as a reconcile may plan twice.
-func (c *createLocks) join(at resourceKey, own *lockWaiter) (ahead []*lockWaiter, joined bool) {
+func (c *createLocks) join(at string, own *lockWaiter) (ahead []*lockWaiter, joined bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if slices.ContainsFunc(c.queues[at], func(other *lockWaiter) bool { return other.object == own.object }) {
 		return nil, false
 	}
 	if c.queues == nil {
-		c.queues = map[resourceKey][]*lockWaiter{}
+		c.queues = map[string][]*lockWaiter{}
 	}
 	ahead = slices.Clone(c.queues[at])
 	c.queues[at] = append(c.queues[at], own)
 	return ahead, true
 }
 
-func (c *createLocks) leave(at resourceKey, own *lockWaiter) {
+func (c *createLocks) leave(at string, own *lockWaiter) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	close(own.done)

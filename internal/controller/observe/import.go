@@ -12,6 +12,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
@@ -43,7 +44,31 @@ func importByName(ctx context.Context, o *Observation) (lifecycle.State, error) 
 	if problem.Refused(err) && lenient {
 		return lifecycle.State{}, nil
 	}
+	if !o.Kind.NamedByUser() && (problem.Refused(err) || errors.Is(err, lifecycle.ErrImportUnsupported)) {
+		if namesake := findBySpec(ctx, o); namesake.ID == id && namesake.State.Exists() {
+			return namesake.State, nil
+		}
+	}
 	return found, err
+}
+
+// findBySpec looks as a create does, so that whatever stops a create can be adopted, also without an import.
+// A failure leaves the import's to be reported.
+func findBySpec(ctx context.Context, o *Observation) lifecycle.Namesake {
+	if o.StateOnly || o.Invalid != nil || !o.Configures() {
+		return lifecycle.Namesake{}
+	}
+	found, _ := ask(ctx, o, "", func(ctx context.Context) (lifecycle.Namesake, error) {
+		create, err := o.Resource.Plan(ctx, lifecycle.State{}, o.Inputs.Initial)
+		if err != nil {
+			return lifecycle.Namesake{}, err
+		}
+		if o.Resource.NameOf(create.Planned).Guessed() {
+			ctx = plugin.Alone(ctx)
+		}
+		return o.Resource.FindNamesake(ctx, o.schema, create)
+	})
+	return found
 }
 
 func importResource(ctx context.Context, o *Observation, id string, identity json.RawMessage) (lifecycle.State, error) {

@@ -6,10 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
@@ -33,6 +35,11 @@ type Observer struct {
 	Waiting func(record.Ref, plugin.Limit)
 
 	createLocks createLocks
+	// lookCrashes says for each type whether the first look for a name that was free has crashed the provider.
+	lookCrashes sync.Map
+	// services holds the answers of Service.
+	services     *cache.LRUExpireCache
+	servicesOnce sync.Once
 }
 
 // Load begins an observation with the instance's record. It calls no provider.

@@ -28,10 +28,9 @@ type Plan struct {
 	// Baseline is what the plan has used as the state at adoption, or cty.NilVal.
 	Baseline cty.Value
 
-	// Owner is an object whose resource a create would overwrite.
-	Owner record.Ref
-	// Taken is the import ID, safe to show, of a resource that a create would overwrite, whoever has made that.
-	Taken string
+	// Namesake is that of a create, and config what that was planned from.
+	Namesake
+	config cty.Value
 }
 
 // Differs says whether there is a plan, and it would change anything.
@@ -52,8 +51,8 @@ func (w *Observer) PlanCreate(ctx context.Context, o *Observation, searched bool
 	if p, err = plan(ctx, o, lifecycle.State{}, config); err != nil {
 		return nil, err
 	}
-	p.Inherited.InitialPaths = initial
-	return p, w.findOverwritten(ctx, o, p, config, searched)
+	p.Inherited.InitialPaths, p.config = initial, config
+	return p, w.findNamesake(ctx, o, p, searched)
 }
 
 // PlanCurrent plans from the resource as it is. One that has only been observed is its own baseline.

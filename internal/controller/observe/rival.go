@@ -3,13 +3,15 @@ package observe
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
-// maxRivals bounds the owners that one resource is compared with. Hundreds of certificates can share an ID.
-const maxRivals = 16
+// MaxRivals bounds the comparisons that only repeat what another check does, as hundreds of certificates can share an ID.
+const MaxRivals = 16
 
 // Comparison is what the provider has said of the instance's resource and another object's.
 type Comparison struct {
@@ -22,7 +24,7 @@ type Comparison struct {
 func (o *Observation) Rivals(claimants []*record.Entry) (rivals []*record.Record) {
 	for _, e := range claimants {
 		own := e.Record.Object == o.Object || o.Record.Moving && e.Record.Object == o.Record.MovedFrom
-		if e.Record.OwnedClaim() != "" && !own && len(rivals) < maxRivals {
+		if e.Record.OwnedClaim() != "" && !own {
 			rivals = append(rivals, &e.Record)
 		}
 	}
@@ -52,6 +54,54 @@ func (o *Observation) CompareWith(ctx context.Context, rival *record.Record, ear
 	var err error
 	c.Likeness, err = o.compareRival(ctx, rival, o.Current)
 	return c, err
+}
+
+// MayHaveOverwritten says, by one read, whether the instance's create may have changed a rival's resource.
+func (o *Observation) MayHaveOverwritten(ctx context.Context, rival *record.Record) bool {
+	untouched, _ := ask(ctx, o, "", func(ctx context.Context) (bool, error) {
+		if rival.State == nil {
+			return false, nil
+		}
+		theirs, err := o.stateOf(ctx, o.Resource, rival)
+		if err != nil {
+			return false, err
+		}
+		now, err := o.Resource.Read(ctx, theirs)
+		return theirs.Like(now) && !o.Current.Like(now), err
+	})
+	return !untouched
+}
+
+// compareWithOwners says whether a state that is not the instance's present one stands for another object's resource,
+// or for that of one of these records. found is what a read of the state has just returned.
+func (w *Observer) compareWithOwners(
+	ctx context.Context, o *Observation, state, found lifecycle.State, owners ...*record.Record,
+) (lifecycle.Likeness, error) {
+	if key := keyOf(o, found); key != (resourceKey{}) {
+		o.Turn.Track(tracked.Claimants(key.claim(o.Record.Config)))
+		claimants, err := w.Cluster.Records.WithClaim(ctx, key.claim(o.Record.Config))
+		if err != nil {
+			return lifecycle.Undecided, err
+		}
+		elsewhere, err := w.ownersElsewhere(ctx, o, key, func(other *record.Record) (bool, error) {
+			return w.sharesAccount(ctx, o, found, other)
+		})
+		if err != nil {
+			return lifecycle.Undecided, err
+		}
+		owners = slices.Concat(owners, o.Rivals(claimants), elsewhere)
+	}
+	verdict := lifecycle.Distinct
+	for _, owner := range owners {
+		switch likeness, err := o.compareRival(ctx, owner, state); {
+		case err != nil || likeness == lifecycle.Same:
+			o.Turn.Track(tracked.Ownership(owner.Object))
+			return likeness, err
+		case likeness == lifecycle.Undecided:
+			verdict = likeness
+		}
+	}
+	return verdict, nil
 }
 
 func (o *Observation) compareRival(

@@ -52,6 +52,10 @@ type Location struct {
 	UserNamed bool `json:"userNamed,omitempty"`
 	// FormerName is an external name of graft's that the object may still show.
 	FormerName string `json:"formerName,omitempty"`
+	// Service is a digest of ConfigHash and of what those values reach, whatever their credentials, if that can be told.
+	Service string `json:"service,omitempty"`
+	// NameDigest is that of the name which the last create gave the resource, and of where. It is empty without a name.
+	NameDigest string `json:"nameDigest,omitempty"`
 }
 
 // Ownership says whether the object may change the resource.
@@ -89,6 +93,16 @@ type Existence struct {
 	Unseen bool `json:"unseen,omitempty"`
 	// Tainted is the error, free of secrets, of a create that failed halfway.
 	Tainted string `json:"tainted,omitempty"`
+	// Preexisting marks a resource that the create's answer has shown to be older than the create.
+	Preexisting bool `json:"preexisting,omitempty"`
+	// FirstRefusal is why the provider first refused the create. Later tries may only run into what that has left.
+	FirstRefusal Refusal `json:"firstRefusal,omitzero"`
+}
+
+// Refusal is a provider's error, free of secrets, and the digest of the values that it was for.
+type Refusal struct {
+	Text string `json:"text"`
+	For  string `json:"for"`
 }
 
 // Adoption says which of the resource's values do not come from the present spec.

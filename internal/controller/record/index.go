@@ -2,6 +2,7 @@ package record
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -14,6 +15,8 @@ type index struct {
 	// claims has owners and released records, and setAside the set-aside states of each object.
 	claims   lists[string]
 	setAside lists[Ref]
+	// names has the active records by their NameDigest.
+	names lists[string]
 	// users are the objects that need each configuration, and dependants those that need each object.
 	users, dependants members[Ref]
 	// successors are the objects that have had each name, and predecessors the names that each object has had.
@@ -89,6 +92,9 @@ func (x *index) count(e *Entry, n int) {
 	if !r.Active() {
 		return
 	}
+	if r.NameDigest != "" {
+		x.names.add(r.NameDigest, e, n)
+	}
 	x.users.add(r.Config, r.Object, n)
 	for _, referent := range r.DependsOn {
 		x.dependants.add(referent, r.Object, n)
@@ -111,6 +117,18 @@ func (s *Store) Claimants(claim string) []*Entry {
 	s.index.mu.Lock()
 	defer s.index.mu.Unlock()
 	return unpackAll(s.index.claims[claim])
+}
+
+// WithNameOf returns the other active records that have a saved one's NameDigest, in no order. All that were saved
+// before it are among them. Run must have synced.
+func (s *Store) WithNameOf(ctx context.Context, saved *Entry) ([]*Entry, error) {
+	if err := s.CatchUp(ctx, saved); err != nil {
+		return nil, fmt.Errorf("waiting for the other records: %w", err)
+	}
+	s.index.mu.Lock()
+	defer s.index.mu.Unlock()
+	own := func(e *Entry) bool { return e.Name == saved.Name }
+	return slices.DeleteFunc(unpackAll(s.index.names[saved.Record.NameDigest]), own), nil
 }
 
 // CompareClaims orders records by when they claimed their resource.

@@ -64,6 +64,19 @@ func SetConfigHash(r Record, hash string) Record {
 	return r
 }
 
+// SetService notes what the configuration's values reach. The record's ConfigHash is theirs, or is about to be.
+func SetService(r Record, configHash, service string) Record {
+	if service != "" {
+		r.Service = Hash(configHash, service)
+	}
+	return r
+}
+
+// InService says whether the record's resource is known to be in that service.
+func (r *Record) InService(service string) bool {
+	return service != "" && r.Service == Hash(r.ConfigHash, service)
+}
+
 // SetRedaction keeps what of the state is secret.
 func SetRedaction(r Record, hidden, echoes []string) Record {
 	r.Redaction = Redaction{hidden, echoes}

@@ -28,7 +28,7 @@ func SetName(r Record, n Name) Record {
 func Import(r Record, n Name, configHash string) Record {
 	r = SetName(r, n)
 	r.Imported, r.Owner, r.Created, r.ConfigHash, r.ResourceUID = true, false, time.Time{}, configHash, rand.Text()
-	r.Fitted, r.Accepted = r.Accepted == n.key(), ""
+	r.Fitted, r.Accepted, r.FirstRefusal = r.Accepted == n.key(), "", Refusal{}
 	return r
 }
 
@@ -42,7 +42,7 @@ func DiscardImport(r Record) Record {
 // MarkFitted notes that the resource is the one that the spec describes.
 func MarkFitted(r Record) Record {
 	r.require(r.State != nil, "MarkFitted")
-	r.Fitted = true
+	r.Fitted, r.Preexisting = true, false
 	return r
 }
 

@@ -26,6 +26,12 @@ func BeginCreate(r Record, configHash string, initial ctypath.Set, now time.Time
 	return begin(r, Creating)
 }
 
+// SetNameDigest notes the name under which a create is about to begin.
+func SetNameDigest(r Record, digest string) Record {
+	r.NameDigest = digest
+	return r
+}
+
 // BeginChange is the intent to update, replace or destroy the resource, as phase says.
 func BeginChange(r Record, phase Phase) Record {
 	changes := phase == Updating || phase == Replacing || phase == Deleting
@@ -66,6 +72,22 @@ func CreateRefused(before, intent Record) Record {
 	before.Format, before.Operation, before.Displaced = intent.Format, Operation{Settled, intent.Attempt}, nil
 	before.Proposal, before.SecondApplyDigest = Proposal{}, ""
 	return before
+}
+
+// NoteRefusal keeps the first error for a create's values. One that only says that the resource exists takes the place
+// of none, as that may be what an earlier try has left.
+func NoteRefusal(r Record, refusal Refusal, onlyExists bool) Record {
+	if r.FirstRefusal.For != refusal.For && !onlyExists {
+		r.FirstRefusal = refusal
+	}
+	return r
+}
+
+// MarkPreexisting follows Created. The object may not change the resource again until a person accepts it.
+func MarkPreexisting(r Record) Record {
+	r.require(r.MayChange(), "MarkPreexisting")
+	r.Fitted, r.Preexisting = false, true
+	return r
 }
 
 // Created is the outcome of a create, whose state Refresh has put in. failure is the error of one that got only

@@ -98,7 +98,7 @@ func SetDeposedAside(r Record, now time.Time) Record {
 func sideRecord(r Record, state *lifecycle.Stored, standing Standing, now time.Time) Record {
 	return Record{
 		Subject: r.Subject, Retention: Retention{Standing: standing, Since: now.UTC()}, Redaction: r.Redaction,
-		Location:  Location{Config: r.Config, ConfigHash: r.ConfigHash},
+		Location:  Location{Config: r.Config, ConfigHash: r.ConfigHash, Service: r.Service},
 		Existence: Existence{ResourceUID: Hash(string(state.Attributes))},
 		Adoption:  Adoption{Source: r.Source},
 		Snapshot:  Snapshot{r.Provider, States{State: state}, Shape{Sensitive: r.Shape.Sensitive}},

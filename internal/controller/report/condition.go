@@ -49,7 +49,7 @@ func (s summary) ready() (c xpv2.Condition, learnt bool) {
 		return c, false
 	case !s.visible() && creates, s.Parts != nil && s.Record.Tainted != "":
 		return xpv2.Creating(), true
-	case !s.visible(), s.Record.Tainted != "", !s.Recorded(), s.lacksParts():
+	case !s.visible(), s.Record.Tainted != "", s.Record.Preexisting, !s.Recorded(), s.lacksParts():
 		return xpv2.Unavailable(), true
 	}
 	return xpv2.Available(), true

@@ -23,6 +23,9 @@ var (
 	ScopeAttributes = []string{"region", "namespace", "project", "location", "zone", "database", "realm_id", "org_id"}
 	// NamingAttributes are those that providers commonly use as the ID.
 	NamingAttributes = []string{"name", "path"}
+	// PlacementAttributes are those of the ScopeAttributes that may only say where a resource runs: its name may be
+	// taken from another of their values.
+	PlacementAttributes = []string{"location", "zone"}
 	// InheritedAttributes default to the provider block's setting of the same name.
 	InheritedAttributes = []string{"project", "region", "zone"}
 )
@@ -58,10 +61,16 @@ func NameTag(state cty.Value) string { return ctypath.StringAt(state, "tags", "N
 var AccountSources = map[string]struct{ DataSource, Attribute string }{
 	"account_id": {"aws_caller_identity", "account_id"},
 	"partition":  {"aws_partition", "partition"},
+	"region":     {"aws_region", "name"},
 }
+
+// GlobalIDs matches the IDs that say which account they are in, as Google's and Azure's do.
+var GlobalIDs = regexp.MustCompile(`^(projects|organizations|folders|/subscriptions)/`)
 
 // These match the names of settings in a provider's block.
 var (
+	// AddressSettings say where the service is.
+	AddressSettings = regexp.MustCompile(`(^|_)(url|uri|addr|address|host|hostname|port|endpoints?|server|domain|dir)$`)
 	// CredentialSettings hold secrets, which providers often fail to mark as sensitive.
 	CredentialSettings = regexp.MustCompile(
 		`(token|password|passphrase|secret|secret_id|key|key_pem|jwt|auth|credentials)$`)

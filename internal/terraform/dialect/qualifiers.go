@@ -48,3 +48,12 @@ func (q Qualifier) Qualify(id, value string) string {
 	}
 	return strings.NewReplacer("$id", id, "$value", value).Replace(q.format)
 }
+
+// Cut undoes Qualify for a qualifier that ends an ID, as a region does. end is "" if the ID has none such.
+func (q Qualifier) Cut(id string) (rest, end string) {
+	if !strings.HasPrefix(q.format, "$id") {
+		return id, ""
+	}
+	end = q.qualified.FindString(id)
+	return strings.TrimSuffix(id, end), end
+}

@@ -24,8 +24,8 @@ const (
 // String gives undecided, same or distinct.
 func (l Likeness) String() string { return [...]string{"undecided", "same", "distinct"}[l] }
 
-// Compare finds out by fresh reads whether two states stand for one resource: they do if the reads agree
-// in all that reads report. An equal ID is not enough, and none is needed. Pass the states as they were
+// Compare finds out by fresh reads whether two states stand for one resource: they do if the reads look
+// in one place and agree there. An equal ID is not enough, and none is needed. Pass the states as they were
 // recorded, since a read that changes one to match the other is evidence. It changes nothing remote.
 func (r Resource) Compare(ctx context.Context, a, b State) (Likeness, error) {
 	if dialect.Of(r.Type).StateOnly {
@@ -84,27 +84,60 @@ type comparison struct {
 	overwritten bool
 }
 
+// decide takes states with one ID for two resources only if something shows that the reads have looked in two places.
+// Two reads of one resource can differ too, as when one state says that a value is write-only.
 func (c comparison) decide(ctx context.Context) (Likeness, error) {
 	differing := c.differing(c.state.Value, c.other, c.volatile)
 	if slices.Contains(differing, "id") && !c.overwritten {
 		return Distinct, nil
 	}
-	doubt := false
+	var located, contradicted, ownOutputs, doubt bool
 	for _, name := range differing {
-		theirs := c.other.GetAttr(name)
+		ours, theirs := c.state.Value.GetAttr(name), c.other.GetAttr(name)
+		bothSet := !blank(ours) && !blank(theirs)
 		found, err := c.role(ctx, name, theirs)
+		if err == nil && found == locating {
+			found, err = c.locatingOrEchoed(ctx, name, theirs)
+		}
 		switch {
 		case err != nil:
 			return Undecided, err
-		case found == reported, found == locating && !equivalent(c.state.Value.GetAttr(name), theirs):
+		case found == locating && !equivalent(ours, theirs):
+			return Distinct, nil
+		case found == reported && bothSet && c.generated(name) && (assigned(text(ours)) || name == dialect.ARN):
 			return Distinct, nil
 		}
-		doubt = doubt || found != echoed
+		located, contradicted = located || found == locating, contradicted || found == reported && bothSet
+		ownOutputs, doubt = ownOutputs || bothSet && c.generated(name), doubt || found == unclear
 	}
-	if len(differing) == 0 || c.overwritten && !doubt {
+	doubt = doubt || located || contradicted
+	switch {
+	case located && contradicted:
+		return Distinct, nil
+	case len(differing) == 0 || c.overwritten && !doubt:
 		return Same, nil
 	}
-	return c.decideUnseen(ctx, slices.ContainsFunc(differing, c.generated), doubt)
+	return c.decideUnseen(ctx, ownOutputs, doubt)
+}
+
+// locatingOrEchoed is for an attribute whose value changes what a read returns. It locates if some value of it finds
+// nothing. Else it only says how to read, and is as good as echoed.
+func (c comparison) locatingOrEchoed(ctx context.Context, name string, theirs cty.Value) (role, error) {
+	values := []cty.Value{theirs}
+	if bogus, ok := nonexistent(theirs); ok {
+		values = append(values, bogus)
+	} else if theirs.Type() != cty.Bool && !blank(theirs) && !blank(c.state.Value.GetAttr(name)) {
+		return locating, nil
+	}
+	for _, v := range values {
+		read, err := c.readAltered(ctx, map[string]cty.Value{name: v})
+		if refused(err) || err == nil && !read.Exists() {
+			return locating, nil
+		} else if err != nil {
+			return unclear, err
+		}
+	}
+	return echoed, nil
 }
 
 // decideUnseen compares two states that differ only in what no read sees.

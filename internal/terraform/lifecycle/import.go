@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 	ctyjson "github.com/zclconf/go-cty/cty/json"
@@ -90,19 +91,39 @@ func (r Resource) identityOf(id string, config cty.Value) (identity cty.Value, o
 	return cty.ObjectVal(parts), holdsID && saysMore
 }
 
-func (r Resource) find(ctx context.Context, id string, identity, config cty.Value) (State, error) {
+// importStub returns what a read is to start from. Its value is null if the provider knows of no such resource.
+func (r Resource) importStub(ctx context.Context, id string, identity cty.Value) (plugin.Object, error) {
 	stub, err := r.Provider.Import(ctx, r.kind(), id, identity)
 	// The protocol has no code for these cases, so the SDK's and the framework's words must do.
 	switch {
 	case says(err, "doesn't support import"), says(err, "Resource Import Not Implemented"):
-		return State{}, ErrImportUnsupported
+		return plugin.Object{}, ErrImportUnsupported
 	case says(err, "missing an identifier during ImportResourceState"),
 		says(err, "returned no resources during ImportResourceState"):
-		return State{}, nil
+		return plugin.Object{}, nil
 	case err != nil || stub.Value.IsNull():
-		return State{}, err
+		return plugin.Object{}, err
 	}
 	stub.Value = r.sanitize(stub.Value)
+	for _, q := range r.qualifiers() {
+		// Some imports take the region for a part of the name, so it goes into the stub instead.
+		rest, end := q.Cut(id)
+		holdsEnd := func(v cty.Value) bool { return strings.HasSuffix(text(v), end) }
+		if end != "" && blank(stub.Value.GetAttr(q.Attribute)) && slices.ContainsFunc(elements(stub.Value), holdsEnd) {
+			if stub, err = r.importStub(ctx, rest, identity); present(stub.Value) {
+				stub.Value = with(stub.Value, map[string]cty.Value{q.Attribute: cty.StringVal(end[1:])})
+			}
+			return stub, err
+		}
+	}
+	return stub, nil
+}
+
+func (r Resource) find(ctx context.Context, id string, identity, config cty.Value) (State, error) {
+	stub, err := r.importStub(ctx, id, identity)
+	if err != nil || stub.Value.IsNull() {
+		return State{}, err
+	}
 	found, err := r.read(ctx, stub)
 	if err != nil && !refused(err) {
 		return State{}, err

@@ -112,11 +112,14 @@ func (r Resource) differing(a, b cty.Value, ignored []string) (names []string) {
 
 func alike(a, b cty.Value) bool { return like(a, b) || like(b, a) }
 
+// probeSuffix makes a name into one that nothing has.
+const probeSuffix = "graftprobe"
+
 // nonexistent returns a value of the same form that names nothing that exists.
 func nonexistent(v cty.Value) (cty.Value, bool) {
 	switch {
 	case v.Type() == cty.String:
-		return cty.StringVal(text(v) + "graftprobe"), true
+		return cty.StringVal(text(v) + probeSuffix), true
 	case v.Type() == cty.Number && present(v):
 		return v.Add(cty.NumberIntVal(987_654_319)), true
 	}

@@ -77,12 +77,18 @@ func (r Resource) ReadData(ctx context.Context, config cty.Value) (State, error)
 
 // alreadyExists matches the words in which services refuse a name that is taken.
 var alreadyExists = regexp.MustCompile(`(?i)already[ _]?(exists?|in[ _]use|taken|owned)|exists already|` +
-	`name is taken|exists with same|\b(Duplicate\w+|\w+\.Duplicate|ResourceExists\w*)\b|\b409 Conflict`)
+	`name is taken|name that is still in use|exists with same|\b(Duplicate\w+|\w+\.Duplicate|ResourceExists\w*)\b|\b409 Conflict`)
 
 // AlreadyExists says whether the provider refused a create because the resource exists.
 func AlreadyExists(err error) bool {
 	ds, _ := errors.AsType[plugin.Diagnostics](err)
 	return slices.ContainsFunc(ds, func(d plugin.Diagnostic) bool { return alreadyExists.MatchString(d.Message()) })
+}
+
+// OnlyExists says whether that is all that the provider has said.
+func OnlyExists(err error) bool {
+	ds, _ := errors.AsType[plugin.Diagnostics](err)
+	return len(ds) > 0 && !slices.ContainsFunc(ds, func(d plugin.Diagnostic) bool { return !alreadyExists.MatchString(d.Message()) })
 }
 
 func says(err error, words string) bool {

@@ -26,6 +26,10 @@ func (d Diagnostic) Message() string {
 	return strings.Join(strings.Fields(text), " ")
 }
 
+func (d Diagnostic) equal(e Diagnostic) bool {
+	return e.Summary == d.Summary && e.Detail == d.Detail && e.Path.Equals(d.Path)
+}
+
 // Diagnostics is what a provider said about one call. As an error it holds errors only.
 type Diagnostics []Diagnostic
 
@@ -46,10 +50,7 @@ func decodeDiagnostics(all []*tfplugin.Diagnostic, warnings bool) Diagnostics {
 	var ds Diagnostics
 	for _, raw := range all {
 		d := Diagnostic{raw.Severity == tfplugin.Diagnostic_WARNING, raw.Summary, raw.Detail, decodePath(raw.Attribute)}
-		repeats := func(e Diagnostic) bool {
-			return e.Summary == d.Summary && e.Detail == d.Detail && e.Path.Equals(d.Path)
-		}
-		if d.Warning == warnings && !slices.ContainsFunc(ds, repeats) {
+		if d.Warning == warnings && !slices.ContainsFunc(ds, d.equal) {
 			ds = append(ds, d)
 		}
 	}

@@ -81,6 +81,8 @@ type poolLease struct {
 	// pinned are the reservations of the processes in which the lease has an ephemeral resource open.
 	pinned                    []*reservation
 	crashed, failed, released bool
+	// alone is set while the reservation is for calls under Alone.
+	alone bool
 }
 
 // Acquire is AcquireFor on behalf of no object.
@@ -164,11 +166,16 @@ func (l *poolLease) awaitApply(ctx context.Context, onWait func(Limit)) error {
 	return err
 }
 
+type aloneKey struct{}
+
+// Alone returns a context for calls that may crash the provider. They run in a process that has no other call in flight.
+func Alone(ctx context.Context) context.Context { return context.WithValue(ctx, aloneKey{}, true) }
+
 // reserve returns the lease's reservation, after waiting for a process if it has none. The caller must unref it.
 func (l *poolLease) reserve(ctx context.Context, onWait func(Limit)) (*reservation, error) {
 	l.reserving.Lock()
 	defer l.reserving.Unlock()
-	r, fresh := l.refOrEnqueue()
+	r, fresh := l.refOrEnqueue(ctx.Value(aloneKey{}) != nil)
 	if r == nil {
 		return nil, ErrClosed
 	}
@@ -190,16 +197,21 @@ func (l *poolLease) reserve(ctx context.Context, onWait func(Limit)) (*reservati
 }
 
 // refOrEnqueue takes a reference to the lease's reservation, or queues a new one. It returns nil after Release.
-func (l *poolLease) refOrEnqueue() (r *reservation, fresh bool) {
+func (l *poolLease) refOrEnqueue(alone bool) (r *reservation, fresh bool) {
 	p := l.pool
 	p.locked(func() {
-		switch {
+		if l.reservation != nil && l.alone != alone {
+			p.unrefLocked(l.reservation)
+			l.reservation = nil
+		}
+		switch l.alone = alone; {
 		case l.released:
 		case l.reservation != nil:
 			r = l.reservation
 			r.refs++
 		default:
-			r, fresh = p.enqueue(l.spec, l.user.Namespace, l.crashed || p.history.needsIsolation(l.user.Name)), true
+			isolated := alone || l.crashed || p.history.needsIsolation(l.user.Name)
+			r, fresh = p.enqueue(l.spec, l.user.Namespace, isolated), true
 		}
 	})
 	return r, fresh

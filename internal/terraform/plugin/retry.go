@@ -4,7 +4,17 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"regexp"
+	"slices"
 )
+
+type expectedKey struct{}
+
+// Expecting returns a context for calls that the provider may well refuse, such as the import of what may not exist.
+// A refusal that is expected is neither repeated in another process nor counted against the configuration.
+func Expecting(ctx context.Context, expected func(refusal error) bool) context.Context {
+	return context.WithValue(ctx, expectedKey{}, expected)
+}
 
 // do makes one call with send, and once more in another process if the first process may be to blame:
 // a provider may log in once and never renew, as it expects to live for one run of Terraform.
@@ -20,6 +30,9 @@ func (l *poolLease) do(ctx context.Context, m method, send func(*reservation) er
 		return notSentError{m, err}
 	}
 	first := l.attempt(ctx, m, onWait, send)
+	if expected, ok := ctx.Value(expectedKey{}).(func(error) bool); ok && first.refused() && expected(first.err) {
+		return first.err
+	}
 	if first.err == nil || !l.shouldRetry(ctx, m, first, changedNothing != nil) {
 		return l.recordResult(m, first)
 	}
@@ -37,7 +50,27 @@ func (l *poolLease) do(ctx context.Context, m method, send func(*reservation) er
 		proc := first.reservation.process
 		l.pool.locked(func() { l.pool.history.config(proc.key).recordLoginExpiry(proc.failedAtAge) })
 	}
+	if m == applyChange && first.refused() && second.refused() {
+		// Either may be the cause: the first try may have met an expired login, or have left what the second ran into.
+		second.err = joinRefusals(first.err, second.err)
+	}
 	return l.recordResult(m, second)
+}
+
+var requestIDs = regexp.MustCompile(`[\w+/=-]{16,}`)
+
+// Gist returns an error's text without the words that may differ at each try, such as a request's ID.
+func Gist(text string) string { return requestIDs.ReplaceAllString(text, "") }
+
+func joinRefusals(first, second error) Diagnostics {
+	joined, _ := errors.AsType[Diagnostics](first)
+	later, _ := errors.AsType[Diagnostics](second)
+	for _, d := range later {
+		if !slices.ContainsFunc(joined, func(e Diagnostic) bool { return Gist(e.Message()) == Gist(d.Message()) }) {
+			joined = append(slices.Clip(joined), d)
+		}
+	}
+	return joined
 }
 
 func (l *poolLease) awaitLimits(ctx context.Context, m method, onWait func(Limit)) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
+	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 	"github.com/graft-k8s/graft/internal/testing/testenv/service"
 	"github.com/graft-k8s/graft/internal/testing/testenv/session"
 	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
@@ -151,4 +152,35 @@ func TestObjectThatCrashedHasItsOwnProcessUntilItBehaves(t *testing.T) {
 	if f.pid(f.as("poison")) != shared {
 		t.Error("the object has behaved, and is still kept apart")
 	}
+}
+
+func TestExpectedRefusalStartsNoProcess(t *testing.T) {
+	f := newFixture(t, plugin.PoolOptions{MinRetryAge: time.Nanosecond})
+	state := f.made("a")
+	f.ledger.Inject(ledger.Read, "a", ledger.Fail)
+	ctx := plugin.Expecting(t.Context(), func(error) bool { return true })
+	if _, err := f.resource(f.as("a"), "ledger_item").Read(ctx, state); err == nil || f.Stats().Starts != 1 {
+		t.Errorf("the error is %v after %d starts", err, f.Stats().Starts)
+	}
+}
+
+func TestCrashOfACallMadeAloneDisturbsNobody(t *testing.T) {
+	f := newFixture(t, plugin.PoolOptions{})
+	poison, bystander := f.made("poison"), f.as("bystander")
+	shared := f.pid(bystander)
+	f.ledger.Inject(ledger.Read, "poison", ledger.Crash)
+	_, err := f.resource(f.as("poison"), "ledger_item").Read(plugin.Alone(t.Context()), poison)
+	if _, crashed := errors.AsType[*plugin.Crash](err); !crashed || f.pid(bystander) != shared {
+		t.Errorf("the error is %v, and the shared process has gone from %v to %v", err, shared, f.pid(bystander))
+	}
+}
+
+func TestRepeatedApplyReportsBothErrors(t *testing.T) {
+	f := newFixture(t, plugin.PoolOptions{MinRetryAge: time.Nanosecond})
+	f.ledger.InjectOnce(ledger.Create, "a", ledger.EchoSecrets)
+	f.ledger.Inject(ledger.Create, ledger.Any, ledger.Fail)
+	r := f.resource(f.as("a"), "ledger_item")
+	create := session.Must(r.Plan(t.Context(), lifecycle.State{}, session.Value(t, r.Schema, `{"name": "a"}`)))(t)
+	_, err := r.Apply(t.Context(), create)
+	expect.Contains(t, fmt.Sprint(err), "rejected", "injected failure")
 }

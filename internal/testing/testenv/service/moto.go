@@ -30,7 +30,7 @@ func StartMoto(t testing.TB) *Moto {
 	endpoints := map[string]string{}
 	for _, name := range []string{
 		"ec2", "iam", "sts", "s3", "s3control", "sqs", "sns", "kms", "ssm", "secretsmanager", "dynamodb", "logs",
-		"events", "ecr", "ecs", "glue", "kinesis", "ses", "scheduler",
+		"events", "ecr", "ecs", "glue", "kinesis", "ses", "scheduler", "sfn",
 	} {
 		endpoints[name] = m.URL
 	}
