@@ -75,6 +75,15 @@ func (s *Store) moveToCopy(ctx context.Context, original, earlier *corev1.Secret
 	return copied, err
 }
 
+// deleteCopy is for a record that has ended in the middle of a PutBack, which would else bring an older version back.
+func (s *Store) deleteCopy(ctx context.Context, name string) error {
+	copied, err := s.Fetch(ctx, name+copySuffix)
+	if copied == nil {
+		return err
+	}
+	return s.Delete(ctx, copied)
+}
+
 // secret returns nil for one that does not exist.
 func (s *Store) secret(ctx context.Context, name string) (*corev1.Secret, error) {
 	secret, err := s.secrets.Get(ctx, name, metav1.GetOptions{})

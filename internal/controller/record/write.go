@@ -32,7 +32,11 @@ func (s *Store) Save(ctx context.Context, provider, name string, prior *Entry, r
 	if secret, err = s.write(ctx, secret); err != nil {
 		return nil, err
 	}
-	return s.written(secret, r), nil
+	saved := s.written(secret, r)
+	if saved.Deleted && len(saved.Finalizers) == 0 {
+		return saved, s.deleteCopy(ctx, name)
+	}
+	return saved, nil
 }
 
 // write creates a Secret that has no resource version, and updates any other.
