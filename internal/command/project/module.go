@@ -72,12 +72,12 @@ func (p *Project) Unpack() error {
 		revision.Load = sync.OnceValues(func() (*module.Tree, error) {
 			tree, err := load()
 			if err == nil {
-				err = install.Unpack(tree)
+				err = install.Unpack(tree, false)
 			}
 			return tree, err
 		})
 	}
-	return install.Unpack(p.Module.Tree)
+	return install.Unpack(p.Module.Tree, true)
 }
 
 // checkAllowDestroy takes an address that the module does not have, as that may be the very one to be dropped.

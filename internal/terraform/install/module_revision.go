@@ -140,9 +140,10 @@ func (l *revisionLoader) open(s LockedSource, name string) (module.Location, err
 	if l.opened == nil {
 		l.opened = map[string]*module.Package{}
 	}
-	key := name + " " + s.Hash
+	dir := p.dir(name, s.Folder)
+	key := dir + " " + s.Hash
 	if l.opened[key] == nil {
-		l.opened[key] = &module.Package{Files: p.files, Dir: p.dir(name), Name: name}
+		l.opened[key] = &module.Package{Files: p.files, Dir: dir, Name: name}
 	}
 	return module.Location{Package: l.opened[key], Folder: s.Folder}, nil
 }

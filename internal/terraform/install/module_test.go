@@ -210,6 +210,9 @@ func TestALocalFolderGetsRevisions(t *testing.T) {
 	f.write("common/main.tf", declaring("two"))
 	f.refused("./queue", "", ModuleRequest{Lock: lock}, "has changed since it was locked")
 	f.refused("../common", "", ModuleRequest{Lock: lock}, "graft.lock does not have the module ../common")
+	for _, name := range []string{"CHANGELOG.md", ".github/lint.yml", "examples/complete/policy.json"} {
+		f.write("project/queue/"+name, []byte("news"))
+	}
 	second := f.module("./queue", "", ModuleRequest{Lock: lock, Update: true})
 	expect.Equal(t, "path.module", second.Tree.Root.Location.Path(), at.Path())
 
@@ -219,8 +222,11 @@ func TestALocalFolderGetsRevisions(t *testing.T) {
 	inPod, got := f.module("./queue", "", ModuleRequest{Lock: lock}), ""
 	for _, revision := range lock.Revisions {
 		tree, err := inPod.Load(t.Context(), revision)
-		if err != nil || Unpack(tree) != nil {
-			t.Fatal(err, Unpack(tree))
+		if err == nil {
+			err = Unpack(tree, tree == inPod.Tree)
+		}
+		if err != nil {
+			t.Fatal(err)
 		}
 		policy, _ := os.ReadFile(tree.Root.Location.Path() + "/policy.json")
 		got += fmt.Sprintf("%s %s, ", variables(tree), policy)

@@ -1,14 +1,17 @@
 package install
 
 import (
+	"bytes"
+	"crypto/rand"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
+	"regexp"
+	"strings"
 	"syscall"
 
 	"github.com/graft-k8s/graft/internal/terraform/module"
@@ -18,11 +21,17 @@ import (
 // it is the same on every machine.
 const UnpackedModules = "/tmp/graft-modules"
 
-// dir returns the package's folder for providers. Revisions share it unless a file differs that is not configuration:
-// an object that waits under an old revision must not get the files of a new one.
-func (p *modulePackage) dir(name string) string {
+// forPeople matches the files and the top folders that most releases of a module change, and that hardly any reads.
+var forPeople = regexp.MustCompile(`^\.(git|pre-commit|editorconfig|releaserc|tflint)|^(docs|examples|tests?|wrappers)/|` +
+	`(^|/)(README|CHANGELOG|LICENSE|UPGRADE)[^/]*$`)
+
+// dir returns the package's folder for providers, where the module is in the given one. Revisions share it unless a
+// file differs that providers may read: an object that waits under an old revision must not get that of a new one.
+func (p *modulePackage) dir(name, folder string) string {
 	sums := maps.Clone(p.sums)
-	maps.DeleteFunc(sums, func(name, _ string) bool { return isConfiguration(name) })
+	maps.DeleteFunc(sums, func(name, _ string) bool {
+		return isConfiguration(name) || forPeople.MatchString(strings.TrimPrefix(name, folder+"/"))
+	})
 	return fmt.Sprintf("%s/%.8x", UnpackedModules, sha256.Sum256([]byte(name+" "+contentHash(sums))))
 }
 
@@ -41,15 +50,17 @@ func PrepareUnpacking() error {
 	return nil
 }
 
-// Unpack puts the files of a tree's packages where its path.module says. Each folder appears whole or not at all.
-func Unpack(tree *module.Tree) error {
+// Unpack puts the files of a tree's packages where its path.module says. Each file appears whole or not at all.
+// Where revisions that share a folder differ, only the current one replaces a file.
+func Unpack(tree *module.Tree, current bool) error {
 	if err := PrepareUnpacking(); err != nil {
 		return err
 	}
+	done := map[*module.Package]bool{}
 	for _, scope := range tree.Scopes {
-		p := scope.Module.Location.Package
-		if !exists(p.Dir) {
-			if err := unpack(p); err != nil {
+		if p := scope.Module.Location.Package; !done[p] {
+			done[p] = true
+			if err := unpack(p, current); err != nil {
 				return fmt.Errorf("unpacking %s: %w", p.Name, err)
 			}
 		}
@@ -57,29 +68,25 @@ func Unpack(tree *module.Tree) error {
 	return nil
 }
 
-func unpack(p *module.Package) error {
-	scratch, err := os.MkdirTemp(UnpackedModules, ".new-")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(scratch) }()
-	err = fs.WalkDir(p.Files, ".", func(name string, entry fs.DirEntry, err error) error {
+func unpack(p *module.Package, replace bool) error {
+	return fs.WalkDir(p.Files, ".", func(name string, entry fs.DirEntry, err error) error {
+		target := filepath.Join(p.Dir, name)
 		switch {
-		case err != nil || !entry.IsDir() && isConfiguration(name):
+		case err != nil || !entry.IsDir() && (isConfiguration(name) || !replace && exists(target)):
 			return err
 		case entry.IsDir():
-			return os.MkdirAll(path.Join(scratch, name), 0o700)
+			return os.MkdirAll(target, 0o700)
 		}
 		content, err := fs.ReadFile(p.Files, name)
+		if present, readErr := os.ReadFile(target); err != nil || readErr == nil && bytes.Equal(present, content) {
+			return err
+		}
+		scratch := filepath.Join(UnpackedModules, ".new-"+rand.Text())
+		defer func() { _ = os.Remove(scratch) }()
 		// The external provider runs a module's scripts, and a package has no modes.
-		return errors.Join(err, os.WriteFile(filepath.Join(scratch, name), content, 0o755))
+		if err := os.WriteFile(scratch, content, 0o755); err != nil {
+			return err
+		}
+		return os.Rename(scratch, target)
 	})
-	if err != nil {
-		return err
-	}
-	// Another process may have been first, with the same files.
-	if err := os.Rename(scratch, p.Dir); !exists(p.Dir) {
-		return err
-	}
-	return nil
 }
