@@ -20,7 +20,11 @@ import (
 const modulesLabel = "modules"
 
 // ModuleSchema is what a root module declares. Each attribute is a variable or an output, and they are sorted.
-type ModuleSchema struct{ Variables, Outputs []*tfschema.Attribute }
+type ModuleSchema struct {
+	Variables, Outputs []*tfschema.Attribute
+	// Untyped names the variables that have no type, and no default that is a collection.
+	Untyped []string
+}
 
 // Module is what only a module's kind has. Such a kind's Schema and Tree describe its outputs, which are its state.
 // The trees of its versions describe the variables that it exposes.
@@ -106,6 +110,10 @@ func (m *moduleBuilder) module() *Module {
 	for _, declared := range m.declared.Variables {
 		v, settings := *declared, cfg.Variables[declared.Name]
 		v.Sensitive = v.Sensitive || settings.Sensitive
+		if v.Sensitive && !settings.IsSet() && slices.Contains(m.declared.Untyped, v.Name) {
+			// Its Secret holds plain text and not JSON, as Terraform's TF_VAR_ for it would.
+			v.Type = cty.String
+		}
 		switch {
 		case settings.IsSet():
 			module.given[v.Name] = m.give(&v, settings)

@@ -78,6 +78,9 @@ func SchemaOf(root *module.Module) (declared ModuleSchema) {
 		// An ephemeral value must be stored nowhere, so it cannot stand in a spec either.
 		a.Description, a.Sensitive, a.Deprecated = v.Description, v.Sensitive || v.Ephemeral, v.Deprecated != ""
 		declared.Variables = append(declared.Variables, a)
+		if v.Untyped && (v.Default.IsNull() || v.Default.Type().IsPrimitiveType()) {
+			declared.Untyped = append(declared.Untyped, name)
+		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(root.Outputs)) {
 		if o := root.Outputs[name]; !o.Ephemeral {

@@ -18,6 +18,8 @@ type Variable struct {
 	Deprecated string
 	// Type has the optional attributes as such. It is cty.DynamicPseudoType for any, and where no type is given.
 	Type cty.Type
+	// Untyped is set where no type is given.
+	Untyped bool
 	// Defaults are those of the optional attributes. It is nil if there are none.
 	Defaults *typeexpr.Defaults
 	// Default is of the variable's type. It is cty.NilVal if there is none.
@@ -66,6 +68,8 @@ func (d *decoder) variable(b *block) *Variable {
 	}
 	if a := b.take("type"); a != nil {
 		v.Type, v.Defaults = d.variableType(a)
+	} else {
+		v.Untyped = true
 	}
 	if a := b.take("default"); a != nil {
 		var err error
