@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
@@ -88,7 +89,7 @@ func printRecords(out io.Writer, records []rescue.Summary) error {
 	fmt.Fprintln(table, "NAME\tSTANDING\tTYPE\tOBJECT\tPHASE\tEXTERNAL-NAME\tID")
 	for _, s := range records {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%q\t%q\n", s.Name, s.Standing, cmp.Or(s.TerraformName, "-"),
-			cmp.Or(s.Error, s.Object.String()), cmp.Or(s.Phase, "-"), s.ExternalName, s.ID)
+			cmp.Or(s.Error, strings.TrimSpace(s.Object.String()+" "+s.Address)), cmp.Or(s.Phase, "-"), s.ExternalName, s.ID)
 	}
 	return table.Flush()
 }

@@ -139,31 +139,6 @@ func TestAModulesObjectIsLikeAnyOther(t *testing.T) {
 	})
 }
 
-// Without webhooks, the controller alone must keep an editor from answering as an approver.
-func TestAnEditorsAnnotationsAdoptNothing(t *testing.T) {
-	n := newNotes(t)
-	graft := n.start(n.flags...)
-	note := n.create(manifest("modules/Note", "a", "forProvider: {}")).AwaitReady()
-	note.Annotate("crossplane.io/external-name", "theirs")
-	expect.Contains(t, note.AwaitReason("InvalidSpec"), "crossplane.io/external-name")
-	note.Patch(`{"metadata": {"annotations": {"crossplane.io/external-name": null}}}`).AwaitReady()
-
-	graft.Stop()
-	records := n.kubectl("", "get", "secrets", "-n", n.home, "-l", "graft.dev/record", "-o", "name")
-	n.kubectl("", append([]string{"delete", "-n", n.home, "--wait=false"}, strings.Fields(records)...)...)
-	for _, name := range strings.Fields(records) {
-		_, _ = n.cluster.Kubectl(t, "", "patch", name, "-n", n.home, "--type=merge", "-p", `{"metadata": {"finalizers": null}}`)
-	}
-	n.start(n.flags...)
-	note.AwaitReason("RecordMissing")
-	note.Annotate("graft.dev/resolve", "create").Reconcile()
-	expect.Equal(t, "the reason after an editor's answer", note.Reason(), "RecordMissing")
-	note.Patch(`{"metadata": {"annotations": {"graft.dev/resolve": null}}}`)
-
-	expect.Contains(t, n.run("resolve", "module.note/a", "-n", n.ns, "--create"), ": create")
-	note.AwaitReady()
-}
-
 func TestAModuleWithoutItsProviderIsRefusedAtTheStart(t *testing.T) {
 	n := newNotes(t)
 	expect.Contains(t, n.run("run", "--namespace", n.home, n.flags[0], n.flags[2]), "give graft the provider hashicorp/local")

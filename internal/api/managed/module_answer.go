@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"k8s.io/apimachinery/pkg/types"
 )
 
@@ -22,6 +23,11 @@ type Answer struct {
 // NeedsApprover says whether, on a module's object, the answer could give an editor a resource that is not theirs.
 // Such an answer stands in the status, which editors cannot write.
 func (r Resolution) NeedsApprover() bool { return r == Adopt || r == Accept || r == Create }
+
+// CorrectsName says whether the answer gives another name, or none, to an instance whose adoption has gone wrong.
+func CorrectsName(stop xpv2.ConditionReason, r Resolution) bool {
+	return (stop == ReasonResourceMismatch || stop == ReasonResourceNotFound) && (r == Adopt || r == Create)
+}
 
 // ModuleAnswer returns the answer on a module's object, or the zero Answer.
 func ModuleAnswer(obj *Object) Answer {

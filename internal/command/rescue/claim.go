@@ -22,6 +22,24 @@ type found struct {
 	entry  *record.Entry
 	kind   *served.Kind
 	object *managed.Object
+	// lister is, for an instance's record, what findLister returns.
+	lister *record.Entry
+}
+
+// objectRef names the object that the record would belong to.
+func (f found) objectRef() record.Ref {
+	if lists(f.lister, f.entry) {
+		return f.lister.Record.Object
+	}
+	return f.entry.Record.Declarer()
+}
+
+// belongs says whether the record is that of the object, which exists. One that cannot be read may list any instance.
+func (f found) belongs() bool {
+	if f.lister == nil {
+		return f.entry.Record.BelongsTo(f.object)
+	}
+	return f.lister.Err != nil || lists(f.lister, f.entry) && f.lister.Record.BelongsTo(f.object)
 }
 
 func (c *Client) find(ctx context.Context, namespace, name string) (f found, err error) {
@@ -32,10 +50,15 @@ func (c *Client) find(ctx context.Context, namespace, name string) (f found, err
 	if f.entry.Err != nil {
 		return f, nil
 	}
+	if f.entry.Record.Object.IsInstance() {
+		if f.lister, err = c.findLister(ctx, f); err != nil {
+			return f, err
+		}
+	}
 	if f.kind, err = c.kindOf(groupKind(f.entry)); f.kind == nil {
 		return f, err
 	}
-	f.object, err = f.kind.Fetch(ctx, f.entry.Record.Object.Key())
+	f.object, err = f.kind.Fetch(ctx, f.objectRef().Key())
 	return f, err
 }
 
@@ -46,17 +69,19 @@ func (c *Client) Claim(ctx context.Context, namespace, name string) error {
 	if err != nil {
 		return err
 	}
-	switch s := summarize(f.entry, f.object); {
+	switch s := f.summary(); {
 	case s.Standing == Owned:
 		return nil
 	case s.Standing == Unreadable:
 		return errors.New("the record cannot be read, as " + s.Error)
-	case name != s.Object.RecordName():
-		if err := c.promote(ctx, f); err != nil || f.object == nil {
+	case name != f.entry.Record.Object.RecordName():
+		if err := c.promote(ctx, f); err != nil || f.object == nil || s.Address != "" {
 			return err
 		}
 	case f.object == nil:
 		return fmt.Errorf("%s does not exist; apply its manifest first", s.Object)
+	case s.Address != "":
+		return c.claimInstance(ctx, f)
 	}
 	token := map[string]string{managed.AnnotationToken: f.entry.Record.Token}
 	_, err = f.kind.Edit(ctx, f.object, managed.Edit{Annotations: token})
@@ -90,7 +115,7 @@ func (c *Client) Delete(ctx context.Context, namespace, name string) error {
 	if err != nil {
 		return err
 	}
-	s := summarize(f.entry, f.object)
+	s := f.summary()
 	if s.Standing == Owned {
 		return fmt.Errorf("%s owns this record; delete that object, without the Delete policy if its resource is to stay", s.Object)
 	}

@@ -34,14 +34,13 @@ func (c *Client) Give(ctx context.Context, namespace, name, to string) error {
 	if err := checkGivable(f, target); err != nil {
 		return err
 	}
-	copied, err := c.copyTo(ctx, f, target)
-	if errors.Is(err, record.ErrChanged) {
-		return fmt.Errorf("%w meanwhile; run the command again", err)
-	}
-	if err != nil {
+	if _, err := vacancy(ctx, f, target); err != nil {
 		return err
 	}
-	if err := finishGiving(ctx, f, copied); err != nil || f.kind == nil {
+	if err := c.giveInstances(ctx, f, target); err != nil {
+		return err
+	}
+	if err := c.moveTo(ctx, f, target); err != nil || f.kind == nil {
 		return err
 	}
 	if obj, err := f.kind.Fetch(ctx, target.Key()); obj == nil {
@@ -67,7 +66,10 @@ func checkGivable(f found, target record.Ref) error {
 	switch r := &f.entry.Record; {
 	case r.MovedAway() && r.MovedTo == target:
 		return nil
-	case summarize(f.entry, f.object).Standing == Owned:
+	case r.Object.IsInstance():
+		return fmt.Errorf("the record is that of one of a module's instances; give %s, which takes them all along",
+			f.objectRef().RecordName())
+	case f.summary().Standing == Owned:
 		return fmt.Errorf("%s owns this record; take Delete out of its spec.managementPolicies, and delete it first", r.Object)
 	case f.entry.Name != r.Object.RecordName():
 		return fmt.Errorf("the record stands beside that of %s; claim it without --to first", r.Object)
@@ -79,8 +81,19 @@ func checkGivable(f found, target record.Ref) error {
 	return nil
 }
 
-// copyTo moves the record, unless an earlier call has. It returns the target's, or nil if that has none any more.
-func (c *Client) copyTo(ctx context.Context, f found, target record.Ref) (*record.Entry, error) {
+func (c *Client) moveTo(ctx context.Context, f found, target record.Ref) error {
+	copied, err := c.copyTo(ctx, f, target)
+	if errors.Is(err, record.ErrChanged) {
+		return fmt.Errorf("%w meanwhile; run the command again", err)
+	}
+	if err != nil {
+		return err
+	}
+	return finishGiving(ctx, f, copied)
+}
+
+// vacancy returns the target's record, or nil. It fails if that holds anything else than a copy of f's.
+func vacancy(ctx context.Context, f found, target record.Ref) (*record.Entry, error) {
 	source := f.entry.Record
 	prior, err := f.store.Fetch(ctx, target.RecordName())
 	switch {
@@ -89,6 +102,16 @@ func (c *Client) copyTo(ctx context.Context, f found, target record.Ref) (*recor
 	case !prior.Vacant() && (!prior.Record.Moving || prior.Record.MovedFrom != source.Object):
 		return nil, fmt.Errorf("%s has the record %s; to give it this one instead, delete the object and that record first",
 			target, prior.Name)
+	}
+	return prior, nil
+}
+
+// copyTo moves the record, unless an earlier call has. It returns the target's, or nil if that has none any more.
+func (c *Client) copyTo(ctx context.Context, f found, target record.Ref) (*record.Entry, error) {
+	source := f.entry.Record
+	prior, err := vacancy(ctx, f, target)
+	if err != nil || source.MovedAway() {
+		return prior, err
 	}
 	// The namespace's UID lets the object take the record by itself.
 	var uid types.UID

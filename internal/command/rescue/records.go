@@ -36,11 +36,13 @@ const (
 
 // Summary is what may be shown of a record.
 type Summary struct {
-	Name          string     `json:"name"`
-	Standing      Standing   `json:"standing"`
-	Object        record.Ref `json:"object,omitzero"`
-	TerraformName string     `json:"terraformName,omitempty"`
-	ExternalName  string     `json:"externalName,omitempty"`
+	Name     string     `json:"name"`
+	Standing Standing   `json:"standing"`
+	Object   record.Ref `json:"object,omitzero"`
+	// Address is set for the record of one of a module's instances.
+	Address       string `json:"address,omitempty"`
+	TerraformName string `json:"terraformName,omitempty"`
+	ExternalName  string `json:"externalName,omitempty"`
 	// ID is the state's, unless that may be a secret.
 	ID string `json:"id,omitempty"`
 	// Since is when the record was released or set aside.
@@ -57,7 +59,10 @@ func (c *Client) Records(ctx context.Context, namespace string) ([]Summary, erro
 		return nil, fmt.Errorf("listing the records in namespace %s: %w", namespace, err)
 	}
 	listed := map[schema.GroupKind]map[types.NamespacedName]*managed.Object{}
-	summaries := make([]Summary, 0, len(entries))
+	summaries, listers, byName := make([]Summary, 0, len(entries)), listers(entries), map[string]*record.Entry{}
+	for _, e := range entries {
+		byName[e.Name] = e
+	}
 	for _, e := range entries {
 		gk := groupKind(e)
 		if listed[gk] == nil && e.Err == nil {
@@ -65,10 +70,16 @@ func (c *Client) Records(ctx context.Context, namespace string) ([]Summary, erro
 				return nil, err
 			}
 		}
-		summaries = append(summaries, summarize(e, listed[gk][e.Record.Object.Key()]))
+		f := found{entry: e}
+		if e.Record.Object.IsInstance() {
+			f.lister = cmp.Or(listers[e.Name], byName[e.Record.Declarer().RecordName()])
+		}
+		f.object = listed[gk][f.objectRef().Key()]
+		summaries = append(summaries, f.summary())
 	}
 	slices.SortFunc(summaries, func(a, b Summary) int {
-		return cmp.Or(strings.Compare(a.Object.String(), b.Object.String()), strings.Compare(a.Name, b.Name))
+		return cmp.Or(strings.Compare(a.Object.String(), b.Object.String()), strings.Compare(a.Address, b.Address),
+			strings.Compare(a.Name, b.Name))
 	})
 	return summaries, nil
 }
@@ -90,11 +101,11 @@ func (c *Client) list(ctx context.Context, gk schema.GroupKind) (map[types.Names
 	return byKey, err
 }
 
-func summarize(e *record.Entry, obj *managed.Object) Summary {
-	r := &e.Record
+func (f found) summary() Summary {
+	e, r := f.entry, &f.entry.Record
 	s := Summary{
-		Name: e.Name, Standing: Owned, Object: r.Object, TerraformName: r.TerraformName, ExternalName: r.ShownName(),
-		ID: r.StateID(), Since: r.Since, Config: r.Config, Phase: r.Phase,
+		Name: e.Name, Standing: Owned, Object: f.objectRef(), Address: r.InModule.Address, TerraformName: r.TerraformName,
+		ExternalName: r.ShownName(), ID: r.StateID(), Since: r.Since, Config: r.Config, Phase: r.Phase,
 	}
 	switch {
 	case e.Err != nil:
@@ -107,9 +118,9 @@ func summarize(e *record.Entry, obj *managed.Object) Summary {
 		s.Standing = Stray
 	case r.Standing == record.Released:
 		s.Standing = Released
-	case obj == nil:
+	case f.object == nil:
 		s.Standing = NoObject
-	case !r.BelongsTo(obj):
+	case !f.belongs():
 		s.Standing = OtherToken
 	}
 	return s

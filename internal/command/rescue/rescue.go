@@ -11,6 +11,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/graft-k8s/graft/internal/api/served"
+	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
 // Client works on the objects and records of any provider. It needs no provider binary.
@@ -19,6 +20,8 @@ type Client struct {
 	leases coordinationv1.LeasesGetter
 	// catalog asks the cluster for its kinds when it is first called.
 	catalog func() (*served.Catalog, error)
+	// listers is what findLister has read of them, or nil.
+	listers map[string]*record.Entry
 }
 
 // New returns a client for a cluster.
@@ -28,7 +31,8 @@ func New(cfg *rest.Config) (*Client, error) {
 	if err := errors.Join(coreErr, leasesErr); err != nil {
 		return nil, err
 	}
-	return &Client{core, leases, sync.OnceValues(func() (*served.Catalog, error) { return served.Discover(cfg) })}, nil
+	catalog := sync.OnceValues(func() (*served.Catalog, error) { return served.Discover(cfg) })
+	return &Client{core: core, leases: leases, catalog: catalog}, nil
 }
 
 // kindOf returns the kind of a record's object, or nil if the cluster does not serve it.

@@ -42,10 +42,14 @@ func (r Request) fitsInstance(obj lookup.Object) error {
 		return err
 	case slices.Contains(answers, r.Answer), r.Answer == managed.Forget && deleted && instance.Reason != "":
 		return nil
+	case managed.CorrectsName(instance.Reason, r.Answer) && obj.Named:
+		return nil
 	case r.Answer == managed.Replace && obj.Named && instance.Ready && !deleted:
 		return nil
-	case len(answers) == 0:
+	case instance.Reason == "":
 		return fmt.Errorf("%s is not stopped", r.Address)
+	case len(answers) == 0:
+		return fmt.Errorf("%s has the reason %s, which takes no answer", r.Address, instance.Reason)
 	}
 	return fmt.Errorf("%s is stopped with %s, which takes %s", r.Address, instance.Reason, asFlags(answers))
 }

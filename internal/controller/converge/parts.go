@@ -5,6 +5,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/controller/apply"
 	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/observe"
 )
 
 // Parts are the resources of an instance that has none of its own, as a module's object has not.
@@ -19,6 +20,11 @@ type Parts interface {
 // ReconcileParts is Reconcile for such an instance. It is admitted and let go as any other.
 func ReconcileParts(ctx context.Context, s decide.Situation, write *apply.Run, parts Parts) decide.Outcome {
 	return (&run{Situation: s, ctx: ctx, observer: write.Observer, write: write, parts: parts}).conclude()
+}
+
+// AdmitDry is what DryRun does before it looks at a resource, for an instance with Parts.
+func AdmitDry(ctx context.Context, s decide.Situation, observer *observe.Observer) error {
+	return (&run{Situation: s, ctx: ctx, observer: observer}).admitDry()
 }
 
 func (r *run) convergeParts() error {

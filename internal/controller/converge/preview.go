@@ -26,10 +26,9 @@ type Preview struct {
 func DryRun(ctx context.Context, s decide.Situation, observer *observe.Observer) (p Preview) {
 	r := &run{Situation: s, ctx: ctx, observer: observer}
 	err := problem.Contain(func() error {
-		if err := inOrder(r.takeOver, r.CheckMoved); err != nil {
+		if err := r.admitDry(); err != nil {
 			return err
 		}
-		r.Record = r.TakeBack(time.Now())
 		err := r.connect()
 		p.ConnectFailed, p.Deferred = decide.Failed(err), err == nil && r.Kind.Mode == tfschema.Data && r.Inputs.Pending
 		if err != nil || p.Deferred {
@@ -46,4 +45,12 @@ func DryRun(ctx context.Context, s decide.Situation, observer *observe.Observer)
 	})
 	p.Outcome = r.Conclude(err, r.validity)
 	return p
+}
+
+func (r *run) admitDry() error {
+	if err := inOrder(r.takeOver, r.CheckMoved); err != nil {
+		return err
+	}
+	r.Record = r.TakeBack(time.Now())
+	return nil
 }

@@ -43,6 +43,9 @@ func (s *Situation) MayUpdate() bool { return s.Record.Owner && s.Allows(xpv2.Ma
 func (s *Situation) CheckCreate(searched bool) error {
 	adopts := searched && !s.Kind.NamedByUser()
 	switch p := mayNotCreate(s); {
+	case adopts && s.Object.IsInstance():
+		return stop(problem.New(managed.ReasonResourceNotFound, "The provider finds no resource under the name that was "+
+			"given. Run %s or %s.", s.ResolveCommand("--adopt --external-name ID"), s.ResolveCommand("--create")))
 	case adopts && s.Reading == observe.Unfindable:
 		return stop(problem.New(managed.ReasonResourceNotFound,
 			"%s cannot be imported, so none can be adopted. Remove the %s annotation to create one.",

@@ -105,7 +105,8 @@ func (s *Situation) Conclude(err error, validity ReadValidity) Outcome {
 	case outcome.CreateRefused && lifecycle.AlreadyExists(err) && s.Reading == observe.Found:
 		// The instance has its resource, so there is nothing to adopt.
 		outcome.Err = problem.New(managed.ReasonResourceExists, "%s\nGive the replacement another name, "+
-			"or set spec.replacementPolicy to DestroyFirst if it is to have the old one's.", s.Explain(err))
+			"or %s if it is to have the old one's.", s.Explain(err),
+			s.Advice("set spec.replacementPolicy to DestroyFirst", "take create_before_destroy out of the module"))
 	case outcome.CreateRefused && lifecycle.AlreadyExists(err):
 		outcome.Err = problem.New(managed.ReasonResourceExists,
 			"%s\nIf that resource is meant to be this object's, run %s.",

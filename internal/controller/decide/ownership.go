@@ -72,8 +72,9 @@ func (s *Situation) CheckMismatch(fit lifecycle.Fit) error {
 		return nil
 	}
 	return stop(problem.New(managed.ReasonResourceMismatch, "The resource that was found differs from the spec in what "+
-		"cannot be changed (%s), so it may be somebody else's. Correct the spec or the external name; or run %s if it is "+
-		"this object's all the same.", difference, s.ResolveCommand("--accept")))
+		"cannot be changed (%s), so it may be somebody else's. Correct the spec or %s; or run %s if it is "+
+		"this object's all the same.", difference,
+		s.Advice("the external name", "name another with --adopt --external-name"), s.ResolveCommand("--accept")))
 }
 
 // Claim returns the record for a resource that has no other owner. An instance that may write becomes the owner.
@@ -133,8 +134,9 @@ func claimedBy(s *Situation, owner record.Ref) *problem.Problem {
 			"Name another resource, or delete this object; the resource stays. "+
 			"If that object is gone, `graft records list --orphans --namespace %s` shows the record that it left.", s.Namespace)
 	}
-	return problem.New(managed.ReasonResourceClaimed, "%s owns the resource, so this object may only observe it. "+
-		"Give this one the resource's external name and managementPolicies [Observe], or delete it; the resource stays. "+
+	advice := s.Advice(", so this object may only observe it. Give this one the resource's external name and "+
+		"managementPolicies [Observe], or delete it", ". Have this object name another, or delete it")
+	return problem.New(managed.ReasonResourceClaimed, "%s owns the resource%s; the resource stays. "+
 		"If the owner is gone but has left its record, run `graft records delete %s --namespace %s`.",
-		owner, owner.RecordName(), s.Namespace)
+		owner, advice, owner.RecordName(), s.Namespace)
 }

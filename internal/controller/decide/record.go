@@ -159,7 +159,8 @@ func editProblem(s *Situation) *problem.Problem {
 		return nil
 	case s.ConfigRef != r.Config:
 		return problem.New(managed.ReasonConfigChanged,
-			"The resource belongs to %s, but spec.providerConfigRef now names %s. %s", r.Config, s.ConfigRef, choices())
+			"The resource belongs to %s, but %s now names %s. %s", r.Config,
+			s.Advice("spec.providerConfigRef", "spec.providerConfigRefs"), s.ConfigRef, choices())
 	case r.State == nil && r.Phase != record.Creating:
 		// Only the old resource of a replacement is left, which no name stands for any more.
 		return nil

@@ -52,9 +52,12 @@ func persistentDiff(s *Situation, now time.Time) *problem.Problem {
 	}
 	return problem.New(managed.ReasonPersistentDiff,
 		"The provider still wants to change %s straight after applying that, so graft applies it ever more rarely. "+
-			"Write the value as status.pendingChanges shows the provider reporting it, or list it in spec.ignoreChanges.",
-		last.Fields)
+			"Write the value as status.pendingChanges shows the provider reporting it, or list it in %s.",
+		last.Fields, s.Advice("spec.ignoreChanges", "the module's ignore_changes"))
 }
+
+// NoUpdates is why a change is held back that the policies rule out.
+const NoUpdates = "spec.managementPolicies does not allow updates."
 
 // CheckResult says what is still wrong once all has been applied that may be. An instance that may not be updated
 // is in order whatever differs, so that comes last.
@@ -66,7 +69,7 @@ func (s *Situation) CheckResult(now time.Time) error {
 		return stop(p)
 	}
 	if s.Plan.Differs() && !s.MayUpdate() {
-		return &Stop{Held: "spec.managementPolicies does not allow updates."}
+		return &Stop{Held: NoUpdates}
 	}
 	return nil
 }

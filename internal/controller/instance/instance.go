@@ -148,6 +148,14 @@ func (i *Instance) Manages() bool { return i.Kind.Mode == tfschema.Managed }
 // ResolveCommand is the command line that answers the instance's stop, in backquotes.
 func (i *Instance) ResolveCommand(flags string) string { return i.Source.Command("resolve", flags) }
 
+// Advice chooses what a message tells a person to do. A module's instance has no spec or annotations to edit.
+func (i *Instance) Advice(forObject, inModule string) string {
+	if i.Object.IsInstance() {
+		return inModule
+	}
+	return forObject
+}
+
 // FieldRoot is what stands before FieldPath in a message. It is empty in a module, where no spec has the field.
 func (i *Instance) FieldRoot() string {
 	if i.Object.IsInstance() {

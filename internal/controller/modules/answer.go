@@ -74,14 +74,36 @@ func (r *run) requestReplacement(inputs string) error {
 		if err != nil || stored == nil || !stored.Record.MayChange() {
 			return err
 		}
-		e.Replace, r.answer = replacing(stored.Record.ResourceUID, inputs), nil
-		if err := r.save(); err != nil {
-			return err
-		}
-		r.source.Inform("Resolved", "Carried out the answer replace for "+r.masked(e.Address))
-		return r.source.RemoveAnswer(r.ctx, instance.Signs{})
+		e.Replace = replacing(stored.Record.ResourceUID, inputs)
+		return r.endAnswer(e)
 	}
 	return nil
+}
+
+// correctName carries out an answer for an instance that was told to adopt the wrong resource, or one that is not there.
+// That is what an edit of its external name is to any other object.
+func (r *run) correctName() error {
+	if r.answer == nil || !managed.CorrectsName(r.answer.reason, r.answer.given) {
+		return nil
+	}
+	for _, e := range r.list.entries {
+		if r.hasAnswerFor(e) && e.Adopt != "" {
+			e.Adopt = r.answer.externalName
+			return r.endAnswer(e)
+		}
+	}
+	return nil
+}
+
+// endAnswer saves what the answer has done to an entry, and removes it.
+func (r *run) endAnswer(e *entry) error {
+	given := r.answer.given
+	r.answer = nil
+	if err := r.save(); err != nil {
+		return err
+	}
+	r.source.Inform("Resolved", "Carried out the answer "+string(given)+" for "+r.masked(e.Address))
+	return r.source.RemoveAnswer(r.ctx, instance.Signs{})
 }
 
 // ignoreAnswer removes an answer that no instance has taken.

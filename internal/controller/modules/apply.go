@@ -73,7 +73,7 @@ func (p *pass) conclude(planned []*member) error {
 
 func (p *pass) applyInstance(m *member) {
 	if planned := p.unchanged(m); planned != nil {
-		m.outcome, m.err, m.stored = planned.outcome, planned.err, planned.stored
+		m.outcome, m.err, m.stored, m.ruledOut = planned.outcome, planned.err, planned.stored, planned.ruledOut
 		return
 	}
 	if planned := p.plan.members[m.Address]; m.declared.Blocked || planned != nil && planned.step != nil && planned.err != nil {

@@ -128,3 +128,26 @@ func (r *run) evaluateOnRecords() (*pass, error) {
 	p.evaluate()
 	return p, nil
 }
+
+// CheckProtection says whether a module's prevent_destroy would hold back the deletion of the record's object.
+func CheckProtection(own *record.Record) error {
+	if own.Module == nil {
+		return nil
+	}
+	l, err := openList(own)
+	if err != nil {
+		return err
+	}
+	for _, e := range l.sorted() {
+		if b := l.Blocks[e.address.Block()]; e.Recorded && b.PreventDestroy && !b.Keep {
+			// A key may be a secret.
+			return prevented(b, e.address.Block())
+		}
+	}
+	return nil
+}
+
+func prevented(b record.Block, address string) *problem.Problem {
+	return problem.New(managed.ReasonDestroyPrevented,
+		"%s: %s would be destroyed, but the module forbids that with prevent_destroy.", b.Position, address)
+}

@@ -28,6 +28,8 @@ type member struct {
 	// step is the change that has yet to be made, and err why the instance is not in order. That holds no secret.
 	step *step
 	err  error
+	// ruledOut are the changes that the object's policies do not allow.
+	ruledOut []managed.Change
 	// stored is its record, or nil.
 	stored *record.Entry
 	// gone says that it has been destroyed or forgotten.
@@ -168,6 +170,9 @@ func (r *run) conclude(a *attempt, o *observe.Observation, outcome decide.Outcom
 	case nameIsTaken(o, err):
 		a.step = newStep(o, creation(o))
 		a.step.taken = true
+	}
+	if a.ruledOut = nil; outcome.Held == decide.NoUpdates {
+		a.ruledOut = o.Plan.Changes
 	}
 	if a.err = nil; err != nil {
 		a.err = o.Because(xpv2.ReasonReconcileError, err)

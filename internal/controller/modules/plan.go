@@ -22,7 +22,7 @@ func (r *run) makePlan(revision string, tree *module.Tree, dry bool) (*pass, err
 		return nil, err
 	}
 	if !dry {
-		if err := r.requestReplacement(p.inputs); err != nil {
+		if err := cmp.Or(r.correctName(), r.requestReplacement(p.inputs)); err != nil {
 			return nil, err
 		}
 	}

@@ -3,7 +3,6 @@ package modules
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -24,11 +23,11 @@ type Preview struct {
 	Pending bool
 }
 
-// Preview plans for an object, and writes nothing.
+// Preview plans for an object that converge.AdmitDry has admitted, and writes nothing.
 func (r *Runner) Preview(ctx context.Context, source *object.Source, own decide.Situation) (_ *Preview, err error) {
 	run, current := r.open(ctx, source, own, &Memory{}), r.Kind.Module.Current()
 	run.routeAnswer()
-	run.answer, own.Record = nil, own.TakeBack(time.Now())
+	run.answer = nil
 	if err := own.CheckRecord(); err != nil {
 		return nil, err
 	}
@@ -70,6 +69,8 @@ func (p *pass) preview() *Preview {
 	case found.Action == lifecycle.None:
 	case p.own.PausedBy != "":
 		found.Held, outputs = "The object is paused.", nil
+	case p.onlyRuledOut():
+		found.Held = decide.NoUpdates
 	case obstacle != nil:
 		found.Held, outputs = obstacle.Message, nil
 	case p.isManual() && p.awaitsApproval():

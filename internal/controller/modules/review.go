@@ -80,8 +80,7 @@ func (r *run) protection(m *member, l *list) *problem.Problem {
 		return problem.New(managed.ReasonDestroyPrevented, "%s would be destroyed, but the annotation %s forbids that. "+
 			"Remove it to go on.", r.masked(m.Address), managed.AnnotationPreventDestroy)
 	case b.PreventDestroy:
-		return problem.New(managed.ReasonDestroyPrevented,
-			"%s: %s would be destroyed, but the module forbids that with prevent_destroy.", b.Position, r.masked(m.Address))
+		return prevented(b, r.masked(m.Address))
 	case b.Provisioner != "":
 		return problem.In(r.prefixed(r.masked(m.Address)+": ", refuseProvisioner(b.Provisioner, "Destroying")))
 	}

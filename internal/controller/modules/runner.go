@@ -14,11 +14,13 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
+	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/apply"
 	"github.com/graft-k8s/graft/internal/controller/converge"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/object"
 	"github.com/graft-k8s/graft/internal/controller/observe"
+	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
@@ -147,6 +149,14 @@ func (r *run) forgetUnlisted() {
 				memory.version = r.records().Version(name)
 			}
 			kept[name] = memory
+		}
+	}
+	if r.shown != nil {
+		for _, m := range r.shown.members {
+			// An earlier object's record is in the way, until a person claims or deletes it.
+			if name := m.Ref(r.own.Object).RecordName(); problem.Is(m.err, managed.ReasonRecordConflict) {
+				kept[name] = r.memory.instances[name]
+			}
 		}
 	}
 	r.memory.instances = kept

@@ -141,15 +141,20 @@ func (p *pass) describe() (parts observe.Parts) {
 		parts.Changes = append(parts.Changes, managed.Change{Field: p.masked(address), From: p.masked(from), To: string(action)})
 		counts[action]++
 	}
+	ruledOut := p.onlyRuledOut()
 	for _, m := range p.sorted() {
 		if m.movedFrom != "" && p.isUpgrade() {
 			add(m.Address, m.movedFrom, managed.PlanMove)
 		}
-		if m.step == nil || m.gone {
+		s := m.step
+		if ruledOut && m.ruledOut != nil {
+			s = &step{action: managed.PlanUpdate, shown: m.ruledOut}
+		}
+		if s == nil || m.gone {
 			continue
 		}
-		add(m.Address, "", m.step.action)
-		for _, c := range m.step.shown {
+		add(m.Address, "", s.action)
+		for _, c := range s.shown {
 			c.Field = p.masked(m.Address) + "." + c.Field
 			if room -= len(c.Field) + len(c.From) + len(c.To) + len(`{"field":"","from":"","to":""},`); room < 0 {
 				parts.Truncated = true
@@ -166,8 +171,17 @@ func (p *pass) describe() (parts observe.Parts) {
 	if p.isUpgrade() {
 		parts.Changes = append(parts.Changes, p.outputChanges()...)
 	}
-	parts.Summary = summary(counts, len(parts.Changes) > 0)
+	if parts.Summary = summary(counts, len(parts.Changes) > 0); ruledOut {
+		parts.Summary += " (held by managementPolicies)"
+	}
 	return parts
+}
+
+// onlyRuledOut says whether there are changes, and the policies allow none of them. They are shown only then, so that
+// a plan under review has nothing that will not be done.
+func (p *pass) onlyRuledOut() bool {
+	return !p.isUpgrade() && len(p.changing()) == 0 &&
+		slices.ContainsFunc(p.sorted(), func(m *member) bool { return m.ruledOut != nil })
 }
 
 func summary(counts map[managed.PlanAction]int, changes bool) string {

@@ -2,7 +2,6 @@ package reconcile
 
 import (
 	"context"
-	"errors"
 	"maps"
 	"slices"
 
@@ -95,12 +94,17 @@ func (p *Previewer) previewModule(ctx context.Context, k *kind.Kind, obj *manage
 }
 
 func (p *Previewer) previewParts(ctx context.Context, source *object.Source, o *observe.Observation) (*Preview, error) {
-	found, err := p.modules.Preview(ctx, source, decide.Situation{Observation: o, Settings: p.settings})
+	situation := decide.Situation{Observation: o, Settings: p.settings}
+	if err := converge.AdmitDry(ctx, situation, p.observer); err != nil {
+		return nil, explain(o, err)
+	}
+	found, err := p.modules.Preview(ctx, source, situation)
 	if err != nil {
-		return nil, errors.New(o.Explain(err))
+		return nil, explain(o, err)
 	}
 	preview := &Preview{Action: found.Action, Changes: found.Changes, Held: found.Held, Note: found.Note}
 	preview.Result = inputs.Referent{State: found.Outputs, Hidden: o.Screen.Hidden, Pending: found.Pending}
+	preview.noteRelations(o)
 	preview.Connection, err = source.ConnectionData(ctx, o, found.Outputs)
 	return preview, err
 }

@@ -118,14 +118,18 @@ func (p *Previewer) dryRun(
 		}
 		run := converge.DryRun(ctx, decide.Situation{Observation: o, Settings: p.settings}, p.observer)
 		if err = use(source, o, run); err != nil {
-			failure := &problem.Problem{Reason: xpv2.ReasonReconcileError, Message: o.Explain(err)}
-			if p := problem.In(err); p != nil {
-				failure.Reason = p.Reason
-			}
-			err = failure
+			err = explain(o, err)
 		}
 	})
 	return err
+}
+
+func explain(o *observe.Observation, err error) error {
+	failure := &problem.Problem{Reason: xpv2.ReasonReconcileError, Message: o.Explain(err)}
+	if p := problem.In(err); p != nil {
+		failure.Reason = p.Reason
+	}
+	return failure
 }
 
 // leftFromBefore says whether a problem is no fault of the manifest, and stands in the way of no change.
@@ -174,14 +178,20 @@ func newPreview(o *observe.Observation, run converge.Preview) (*Preview, error) 
 			p.Result = inputs.Referent{State: planned, ExternalName: o.Kind.ExternalName(planned), Pending: true}
 		}
 	}
-	p.Result.Hidden, p.DependsOn = o.Screen.Hidden, o.Record.DependsOn
+	p.Result.Hidden = o.Screen.Hidden
+	p.noteRelations(o)
+	return p, nil
+}
+
+// noteRelations says what the object would depend on, and whose resource it would take over.
+func (p *Preview) noteRelations(o *observe.Observation) {
+	p.DependsOn = o.Record.DependsOn
 	if o.Config != nil && (p.Held == "" || p.Held == decide.NeedsApproval) {
 		p.DependsOn = record.SettleDependencies(o.WithFieldReferents(), o.Dependencies()).DependsOn
 	}
 	if o.Stored != nil && o.Stored.Record.Moving {
 		p.MovedFrom = o.Stored.Record.MovedFrom.Name
 	}
-	return p, nil
 }
 
 // held says why the controller would not carry out the plan.

@@ -10,6 +10,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/modules"
 	"github.com/graft-k8s/graft/internal/controller/object"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -58,7 +59,7 @@ func (p *Previewer) deletion(s *decide.Situation, around Surroundings) Deletion 
 	if held == nil && (d.Destroys || s.PreventDestroy) {
 		dependants := p.observer.FindDependants(s.Observation)
 		dependants.Objects = slices.DeleteFunc(dependants.Objects, around.Leaves)
-		held = cmp.Or(s.CheckProtection(), s.CheckRecord(), s.CheckDependants(dependants))
+		held = cmp.Or(s.CheckProtection(), s.CheckRecord(), s.CheckDependants(dependants), modules.CheckProtection(&s.Record))
 	}
 	if held != nil {
 		d.Held = held.Error()
