@@ -133,13 +133,6 @@ func TestRestoreInAnyOrder(t *testing.T) {
 		l.item("adopter", "", "").AwaitReady()
 		l.did("adopter", 0, 0, 0)
 	})
-	l.each("the Secret of a deletion with --cascade=orphan is no sign of a backup", func(t *testing.T) {
-		o := l.item("again", "", "writeConnectionSecretToRef: {name: again}").AwaitReady()
-		o.Patch("spec: {approvalPolicy: Manual}").Delete().AwaitReason("ApprovalRequired")
-		l.cluster.Secret(t, l.ns, "again").Patch("metadata: {ownerReferences: null}")
-		o.Patch("spec: {approvalPolicy: Automatic}").AwaitGone()
-		l.item("again", "", "writeConnectionSecretToRef: {name: again}").AwaitReady()
-	})
 }
 
 func TestDeletedRecordsArePutBack(t *testing.T) {

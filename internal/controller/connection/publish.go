@@ -27,21 +27,9 @@ var (
 // Publish makes the Secret hold the request's data, and returns its resource version.
 func Publish(ctx context.Context, c *cluster.Cluster, r Request) (version string, err error) {
 	key, _ := Key(r.Object)
-	if strings.HasPrefix(key.Name, record.NamePrefix) {
-		return "", problem.New(managed.ReasonInvalidSpec,
-			"spec.writeConnectionSecretToRef.name: names that begin with %s are graft's own", record.NamePrefix)
-	}
-	if faults := r.Object.Spec.ConnectionSecret.Check(); len(faults) > 0 {
-		return "", problem.New(managed.ReasonInvalidSpec, "%v", faults.ToAggregate())
-	}
-	data, err := r.Data(ctx)
+	data, err := r.checkedData(ctx)
 	if err != nil {
 		return "", err
-	}
-	for name, value := range data.Values {
-		if !value.IsKnown() {
-			return "", problem.New(managed.ReasonInvalidSpec, "spec.connectionSecret.data: the expression of %s has no result", name)
-		}
 	}
 	secrets := c.Core.Secrets(key.Namespace)
 	if c.Secrets.Version(key) == "" {
@@ -70,6 +58,29 @@ func Publish(ctx context.Context, c *cluster.Cluster, r Request) (version string
 		next, err = secrets.Update(ctx, next, update)
 	}
 	return noteWrite(c, key, next, err)
+}
+
+// checkedData is Data for a Secret that is about to be written.
+func (r Request) checkedData(ctx context.Context) (Data, error) {
+	key, _ := Key(r.Object)
+	if strings.HasPrefix(key.Name, record.NamePrefix) {
+		return Data{}, problem.New(managed.ReasonInvalidSpec,
+			"spec.writeConnectionSecretToRef.name: names that begin with %s are graft's own", record.NamePrefix)
+	}
+	if faults := r.Object.Spec.ConnectionSecret.Check(); len(faults) > 0 {
+		return Data{}, problem.New(managed.ReasonInvalidSpec, "%v", faults.ToAggregate())
+	}
+	data, err := r.Data(ctx)
+	if err != nil {
+		return Data{}, err
+	}
+	for name, value := range data.Values {
+		if !value.IsKnown() {
+			return Data{}, problem.New(managed.ReasonInvalidSpec,
+				"spec.connectionSecret.data: the expression of %s has no result", name)
+		}
+	}
+	return data, nil
 }
 
 // recreate changes a Secret's type, which no update can. The old one stays unless the new one would be accepted.

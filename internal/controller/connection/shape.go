@@ -34,7 +34,7 @@ func (r Request) fill(old *corev1.Secret, data Data) *corev1.Secret {
 	}
 	remove(secret.Data, slices.Concat(before.Keys, data.withheld))
 	remove(secret.Labels, before.Labels)
-	remove(secret.Annotations, append(before.Annotations, annotationShape, annotationLeft))
+	remove(secret.Annotations, append(before.Annotations, annotationShape, annotationOwnerless))
 	for key, value := range data.Values {
 		secret.Data[key] = []byte(value.AsString())
 	}

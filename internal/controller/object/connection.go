@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/zclconf/go-cty/cty"
+	corev1 "k8s.io/api/core/v1"
 
 	"github.com/graft-k8s/graft/internal/controller/connection"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
@@ -28,11 +29,52 @@ func (s *Source) ConnectionDetails(ctx context.Context) (map[string][]byte, erro
 // It returns the Secret's resource version, if it has learnt that.
 func (s *Source) PublishConnection(ctx context.Context, o *observe.Observation) (version string, err error) {
 	key, wanted := connection.Key(s.Object)
-	if !wanted || o.Deleted {
+	if !wanted {
 		return "", nil
 	}
 	o.Turn.Track(tracked.ConnectionSecret(key))
-	return connection.Publish(ctx, s.shared.Cluster, s.connectionRequest(o, o.Current.Value))
+	version, err = connection.Publish(ctx, s.shared.Cluster, s.connectionRequest(o, o.Current.Value))
+	if err == nil {
+		s.Memory.Connection, err = connection.Own(ctx, s.shared.Cluster, s.Object, o.RecordName)
+	}
+	return version, err
+}
+
+// KeepConnection sees to it that a deleted object has its connection Secret for as long as it has its resource.
+func (s *Source) KeepConnection(ctx context.Context, o *observe.Observation) (version string, err error) {
+	key, wanted := connection.Key(s.Object)
+	if !wanted || o.PausedBy != "" || !o.Recorded() || !o.Stored.Record.Usable() || o.Stored.Record.Denied {
+		return "", nil
+	}
+	o.Turn.Track(tracked.ConnectionSecret(key))
+	secret, err := connection.Own(ctx, s.shared.Cluster, s.Object, o.RecordName)
+	if err == nil && s.shared.Cluster.Secrets.Version(key) == "" {
+		secret, err = s.putConnectionBack(ctx, o)
+	}
+	if secret == nil {
+		return "", err
+	}
+	s.Memory.Connection = secret
+	return secret.ResourceVersion, nil
+}
+
+func (s *Source) putConnectionBack(ctx context.Context, o *observe.Observation) (*corev1.Secret, error) {
+	request, last := s.connectionRequest(o, cty.NilVal), s.Memory.Connection
+	if last == nil {
+		state, err := o.Decode(o.Stored.Record.State)
+		if err != nil {
+			return nil, err
+		}
+		request.State = state.Value
+		spec := inputs.Request{Exists: true, SkipInit: true, Selections: o.Record.Selections, Screen: o.Screen}
+		spec.ExternalName, spec.Track = o.GivenName(), o.Turn.Track
+		// A deletion must not depend on its inputs. The record knows at least which plain attributes have held a secret.
+		request.SecretAttributes = o.Record.Hidden
+		if resolved, err := s.Inputs(ctx, spec); err == nil {
+			request.SecretAttributes = resolved.SecretAttributes
+		}
+	}
+	return connection.PutBack(ctx, s.shared.Cluster, request, last)
 }
 
 // ConnectionData returns what the connection Secret would hold for a state, or nil if none would be written.

@@ -103,7 +103,8 @@ func (s *Source) RemoveFinalizer(ctx context.Context) error {
 	if s.vanished {
 		return nil
 	}
-	if err := connection.Leave(ctx, s.shared.Cluster, s.Object, s.instance.Object.RecordName()); err != nil {
+	err := connection.Leave(ctx, s.shared.Cluster, s.Object, s.instance.Object.RecordName(), s.OwnerReference())
+	if err != nil {
 		return err
 	}
 	others := slices.DeleteFunc(slices.Clone(s.Object.Finalizers), func(f string) bool { return f == managed.Finalizer })

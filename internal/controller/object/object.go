@@ -9,6 +9,7 @@ import (
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	eventrecord "k8s.io/client-go/tools/record"
 
@@ -36,6 +37,8 @@ type Memory struct {
 	// ShownName is the record's external name, once the object has shown it.
 	ShownName string
 	WasReady  bool
+	// Connection is the connection Secret as it was last seen, with any keys that graft did not write.
+	Connection *corev1.Secret
 }
 
 // Source is an object during one reconcile. It implements instance.Source and instance.Writer.

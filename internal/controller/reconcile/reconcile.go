@@ -48,6 +48,10 @@ func (c *Controller) reconcile(ctx context.Context, source *object.Source, t *tu
 		c.Log.Error(err, "writing the status", "object", o.Object.String())
 		return err
 	}
+	if err != nil && problem.In(err) == nil {
+		// An object that waits for a person gets no retries, but a failed write needs one.
+		return err
+	}
 	return outcome.Err
 }
 
@@ -58,10 +62,13 @@ func publish(ctx context.Context, source *object.Source, o *observe.Observation,
 			return err
 		}
 	}
-	if o.Reading != observe.Found || outcome.Validity != decide.Confirmed {
+	write := source.PublishConnection
+	if o.Deleted {
+		write = source.KeepConnection
+	} else if o.Reading != observe.Found || outcome.Validity != decide.Confirmed {
 		return nil
 	}
-	version, err := source.PublishConnection(ctx, o)
+	version, err := write(ctx, o)
 	t.Memory.seen.connection = cmp.Or(version, t.Memory.seen.connection)
 	return err
 }
