@@ -32,7 +32,7 @@ func (r *Run) await(ctx context.Context, c call) (result lifecycle.State, err er
 	done := make(chan error, 1)
 	go func() {
 		done <- problem.Contain(func() (err error) {
-			result, err = c.do(ctx)
+			result, err = c.do(r.WithWarnings(ctx))
 			return err
 		})
 	}()

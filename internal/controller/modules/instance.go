@@ -122,8 +122,8 @@ func (r *run) runStages(a *attempt, o *observe.Observation) decide.Outcome {
 	source := o.Source.(*declarer)
 	write := a.NewRun(o, source, r.takePermit)
 	outcome := converge.Reconcile(r.ctx, s, write)
-	for _, w := range o.Warnings {
-		source.Warn("ProviderWarning", o.Screen.Text(problem.DiagnosticText(w, o.FieldRoot(), o.FieldPath)))
+	for _, text := range o.TakeNewWarnings() {
+		source.Warn("ProviderWarning", text)
 	}
 	if !problem.Interrupts(outcome.Err) {
 		if err := write.SaveLearnt(r.ctx, outcome); problem.Interrupts(err) || outcome.Err == nil {

@@ -35,11 +35,10 @@ func (s *Source) event(eventType, reason, message string) {
 	s.shared.Log.V(level).Info(message, "object", s.instance.Object.String(), "reason", reason)
 }
 
-// PassOnWarnings records what the provider has said of the spec.
+// PassOnWarnings records each of the provider's warnings once.
 func (s *Source) PassOnWarnings(o *observe.Observation) {
-	for _, w := range o.Warnings {
-		text := problem.DiagnosticText(w, "spec.forProvider", o.Kind.Reconcile.FieldPath)
-		s.Warn("ProviderWarning", o.Screen.Text(text))
+	for _, text := range o.TakeNewWarnings() {
+		s.Warn("ProviderWarning", text)
 	}
 }
 

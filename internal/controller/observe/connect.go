@@ -34,7 +34,7 @@ type Session struct {
 	InputsErr error
 	// Awaited are the referents that the object waits for.
 	Awaited []record.Ref
-	// Invalid is the provider's refusal of the spec, and Warnings what else it has said of it.
+	// Invalid is the provider's refusal of the spec, and Warnings what else it has said of it or of the resource.
 	Invalid  error
 	Warnings plugin.Diagnostics
 
@@ -181,7 +181,7 @@ func (o *Observation) Validate(ctx context.Context) error {
 	warnings, err := ask(ctx, o, "", func(ctx context.Context) (plugin.Diagnostics, error) {
 		return o.Resource.Validate(ctx, config)
 	})
-	o.Warnings, err = append(warnings, o.Inputs.Warnings...), withoutInitialFaults(err, followed)
+	o.Warnings, err = slices.Concat(o.Warnings, warnings, o.Inputs.Warnings), withoutInitialFaults(err, followed)
 	switch {
 	case problem.Refused(err):
 		o.Invalid = o.Because(managed.ReasonInvalidSpec, err)

@@ -6,6 +6,8 @@ import "time"
 type Memory struct {
 	// Validated is the hash of a configuration that the provider has accepted.
 	Validated int
+	// Warned holds the digests of the latest warnings that were passed on.
+	Warned []string
 	// Attempt is the last that this process announced. Unsent says that its apply never began.
 	Attempt string
 	Unsent  bool

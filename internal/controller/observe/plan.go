@@ -101,7 +101,7 @@ func planFrom(ctx context.Context, o *Observation, prior lifecycle.State, baseli
 
 func plan(ctx context.Context, o *Observation, prior lifecycle.State, config cty.Value) (*Plan, error) {
 	raw, err := ask(ctx, o, "planning", func(ctx context.Context) (*lifecycle.Plan, error) {
-		return o.Resource.PlanIgnoring(ctx, prior, config, o.IgnoreChanges)
+		return o.Resource.PlanIgnoring(o.WithWarnings(ctx), prior, config, o.IgnoreChanges)
 	})
 	if err != nil {
 		return nil, err

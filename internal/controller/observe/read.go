@@ -43,7 +43,7 @@ type Read struct {
 
 // Read finds out whether the resource exists, and how it is.
 func (o *Observation) Read(ctx context.Context) (read Read, err error) {
-	read.At, read.Reading = time.Now(), Absent
+	ctx, read.At, read.Reading = o.WithWarnings(ctx), time.Now(), Absent
 	switch {
 	case o.Kind.Mode == tfschema.Ephemeral:
 		// Its consumers open it. Its record has an empty state, and serves to order them and its deletion.
@@ -95,7 +95,7 @@ func (o *Observation) SetRead(read Read) error {
 // ReadState has the provider read any state of the instance's type.
 func (o *Observation) ReadState(ctx context.Context, s lifecycle.State) (lifecycle.State, error) {
 	return ask(ctx, o, "reading the resource", func(ctx context.Context) (lifecycle.State, error) {
-		return o.Resource.Read(ctx, s)
+		return o.Resource.Read(o.WithWarnings(ctx), s)
 	})
 }
 

@@ -142,6 +142,7 @@ func (c *Controller) runDeletion(ctx context.Context, source *object.Source, m *
 	o, err := c.observer.Load(ctx, source.Instance(), m.instance, t)
 	if err == nil {
 		err = c.converge(ctx, source, c.applier.NewRun(o, source, t.TakePermit), t).Err
+		source.PassOnWarnings(o)
 	}
 	m.instance, m.version = o.Memory, o.Stored.Version()
 	switch {

@@ -1,6 +1,7 @@
 package plugin
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -46,6 +47,7 @@ func (ds Diagnostics) Error() string {
 }
 
 // decodeDiagnostics returns the warnings or the errors. A muxed provider repeats each once per server.
+// They are sorted, as providers find them in the order of a map, and a retry is to give the same message.
 func decodeDiagnostics(all []*tfplugin.Diagnostic, warnings bool) Diagnostics {
 	var ds Diagnostics
 	for _, raw := range all {
@@ -54,6 +56,9 @@ func decodeDiagnostics(all []*tfplugin.Diagnostic, warnings bool) Diagnostics {
 			ds = append(ds, d)
 		}
 	}
+	slices.SortFunc(ds, func(a, b Diagnostic) int {
+		return cmp.Or(cmp.Compare(ctypath.String(a.Path), ctypath.String(b.Path)), cmp.Compare(a.Message(), b.Message()))
+	})
 	return ds
 }
 

@@ -68,6 +68,7 @@ func (c *connection) call(ctx context.Context, m method, typeName string, reques
 	start := time.Now()
 	err := c.invoke(ctx, m, request, response)
 	if r, ok := response.(diagnosed); ok && err == nil {
+		c.passOnWarnings(ctx, r.GetDiagnostics())
 		if ds := decodeDiagnostics(r.GetDiagnostics(), false); ds != nil {
 			err = c.sandbox.explainDenials(c.masked(ds))
 		}

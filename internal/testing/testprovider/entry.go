@@ -81,6 +81,7 @@ func (e *entry) Create(ctx context.Context, req resource.CreateRequest, resp *re
 	var m entryModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &m)...)
 	resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("password_wo"), &m.PasswordWO)...)
+	e.warn(&resp.Diagnostics, ledger.Create, "create", m)
 	item, err := e.service.Create(ctx, m.item())
 	report(&resp.Diagnostics, err)
 	if item.ID != "" {
@@ -91,6 +92,7 @@ func (e *entry) Create(ctx context.Context, req resource.CreateRequest, resp *re
 func (e *entry) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var m entryModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &m)...)
+	e.warn(&resp.Diagnostics, ledger.Read, "read", m)
 	item, found, err := e.service.Read(ctx, m.item())
 	switch {
 	case err != nil:
@@ -110,6 +112,7 @@ func (e *entry) Update(ctx context.Context, req resource.UpdateRequest, resp *re
 	if !m.PasswordWOVersion.Equal(old.PasswordWOVersion) {
 		resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("password_wo"), &m.PasswordWO)...)
 	}
+	e.warn(&resp.Diagnostics, ledger.Update, "update", m)
 	if err := e.service.Update(ctx, m.item()); err != nil {
 		report(&resp.Diagnostics, err)
 		return
@@ -120,7 +123,21 @@ func (e *entry) Update(ctx context.Context, req resource.UpdateRequest, resp *re
 func (e *entry) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var m entryModel
 	resp.Diagnostics.Append(req.State.Get(ctx, &m)...)
+	e.warn(&resp.Diagnostics, ledger.Destroy, "destroy", m)
 	report(&resp.Diagnostics, e.service.Destroy(ctx, m.item()))
+}
+
+func (e *entry) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
+	var m entryModel
+	if e.service != nil && !req.State.Raw.IsNull() && !req.State.Get(ctx, &m).HasError() {
+		e.warn(&resp.Diagnostics, ledger.Update, "plan", m)
+	}
+}
+
+func (e *entry) warn(ds *diag.Diagnostics, op ledger.Op, call string, m entryModel) {
+	if e.service.Warns(op, m.item()) {
+		ds.AddWarning("mind the "+call, "with "+m.Password.ValueString())
+	}
 }
 
 func (*entry) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {

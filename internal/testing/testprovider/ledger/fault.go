@@ -30,6 +30,8 @@ const (
 	CrashAfter Fault = "crash after"
 	// EchoSecrets returns an error that quotes the token and all the resource's values.
 	EchoSecrets Fault = "echo secrets"
+	// Warn has ledger_entry add a warning that quotes the password. Injected into Update, it also does so in each plan.
+	Warn Fault = "warn"
 	// Miss makes a read say that the resource is gone.
 	Miss Fault = "miss"
 	// Hide, injected into Read, makes every call act as if the resource did not exist, as behind a proxy
@@ -171,4 +173,14 @@ func sleep(ctx context.Context, d time.Duration) error {
 	case <-ctx.Done():
 		return fmt.Errorf("stopped: %w", ctx.Err())
 	}
+}
+
+// Warns says whether Warn is injected into the operation for the resource.
+func (s *Service) Warns(op Op, item Item) bool {
+	f, ok := s.store.(folder)
+	if !ok {
+		return false
+	}
+	in, _, _ := readJSON[injection](f.path("fault", faultName(op, item.Name)))
+	return in.Fault == Warn
 }
