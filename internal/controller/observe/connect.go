@@ -118,6 +118,9 @@ func (o *Observation) inputs(ctx context.Context, withInit bool) (inputs.Inputs,
 		o.Awaited = missing.Awaited
 		return resolved, problem.New(managed.ReasonInputUnavailable, "%s", missing)
 	}
+	if err == nil {
+		o.Screen.NoteConfig(o.Kind.Schema.Block, resolved.Initial)
+	}
 	return resolved, o.Because(managed.ReasonInvalidSpec, err)
 }
 

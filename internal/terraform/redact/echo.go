@@ -20,9 +20,9 @@ func (s *Screen) Echoes(v cty.Value, public string) (digests []string) {
 	if len(s.Hidden) == 0 {
 		return nil
 	}
-	reveals := s.private(public).detector()
+	reveals := s.echoTest(v, public)
 	for path, text := range distinctStrings(v) {
-		if !s.marks(ctypath.Attribute(path)) && s.Covers(path) && reveals(text) {
+		if !s.marks(ctypath.Attribute(path)) && s.Covers(path) && reveals(path, text) {
 			digests = append(digests, digest(text))
 		}
 	}

@@ -133,11 +133,12 @@ func finder(secret string) func(value string) bool {
 	}
 }
 
-// Text masks every secret in a message, also where it is quoted, escaped or in base64.
+// Text masks every secret in a message, also where it is quoted, escaped or in base64, and the values in
+// one that is a document.
 func (s *Set) Text(message string) string {
 	masked := make([]bool, len(message))
 	for secret := range s.values {
-		for _, part := range append(slices.Concat(pemBodies(secret)...), secret) {
+		for _, part := range slices.Concat(slices.Concat(pemBodies(secret)...), valuesIn(secret), []string{secret}) {
 			for _, form := range spellings(part) {
 				mark(masked, message, form)
 			}
@@ -184,6 +185,9 @@ func spellings(secret string) []string {
 	}
 	if len(secret) > 3 {
 		forms = append(forms, base64.RawStdEncoding.EncodeToString([]byte(secret)))
+	}
+	if len(secret) >= distinct {
+		forms = append(forms, insideBase64(secret)...)
 	}
 	slices.Sort(forms)
 	return slices.Compact(forms)

@@ -25,6 +25,8 @@ type Screen struct {
 	masks Set
 	// keys are those of the maps that are not shown. Most are common words, so only a Snapshot masks them.
 	keys Set
+	// given is nil unless NoteConfig has seen a secret.
+	given *given
 }
 
 // NewScreen returns a screen for a resource whose marked values sensitivePaths finds.
@@ -69,13 +71,19 @@ func (s *Screen) learnKeys(path cty.Path) {
 	}
 }
 
-// HideEchoes hides the attributes of v that repeat a secret. A secret that stands in the public
-// text, such as the object's own spec, is not looked for: it is there for all to read.
+// HideEchoes hides the attributes of v that repeat a secret, or may be made from one. A secret that stands in the
+// public text, such as the object's own spec, is not looked for: it is there for all to read.
 func (s *Screen) HideEchoes(v cty.Value, public string) {
 	if s.Secrets.Empty() || v == cty.NilVal {
 		return
 	}
-	s.hide(v, s.private(public).detector())
+	s.hide(v, s.echoTest(v, public))
+}
+
+// echoTest returns a test for the values of v that HideEchoes hides.
+func (s *Screen) echoTest(v cty.Value, public string) func(path cty.Path, text string) bool {
+	reveals, derived := s.private(public).detector(), s.derivedTest(v, public)
+	return func(path cty.Path, text string) bool { return reveals(text) || derived(path, text) }
 }
 
 // private returns the secrets that do not stand in the public text.
@@ -94,12 +102,12 @@ func (s *Screen) HideCopies(v, secret cty.Value) {
 			parts[text] = true
 		}
 	}
-	s.hide(v, func(value string) bool { return parts[value] })
+	s.hide(v, func(_ cty.Path, value string) bool { return parts[value] })
 }
 
-func (s *Screen) hide(v cty.Value, reveals func(string) bool) {
+func (s *Screen) hide(v cty.Value, reveals func(cty.Path, string) bool) {
 	for path, leaf := range cty.DeepValues(v) {
-		if text, ok := Leaf(leaf); ok && !s.Covers(path) && reveals(text) {
+		if text, ok := Leaf(leaf); ok && !s.Covers(path) && reveals(path, text) {
 			s.Hide(ctypath.Attribute(path))
 		}
 	}
