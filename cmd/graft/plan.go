@@ -46,8 +46,8 @@ It exits with 0 if nothing would change, 2 if something would, and 1 on an error
 			// A shell's glob after -f arrives as arguments.
 			f.Paths = append(f.Paths, more...)
 			switch {
-			case f.output != "text" && f.output != "json":
-				return fmt.Errorf("--output must be text or json, not %q", f.output)
+			case !slices.Contains([]string{"text", "json", "markdown"}, f.output):
+				return fmt.Errorf("--output must be text, json or markdown, not %q", f.output)
 			case cmd.Flags().Changed("prune") && strings.TrimSpace(f.Prune) == "":
 				return errors.New("--prune needs a label selector, such as app=shop")
 			case !slices.Contains([]string{"auto", "always", "never"}, f.colour):
@@ -65,7 +65,7 @@ It exits with 0 if nothing would change, 2 if something would, and 1 on an error
 	f.engine.bindTenancy(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.Paths, "filename", "f", nil, "`file` or folder of manifests, or - for standard input; repeatable")
-	flags.StringVarP(&f.output, "output", "o", "text", "`format`: text or json")
+	flags.StringVarP(&f.output, "output", "o", "text", "`format`: text, json or markdown")
 	flags.StringVar(&f.colour, "color", "auto", "`when` to colour the text: auto, always or never")
 	flags.StringVar(&f.Namespace, "object-namespace", "", "`namespace` of the objects that name none (default: the context's)")
 	flags.StringVar(&f.Prune, "prune", "", "plan the deletion of the objects that match this label `selector` and are not in the files")
@@ -94,12 +94,15 @@ func (f *planFlags) plan(cmd *cobra.Command) (*planreport.Report, error) {
 }
 
 func (f *planFlags) print(cmd *cobra.Command, report *planreport.Report) (err error) {
-	if f.output == "json" {
+	switch f.output {
+	case "json":
 		encoder := json.NewEncoder(cmd.OutOrStdout())
 		encoder.SetIndent("", "  ")
 		encoder.SetEscapeHTML(false)
 		err = encoder.Encode(report)
-	} else {
+	case "markdown":
+		_, err = fmt.Fprint(cmd.OutOrStdout(), report.Markdown())
+	default:
 		_, err = fmt.Fprint(cmd.OutOrStdout(), report.Text(f.colour == "always" || f.colour == "auto" && coloured()))
 	}
 	switch {

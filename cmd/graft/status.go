@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,9 +17,9 @@ import (
 
 type statusFlags struct {
 	selectionFlags
-	output string
-	watch  bool
-	wait   time.Duration
+	output           string
+	watch, attention bool
+	wait             time.Duration
 }
 
 func statusCommand() *cobra.Command {
@@ -32,11 +33,12 @@ The exit code is 0 if all are ready, 2 if some are waiting, pending or paused, 3
 and 1 for an error.`,
 		Example: `  graft status -n team-a
 
+  graft status -A --attention
   # In CI, after kubectl apply
   graft status -n team-a --wait 10m`,
 		RunE: func(cmd *cobra.Command, targets []string) error {
-			if f.output != "text" && f.output != "json" {
-				return fmt.Errorf("--output is text or json, not %q", f.output)
+			if !slices.Contains([]string{"text", "json", "mermaid"}, f.output) {
+				return fmt.Errorf("--output is text, json or mermaid, not %q", f.output)
 			}
 			query, err := f.query(cmd.Context(), targets)
 			if err != nil {
@@ -51,7 +53,8 @@ and 1 for an error.`,
 	}
 	f.bind(cmd)
 	flags := cmd.Flags()
-	flags.StringVarP(&f.output, "output", "o", "text", "the `format`: text or json")
+	flags.StringVarP(&f.output, "output", "o", "text", "the `format`: text, json or mermaid")
+	flags.BoolVar(&f.attention, "attention", false, "show only the objects that need a person's attention")
 	flags.BoolVarP(&f.watch, "watch", "w", false, "show the objects again whenever they change")
 	flags.DurationVar(&f.wait, "wait", 0, "end as soon as all objects are ready, or else after this `duration`")
 	return cmd
@@ -90,8 +93,14 @@ func (f *statusFlags) show(cmd *cobra.Command, query *lookup.Query) (*status.Rep
 }
 
 func (f *statusFlags) render(report *status.Report) string {
-	if f.output == "text" {
+	if f.attention {
+		report = report.OnlyAttention()
+	}
+	switch f.output {
+	case "text":
 		return report.Text(coloured())
+	case "mermaid":
+		return report.Mermaid()
 	}
 	text, _ := json.Marshal(report) // it holds only strings, numbers and booleans
 	return string(text) + "\n"

@@ -77,13 +77,20 @@ func (r Result) origin() string {
 	return origin
 }
 
-func (p *printer) result(r Result) {
+func (r Result) title() string {
 	words, key := r.headline()
-	if words == "" {
-		return
+	return fmt.Sprintf("%s %s: %s (%s) [%s]", styles[key].sign, r.label(), words, r.origin(), r.TerraformName)
+}
+
+func (p *printer) result(r Result) {
+	if words, key := r.headline(); words != "" {
+		p.Line(styles[key].colour, "%s", r.title())
+		p.details(r)
+		p.WriteByte('\n')
 	}
-	style := styles[key]
-	p.Line(style.colour, "%s %s: %s (%s) [%s]", style.sign, r.label(), words, r.origin(), r.TerraformName)
+}
+
+func (p *printer) details(r Result) {
 	for _, c := range r.Changes {
 		if change := managed.Change(c); r.Action != "replace" || !termtext.NeverSet(change) {
 			p.Change("    ", change)
@@ -98,7 +105,6 @@ func (p *printer) result(r Result) {
 	if r.Error != "" {
 		p.Line(termtext.Plain, "    %s", strings.TrimPrefix(r.Reason+": "+r.Error, ": "))
 	}
-	p.WriteByte('\n')
 }
 
 // String is the last line of the text.

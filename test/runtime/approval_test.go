@@ -124,8 +124,8 @@ func TestApproval(t *testing.T) {
 
 		l.ledger.Inject(ledger.Update, "found", ledger.Hang)
 		l.approve(o, "Update")
-		o.AwaitReason("ReconcileSuccess")
-		expect.Contains(t, l.refused("status "+target(o)), "Waiting  Approved")
+		o.AwaitReason("Applying")
+		expect.Contains(t, l.refused("status "+target(o)), "Waiting  Applying")
 		l.ledger.Clear(ledger.Update, "found")
 		o.Await("to have no plan", func() bool { return o.Field("status.plan") == "" })
 		l.did("found", 0, 1, 0)

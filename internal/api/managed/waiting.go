@@ -21,6 +21,7 @@ func Waiting(obj *Object, message string) (_ Status, changed bool) {
 	if synced.Status == corev1.ConditionFalse && synced.ObservedGeneration == obj.Generation {
 		return status, false
 	}
+	status.EndApplying()
 	status.SetCondition(xpv2.Condition{
 		Type: xpv2.TypeSynced, Status: corev1.ConditionUnknown, Reason: ReasonWaiting, Message: message,
 		LastTransitionTime: metav1.Now(), ObservedGeneration: obj.Generation,

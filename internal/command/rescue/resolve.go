@@ -82,7 +82,7 @@ func (r Request) fits(obj lookup.Object) error {
 	}
 	synced := obj.Status.Condition(xpv2.TypeSynced)
 	answers := managed.Resolutions[synced.Reason]
-	if obj.DeletionTimestamp != nil && !obj.Status.Is(xpv2.TypeSynced) {
+	if obj.DeletionTimestamp != nil && !obj.Status.Is(xpv2.TypeSynced) && synced.Reason != managed.ReasonApplying {
 		answers = append(slices.Clip(answers), managed.Forget)
 	}
 	// Only a name can ask for a healthy resource to be replaced.

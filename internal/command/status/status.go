@@ -4,6 +4,7 @@ package status
 import (
 	"cmp"
 	"regexp"
+	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
@@ -40,8 +41,12 @@ type Report struct {
 	Format  int           `json:"format"`
 	Objects []Object      `json:"objects"`
 	Summary map[State]int `json:"summary"`
+	Causes  []Cause       `json:"causes,omitempty"`
 	// Forbidden are the kinds that the user may not list.
 	Forbidden []string `json:"forbidden,omitempty"`
+
+	// onlyAttention says that Objects has only those that need attention. Summary still counts all.
+	onlyAttention bool
 }
 
 // Object is how one object stands.
@@ -52,6 +57,12 @@ type Object struct {
 	Deleting      bool   `json:"deleting,omitempty"`
 	Reason        string `json:"reason,omitempty"`
 	Message       string `json:"message,omitempty"`
+	// Operation is the apply that is running, if it takes long.
+	Operation *Operation `json:"operation,omitempty"`
+	// Cause counts from 1 in the report's Causes. It is 0 for an object that shares its cause with no other.
+	Cause int `json:"cause,omitempty"`
+	// HoldsUp counts the objects that OnlyAttention has left out because they wait for this one.
+	HoldsUp int `json:"holdsUp,omitempty"`
 	// Commands are those that the message offers.
 	Commands       []string             `json:"commands,omitempty"`
 	PendingChanges []managed.Change     `json:"pendingChanges,omitempty"`
@@ -62,6 +73,14 @@ type Object struct {
 	Resources []managed.Resource `json:"resources,omitempty"`
 
 	named bool
+	gists gists
+}
+
+// Operation is what the condition Applying says.
+type Operation struct {
+	Name    string    `json:"name"`
+	Since   time.Time `json:"since"`
+	Message string    `json:"message"`
 }
 
 // New sums up what a query has found.
@@ -74,6 +93,7 @@ func New(found lookup.Result) *Report {
 		r.Objects[i] = describe(obj)
 		r.Summary[r.Objects[i].State]++
 	}
+	r.group()
 	for _, k := range found.Forbidden {
 		r.Forbidden = append(r.Forbidden, k.String())
 	}
@@ -91,10 +111,17 @@ func (r *Report) ExitCode() int {
 	switch {
 	case r.Summary[Failing]+r.Summary[Stopped] > 0:
 		return ExitTrouble
-	case r.Summary[Ready] < len(r.Objects):
+	case r.Summary[Ready] < r.total():
 		return ExitNotReady
 	}
 	return 0
+}
+
+func (r *Report) total() (n int) {
+	for _, count := range r.Summary {
+		n += count
+	}
+	return n
 }
 
 var quotedCommand = regexp.MustCompile("`(graft [^`]+)`")
@@ -107,6 +134,10 @@ func describe(obj lookup.Object) Object {
 	}
 	state, cause := classify(obj.Object)
 	o.State, o.Reason, o.Message = state, string(cause.Reason), cause.Message
+	if c := obj.Status.Condition(managed.TypeApplying); obj.Status.Is(c.Type) {
+		o.Operation = &Operation{Name: string(c.Reason), Since: c.LastTransitionTime.UTC(), Message: c.Message}
+	}
+	o.gists = gistsOf(obj, o)
 	// Such a message is the provider's, and so no source of commands.
 	if cause.Reason != xpv2.ReasonReconcileError {
 		for _, match := range quotedCommand.FindAllStringSubmatch(o.Message, -1) {
@@ -121,6 +152,10 @@ func classify(obj *managed.Object) (State, xpv2.Condition) {
 	status := &obj.Status
 	synced := status.Condition(xpv2.TypeSynced)
 	switch {
+	case synced.Reason == managed.ReasonApplying && synced.ObservedGeneration != obj.Generation:
+		return Waiting, synced.WithMessage("The present spec is next, once the running apply has ended.")
+	case synced.Reason == managed.ReasonApplying:
+		return Waiting, synced
 	case synced.Reason == "" || synced.ObservedGeneration != obj.Generation:
 		return Waiting, xpv2.Condition{
 			Reason:  "NotReconciled",

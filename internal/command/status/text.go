@@ -21,7 +21,7 @@ const (
 
 // Text renders the report as a tree, with each object below one that it depends on.
 func (r *Report) Text(coloured bool) string {
-	p, rows := &termtext.Printer{Coloured: coloured}, arrange(r.Objects)
+	p, rows := &termtext.Printer{Coloured: coloured}, arrange(r.inTree())
 	width := 0
 	for _, row := range rows {
 		width = max(width, min(utf8.RuneCountInString(row.branch+row.label()), maxNameWidth))
@@ -36,6 +36,10 @@ func (r *Report) Text(coloured bool) string {
 	}
 	if len(rows) > 0 {
 		p.WriteByte('\n')
+	}
+	r.writeCauses(p)
+	if r.onlyAttention && len(r.Objects) == 0 {
+		p.Line(termtext.Plain, "Nothing needs attention.")
 	}
 	p.Line(termtext.Plain, "%s", r.summary())
 	if n := len(r.Forbidden); n > 0 {
@@ -75,6 +79,12 @@ func (r row) write(p *termtext.Printer, width int, namespace string) {
 	if r.Deleting && r.Reason != "Deleting" {
 		text += "  (being deleted)"
 	}
+	if r.Cause > 0 {
+		text += fmt.Sprintf("  (cause %d)", r.Cause)
+	}
+	if r.HoldsUp > 0 {
+		text += "  (holds up " + termtext.Count(r.HoldsUp, "object") + ")"
+	}
 	p.Line(colours[r.State], "%s%s", text, r.alsoAfter(namespace))
 
 	indent, changes := r.stem+"  ", r.PendingChanges
@@ -89,8 +99,11 @@ func (r row) write(p *termtext.Printer, width int, namespace string) {
 	if len(changes) > maxChanges {
 		p.Line(termtext.Plain, "%s… and %d more", indent, len(changes)-maxChanges)
 	}
-	for line := range strings.Lines(r.Message) {
-		p.Line(termtext.Plain, "%s%s", indent, strings.TrimSuffix(line, "\n"))
+	if r.Operation != nil && r.Operation.Message != r.Message {
+		p.Lines(indent, r.Operation.Message)
+	}
+	if r.Cause == 0 {
+		p.Lines(indent, r.Message)
 	}
 	r.writeResources(p, indent)
 }
@@ -119,5 +132,5 @@ func (r *Report) summary() string {
 	if len(parts) == 0 {
 		return "No objects."
 	}
-	return termtext.Count(len(r.Objects), "object") + ": " + strings.Join(parts, ", ") + "."
+	return termtext.Count(r.total(), "object") + ": " + strings.Join(parts, ", ") + "."
 }

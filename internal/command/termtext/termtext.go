@@ -47,18 +47,11 @@ func (p *Printer) Line(colour Colour, format string, args ...any) {
 	p.WriteByte('\n')
 }
 
-// Change writes one field's change after the indent.
-func (p *Printer) Change(indent string, c managed.Change) {
-	colour, text := Yellow, fmt.Sprintf("~ %s: %s → %s", c.Field, c.From, c.To)
-	if c.From == "null" {
-		colour, text = Green, fmt.Sprintf("+ %s: %s", c.Field, c.To)
-	} else if c.To == "null" {
-		colour, text = Red, fmt.Sprintf("- %s: %s", c.Field, c.From)
+// Lines writes each line of a text after the indent.
+func (p *Printer) Lines(indent, text string) {
+	for line := range strings.Lines(text) {
+		p.Line(Plain, "%s%s", indent, strings.TrimSuffix(line, "\n"))
 	}
-	if c.ForcesReplacement {
-		colour, text = Red, text+"  # forces replacement"
-	}
-	p.Line(colour, "%s%s", indent, text)
 }
 
 // NeverSet says whether a replacement's change is none: the SDK stores what was never set as empty,

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"sync/atomic"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	"github.com/go-logr/logr"
 
+	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/instance"
@@ -67,13 +67,13 @@ func (r *Run) Apply(ctx context.Context, action decide.Action, recheck func() er
 	}
 	switch action {
 	case decide.Create:
-		return r.create(ctx, r.Plan, r.Record, xpv2.Creating())
+		return r.create(ctx, r.Plan, r.Record, managed.Creating)
 	case decide.Update:
 		return r.update(ctx)
 	case decide.DestroyThenCreate:
 		return r.destroyThenCreate(ctx)
 	case decide.CreateThenDestroy:
-		return r.createSuccessor(ctx, record.Depose(r.Record), xpv2.UpdateRequested())
+		return r.createSuccessor(ctx, record.Depose(r.Record), managed.CreatingReplacement)
 	case decide.DestroyDeposed:
 		return r.destroyDeposed(ctx)
 	case decide.Destroy:

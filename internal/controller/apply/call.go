@@ -21,9 +21,9 @@ const slowApply = time.Second
 // call is one apply by the provider.
 type call struct {
 	do func(context.Context) (lifecycle.State, error)
-	// progress is the condition to show if it is slow, and limit the kind's timeout for it, if any.
-	progress xpv2.Condition
-	limit    time.Duration
+	// operation is shown if it is slow, and limit is the kind's timeout for it, if any.
+	operation managed.Operation
+	limit     time.Duration
 }
 
 // await runs one apply to its end, however long that takes, and meanwhile keeps the status truthful.
@@ -36,7 +36,7 @@ func (r *Run) await(ctx context.Context, c call) (result lifecycle.State, err er
 			return err
 		})
 	}()
-	slow := time.NewTimer(slowApply)
+	began, slow := time.Now(), time.NewTimer(slowApply)
 	defer slow.Stop()
 	var late <-chan time.Time
 	if c.limit > 0 {
@@ -48,11 +48,11 @@ func (r *Run) await(ctx context.Context, c call) (result lifecycle.State, err er
 			r.confirmed = false
 			return result, err
 		case <-slow.C:
-			if c.progress.Reason == xpv2.ReasonDeleting && r.Record.Phase == record.Settled && r.Record.MayChange() {
+			if c.operation == managed.Deleting && r.Record.Phase == record.Settled && r.Record.MayChange() {
 				// Only a slow destroy can outlast a lease, so only that pays for telling the next leader.
 				_ = r.saveIntent(ctx, record.BeginChange(r.Record, record.Deleting))
 			}
-			r.source.Progress(ctx, c.progress)
+			r.source.Progress(ctx, r.running(c, began))
 		case <-late:
 			r.source.Progress(ctx, xpv2.ReconcileError(fmt.Errorf("the provider has overrun the timeout of %s; "+
 				"graft keeps waiting, as giving up could lose the resource", c.limit)))
@@ -61,16 +61,16 @@ func (r *Run) await(ctx context.Context, c call) (result lifecycle.State, err er
 }
 
 func (r *Run) applyPlan(
-	ctx context.Context, p *observe.Plan, progress xpv2.Condition, limit time.Duration,
+	ctx context.Context, p *observe.Plan, op managed.Operation, limit time.Duration,
 ) (lifecycle.State, error) {
 	do := func(ctx context.Context) (lifecycle.State, error) { return r.Resource.Apply(ctx, p.Raw) }
-	return r.await(ctx, call{do, progress, limit})
+	return r.await(ctx, call{do, op, limit})
 }
 
 // destroyState is for a state that a read has just found.
-func (r *Run) destroyState(ctx context.Context, s lifecycle.State, progress xpv2.Condition) error {
+func (r *Run) destroyState(ctx context.Context, s lifecycle.State, op managed.Operation) error {
 	do := func(ctx context.Context) (lifecycle.State, error) { return r.Resource.Destroy(ctx, s) }
-	if _, err := r.await(ctx, call{do, progress, r.Kind.Settings.Timeouts.Delete}); err != nil {
+	if _, err := r.await(ctx, call{do, op, r.Kind.Settings.Timeouts.Delete}); err != nil {
 		return fmt.Errorf("destroying the resource: %w", err)
 	}
 	return nil

@@ -30,7 +30,7 @@ func (r *Run) persist(ctx context.Context, try func(context.Context) (done bool,
 			r.Turn.Yield()
 			complain.Do(func() {
 				r.Log.Error(err, "the outcome of an apply is not saved yet; trying until it is",
-					"object", r.Object.String(), "id", r.Record.StateID())
+					"object", r.Object.String(), "type", r.TerraformName, "id", r.Record.StateID())
 			})
 			time.Sleep(backoff.Step())
 		}

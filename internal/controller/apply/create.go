@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -18,7 +18,7 @@ import (
 )
 
 // create is the intent, the apply and the outcome. base is the record to start from.
-func (r *Run) create(ctx context.Context, p *observe.Plan, base record.Record, progress xpv2.Condition) error {
+func (r *Run) create(ctx context.Context, p *observe.Plan, base record.Record, op managed.Operation) error {
 	if err := r.checkSize(p, base); err != nil {
 		return err
 	}
@@ -27,12 +27,13 @@ func (r *Run) create(ctx context.Context, p *observe.Plan, base record.Record, p
 	if err := r.announce(ctx, intent); err != nil {
 		return err
 	}
-	made, failure := r.applyPlan(ctx, p, progress, r.Kind.Settings.Timeouts.Create)
+	made, failure := r.applyPlan(ctx, p, op, r.Kind.Settings.Timeouts.Create)
 	switch {
 	case made.Exists():
 		return r.concludeCreate(ctx, made, failure, p.Unchecked && r.Resource.Predates(made, intent.Created))
 	case !r.madeNothing(failure):
-		r.Log.Error(errors.New(r.Explain(failure)), "a create ended without an outcome", "object", r.Object.String())
+		r.Log.Error(errors.New(r.Explain(failure)), "a create ended without an outcome",
+			"object", r.Object.String(), "type", r.TerraformName)
 		return fmt.Errorf("%w: %w", problem.ErrOutcomeUnknown, failure)
 	}
 	refusal := record.Refusal{Text: r.Explain(failure), For: record.Hash(r.ConfigHash, strconv.Itoa(r.Inputs.Initial.Hash()))}
@@ -68,6 +69,6 @@ func (r *Run) concludeCreate(ctx context.Context, made lifecycle.State, failure 
 	if err := r.conclude(ctx, created); err != nil || failure != nil || preexisting {
 		return err
 	}
-	r.source.Inform("CreatedExternalResource", strings.TrimSpace("Created the resource "+r.Record.StateID()))
+	r.source.Inform(instance.EventCreated, strings.TrimSpace("Created the resource "+r.Record.StateID()))
 	return nil
 }

@@ -2,10 +2,11 @@ package apply
 
 import (
 	"context"
+	"strings"
 	"time"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
@@ -16,10 +17,10 @@ func (r *Run) destroy(ctx context.Context) error {
 	if err := r.beginDestroy(ctx); err != nil {
 		return err
 	}
-	if err := r.destroyState(ctx, r.Current, xpv2.Deleting()); err != nil {
+	if err := r.destroyState(ctx, r.Current, managed.Deleting); err != nil {
 		return err
 	}
-	r.source.Inform("DeletedExternalResource", "Destroyed the resource")
+	r.source.Inform(instance.EventDeleted, strings.TrimSpace("Destroyed the resource "+r.Record.StateID()))
 	r.Current, r.Reading = lifecycle.State{}, observe.Absent
 	if !r.Recorded() {
 		return nil
@@ -70,7 +71,7 @@ func (r *Run) LetGo(ctx context.Context) error {
 	if r.Recorded() && r.Record.Phase == record.Finished {
 		if err := r.Records.Delete(ctx, r.Stored); err != nil {
 			// The source may be gone, and with it the place to report this; the sweep tries again.
-			r.Log.Error(err, "deleting a finished record", "object", r.Object.String())
+			r.Log.Error(err, "deleting a finished record", "object", r.Object.String(), "type", r.TerraformName)
 		}
 	}
 	return nil

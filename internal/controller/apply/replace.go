@@ -3,11 +3,11 @@ package apply
 import (
 	"context"
 	"fmt"
-
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"strings"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -24,22 +24,22 @@ func (r *Run) destroyThenCreate(ctx context.Context) error {
 	if err := r.announce(ctx, record.BeginChange(r.Record, record.Replacing)); err != nil {
 		return err
 	}
-	replacing := xpv2.Unavailable().WithMessage("The resource is being replaced.")
-	if err := r.destroyState(ctx, r.Current, replacing); err != nil {
+	if err := r.destroyState(ctx, r.Current, managed.DeletingToReplace); err != nil {
 		return err
 	}
+	r.source.Inform(instance.EventDeletedOld, strings.TrimSpace("Destroyed the old resource "+r.Record.StateID()))
 	r.Current, r.Reading = lifecycle.State{}, observe.Absent
 	if err := r.conclude(ctx, record.Destroyed(r.Record)); err != nil {
 		return err
 	}
-	return r.createSuccessor(ctx, r.Record, xpv2.Creating())
+	return r.createSuccessor(ctx, r.Record, managed.Creating)
 }
 
-func (r *Run) createSuccessor(ctx context.Context, base record.Record, progress xpv2.Condition) error {
+func (r *Run) createSuccessor(ctx context.Context, base record.Record, op managed.Operation) error {
 	changes := observe.Describe(r.Plan.Changes)
-	err := r.create(ctx, r.Successor, base, progress)
+	err := r.create(ctx, r.Successor, base, op)
 	if err == nil && r.Record.Tainted == "" {
-		r.source.Inform("ReplacedExternalResource", "Replaced the resource "+decide.Cause(changes))
+		r.source.Inform(instance.EventReplaced, "Replaced the resource "+decide.Cause(changes))
 	}
 	return err
 }
@@ -49,12 +49,13 @@ func (r *Run) destroyDeposed(ctx context.Context) error {
 	if err := r.announce(ctx, record.BeginDestroyDeposed(r.Record)); err != nil {
 		return err
 	}
-	progress := xpv2.UpdateRequested()
+	op := managed.DeletingOld
 	if r.Deleted {
-		progress = xpv2.Deleting()
+		op = managed.Deleting
 	}
-	if err := r.destroyState(ctx, r.Deposed.State, progress); err != nil {
+	if err := r.destroyState(ctx, r.Deposed.State, op); err != nil {
 		return fmt.Errorf("the old resource of a replacement remains: %w", err)
 	}
+	r.source.Inform(instance.EventDeletedOld, "Destroyed the old resource of a replacement")
 	return r.conclude(ctx, record.DropDeposed(r.Record))
 }

@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
-
+	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/metrics"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
@@ -27,7 +26,7 @@ func (r *Run) update(ctx context.Context) error {
 	if !r.Memory.LastMatch.IsZero() && r.History.Current {
 		metrics.CountDrift(r.Kind, time.Since(r.Memory.LastMatch))
 	}
-	result, failure := r.applyPlan(ctx, r.Plan, xpv2.UpdateRequested(), r.Kind.Settings.Timeouts.Update)
+	result, failure := r.applyPlan(ctx, r.Plan, managed.Updating, r.Kind.Settings.Timeouts.Update)
 	if failure != nil {
 		failure = fmt.Errorf("%w: %w", problem.ErrUpdateFailed, failure)
 	}

@@ -29,10 +29,11 @@ func (s *Situation) CheckLeaving(referent record.Ref) error {
 
 // nameOf leaves out the name of an object that the instance's readers may not know of.
 func (s *Situation) nameOf(other record.Ref) string {
+	terraformName := s.TerraformNameOf(other)
 	if !s.MayObserve(other) {
 		other.Namespace, other.Name = "", "in another namespace"
 	}
-	return other.String()
+	return other.WithType(terraformName)
 }
 
 // DependenciesSettled says whether the resource is now built on what its spec names, and on nothing else.

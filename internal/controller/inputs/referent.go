@@ -87,7 +87,7 @@ func (r *reader) resolve(ref reference) (*resolved, cty.Value) {
 		return nil, r.missing.add(ref.path, "%s cannot take a value from itself", r.self)
 	case len(all) == 0 && ref.optional && r.inUse && k.Kind != nil && r.hasRecord(ref.terraformName, key):
 		return nil, r.missing.add(ref.path, "%s does not exist, but its record does; restore the object, "+
-			"or delete the record, which `graft records list --orphans` shows", ObjectRef(k.Kind, key))
+			"or delete the record, which `graft records list --orphans` shows", describe(k.Kind, ref, key))
 	case len(all) == 1 && !all[0].State.IsNull():
 		r.dependsOn, r.pending = append(r.dependsOn, all[0].Ref), r.pending || all[0].Pending
 		return &resolved{all[0], k}, cty.NilVal
@@ -95,7 +95,8 @@ func (r *reader) resolve(ref reference) (*resolved, cty.Value) {
 		return nil, cty.NullVal(cty.DynamicPseudoType)
 	case len(all) == 1:
 		r.missing.Awaited = append(r.missing.Awaited, all[0].Ref)
-		return nil, r.missing.add(ref.path, "waiting for %s, which has no resource yet", all[0].Ref)
+		return nil, r.missing.add(ref.path, "waiting for %s, which has no resource yet [%s]",
+			all[0].Ref, ref.terraformName)
 	default:
 		return nil, r.missing.add(ref.path, "%s", r.explainAbsence(k.Kind, ref, key))
 	}
@@ -146,7 +147,7 @@ func (r *reader) explainAbsence(k *kind.Kind, ref reference, key types.Namespace
 		return name + ", which the selector chose, does not exist; " +
 			"edit the selector, or set its policy.resolve to Always"
 	case servedHere:
-		return name + " does not exist" + advice
+		return name + " does not exist [" + k.TerraformName + "]" + advice
 	case len(r.missing.Problems) < maxForeign:
 		names := r.resolver.typeNames()
 		if hint := diag.DidYouMean(ref.terraformName, names); hint != "" && !slices.Contains(names, ref.terraformName) {

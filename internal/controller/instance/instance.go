@@ -122,7 +122,8 @@ type Writer interface {
 	RemoveAnswer(ctx context.Context, ended Signs) error
 	// RemoveFinalizer lets a deleted instance go.
 	RemoveFinalizer(ctx context.Context) error
-	// Progress shows a condition during an apply. A failure to do so is left to the end of the reconcile.
+	// Progress shows a condition during an apply: managed.TypeApplying, or a failing Synced. A failure to do so is
+	// left to the end of the reconcile.
 	Progress(ctx context.Context, c xpv2.Condition)
 	// Inform records an event that needs no attention, and Warn one that does. The message must hold no secret.
 	Inform(reason, message string)
@@ -134,6 +135,14 @@ type Writer interface {
 // EventResourceLeft is the reason of the warning for an instance that goes and leaves a resource, or may, which
 // nothing manages any more.
 const EventResourceLeft = "ResourceLeft"
+
+// These are the reasons of the events for a resource that comes or goes.
+const (
+	EventCreated    = "CreatedExternalResource"
+	EventReplaced   = "ReplacedExternalResource"
+	EventDeleted    = "DeletedExternalResource"
+	EventDeletedOld = "DeletedOldResource"
+)
 
 // Signs chooses among the things on a declarer that tell of a resource.
 type Signs struct {

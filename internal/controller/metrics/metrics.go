@@ -112,9 +112,9 @@ func (c *objectCounts) Collect(out chan<- prometheus.Metric) {
 			if obj.Status.Is(xpv2.TypeReady) {
 				counts[ready]++
 			}
-			if obj.Status.Is(xpv2.TypeSynced) {
+			if reason := obj.Status.Condition(xpv2.TypeSynced).Reason; obj.Status.Is(xpv2.TypeSynced) {
 				counts[synced]++
-			} else if reason := obj.Status.Condition(xpv2.TypeSynced).Reason; reason != "" {
+			} else if reason != "" && reason != managed.ReasonApplying {
 				reasons[reason]++
 			}
 		}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"strings"
 
-	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft-k8s/graft/internal/controller/inputs"
@@ -118,17 +117,6 @@ func (d *declarer) RemoveFinalizer(ctx context.Context) error {
 			return r.source.RemoveAnswer(ctx, instance.Signs{})
 		}
 		return err
-	})
-}
-
-// Progress shows only what is true of the whole object.
-func (d *declarer) Progress(ctx context.Context, c xpv2.Condition) {
-	r := d.run
-	r.locked(func() {
-		creating := c.Reason == xpv2.ReasonCreating && r.own.Record.Tainted != ""
-		if creating || r.own.Deleted && c.Reason == xpv2.ReasonDeleting {
-			r.source.Progress(ctx, c)
-		}
 	})
 }
 

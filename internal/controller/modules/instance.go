@@ -122,6 +122,7 @@ func (r *run) runStages(a *attempt, o *observe.Observation) decide.Outcome {
 	source := o.Source.(*declarer)
 	write := a.NewRun(o, source, r.takePermit)
 	outcome := converge.Reconcile(r.ctx, s, write)
+	r.endProgress(a)
 	for _, text := range o.TakeNewWarnings() {
 		source.Warn("ProviderWarning", text)
 	}

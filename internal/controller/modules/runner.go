@@ -83,6 +83,8 @@ type run struct {
 	list *list
 	// interruption is what ends the reconcile early.
 	interruption error
+	// running are the slow applies, the oldest first.
+	running []slowApply
 	// again says that another reconcile can get further.
 	again bool
 	// leaving says that the object goes and leaves all its resources.

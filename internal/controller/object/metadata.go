@@ -113,6 +113,8 @@ func (s *Source) RemoveFinalizer(ctx context.Context) error {
 	}
 	if len(others) == 0 {
 		s.client.Gone(s.Object)
+	} else {
+		s.endProgress(ctx)
 	}
 	metrics.CountDeletion(s.instance.Kind, time.Since(s.Object.DeletionTimestamp.Time))
 	return nil

@@ -39,6 +39,8 @@ type Memory struct {
 	WasReady  bool
 	// Connection is the connection Secret as it was last seen, with any keys that graft did not write.
 	Connection *corev1.Secret
+	// failure and statusFailure are the gists of the last failures, of a reconcile and of writing the status.
+	failure, statusFailure uint64
 }
 
 // Source is an object during one reconcile. It implements instance.Source and instance.Writer.

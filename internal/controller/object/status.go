@@ -25,11 +25,10 @@ func (s *Source) WriteStatus(ctx context.Context, o *observe.Observation, outcom
 	if request, ok := meta.GetReconcileRequest(s.Object); ok {
 		status.LastHandledReconcileAt = request
 	}
-	switch old, synced := before.Condition(xpv2.TypeSynced), status.Condition(xpv2.TypeSynced); {
-	case failure == nil:
-		o.Memory.Declined, o.Memory.ApplyError = "", ""
-	case old.Reason != synced.Reason || old.Message != synced.Message:
-		s.announceFailure(failure, synced)
+	if failure == nil {
+		o.Memory.Declined, o.Memory.ApplyError, s.Memory.failure = "", "", 0
+	} else {
+		s.announceFailure(failure, before.Condition(xpv2.TypeSynced), status.Condition(xpv2.TypeSynced))
 	}
 	if status.Equal(before) {
 		return nil
@@ -43,10 +42,16 @@ func (s *Source) WriteStatus(ctx context.Context, o *observe.Observation, outcom
 		status.SetCondition(report.Synced(o, fmt.Errorf("the API server does not take status.atProvider: %w", err)))
 		_ = s.setStatus(ctx, status) // the first error is the one to report
 	}
-	if err != nil {
-		return errors.New(o.Explain(err))
+	if err == nil {
+		s.Memory.statusFailure = 0
+		return nil
 	}
-	return nil
+	err = errors.New(o.Explain(err))
+	if gist := gistOf(xpv2.ReconcileError(err)); gist != s.Memory.statusFailure {
+		s.Memory.statusFailure = gist
+		s.Log().Error(err, "writing the status")
+	}
+	return err
 }
 
 func (s *Source) countProgress(before, after managed.Status) {
@@ -69,6 +74,15 @@ func (s *Source) Progress(ctx context.Context, c xpv2.Condition) {
 	s.Object = managed.WithLatestStatus(s.client, s.Object)
 	if status := report.Progress(s.Object.Status, s.Object.Generation, c); !status.Equal(s.Object.Status) {
 		_ = s.setStatus(ctx, status)
+	}
+}
+
+// endProgress is for an object that another finalizer keeps, and that no reconcile will report on again.
+func (s *Source) endProgress(ctx context.Context) {
+	if status := s.Object.Status; status.Is(managed.TypeApplying) {
+		status.EndApplying()
+		status.SetCondition(xpv2.ReconcileSuccess().WithObservedGeneration(s.Object.Generation))
+		_ = s.setStatus(ctx, status) // graft is done with the object all the same
 	}
 }
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
-	ctyjson "github.com/zclconf/go-cty/cty/json"
 
+	"github.com/graft-k8s/graft/internal/api/fieldtree"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
@@ -37,7 +37,7 @@ func Changes(o *Observation, plan *lifecycle.Plan) []managed.Change {
 		}
 		changes[i] = managed.Change{
 			Field: o.FieldPath(showable(o, c.Path)),
-			From:  render(c.Before, secret), To: render(c.After, secret),
+			From:  render(o, c.Path, c.Before, secret), To: render(o, c.Path, c.After, secret),
 			ForcesReplacement: c.ForcesReplace,
 		}
 	}
@@ -54,7 +54,7 @@ func showable(o *Observation, path cty.Path) cty.Path {
 	return path
 }
 
-func render(v cty.Value, secret bool) string {
+func render(o *Observation, path cty.Path, v cty.Value, secret bool) string {
 	switch {
 	case v == cty.NilVal || v.IsNull():
 		return "null"
@@ -63,8 +63,12 @@ func render(v cty.Value, secret bool) string {
 	case secret:
 		return redact.Mask
 	}
-	v = cty.UnknownAsNull(v)
-	text, err := ctyjson.Marshal(v, v.Type())
+	tree := o.Kind.Reconcile.Tree()
+	if o.Object.IsInstance() {
+		// A module has Terraform's names.
+		tree = &fieldtree.Type{}
+	}
+	text, err := tree.Spell(o.Kind.Reconcile.Embedded, path, v, Unknown)
 	if err != nil {
 		return "(not shown)"
 	}

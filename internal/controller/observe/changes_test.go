@@ -50,3 +50,14 @@ func TestALargePlanIsCutForReview(t *testing.T) {
 		}
 	}
 }
+
+func TestABlockIsShownAsTheAPISpellsIt(t *testing.T) {
+	o, _ := planned(t)
+	whole := cty.ObjectVal(map[string]cty.Value{
+		"id": cty.UnknownVal(cty.String), "tags": cty.MapVal(map[string]cty.Value{"cost_center": cty.StringVal("a")}),
+		"settings":    cty.ListVal([]cty.Value{cty.ObjectVal(map[string]cty.Value{"size": cty.NumberIntVal(1)})}),
+		"password_wo": cty.NullVal(cty.String),
+	})
+	expect.Equal(t, "the value", render(o, nil, whole, false),
+		`{"id":"(known after apply)","passwordWo":null,"settings":{"size":1},"tags":{"cost_center":"a"}}`)
+}

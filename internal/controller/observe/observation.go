@@ -30,6 +30,8 @@ type Observation struct {
 	Stored *record.Entry
 	// Record is the instance's own, with what has been learnt since it was stored.
 	Record record.Record
+	// records has those of the other objects.
+	records *record.Store
 	// NamespaceUID is that of the instance's namespace, where Stored is released. It is empty if it cannot be read.
 	NamespaceUID types.UID
 	// Returned names the records of the instance's earlier resources that have come back.
@@ -62,6 +64,14 @@ type Observation struct {
 // Recorded says whether Record began as a stored one that is live, and has been more than a proposal.
 func (o *Observation) Recorded() bool {
 	return o.Record.Format != 0 && (o.Stored == nil || !o.Stored.Record.OnlyProposes())
+}
+
+// TerraformNameOf returns the type in another object's record, or "" if it has none.
+func (o *Observation) TerraformNameOf(other record.Ref) string {
+	if o.records == nil {
+		return ""
+	}
+	return cmp.Or(o.records.Cached(other.RecordName()), &record.Entry{}).Record.TerraformName
 }
 
 // Released says whether a released record has the instance's name.

@@ -45,7 +45,7 @@ type Observer struct {
 // Load begins an observation with the instance's record. It calls no provider.
 // With an error, the observation still serves to report that.
 func (w *Observer) Load(ctx context.Context, in *instance.Instance, m Memory, turn Turn) (*Observation, error) {
-	o := &Observation{Instance: in, RecordName: in.Object.RecordName(), Memory: m, Turn: turn}
+	o := &Observation{Instance: in, RecordName: in.Object.RecordName(), Memory: m, Turn: turn, records: w.Cluster.Records}
 	o.missedBefore, o.Memory.MissedSince = m.MissedSince, time.Time{}
 	err := w.loadStored(ctx, o)
 	w.begin(o)

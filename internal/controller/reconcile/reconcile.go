@@ -42,10 +42,9 @@ func (c *Controller) reconcile(ctx context.Context, source *object.Source, t *tu
 	if problem.Interrupts(err) {
 		return err
 	}
-	outcome.Err = cmp.Or(waitFor(t, o.Object, o.Awaited), outcome.Err, err)
+	outcome.Err = cmp.Or(c.waitFor(t, o.Object, o.Awaited), outcome.Err, err)
 	outcome.ProviderCrashed = outcome.Err != nil && c.Pool.Isolates(inputs.UserOf(o.Object))
 	if err := source.WriteStatus(ctx, o, outcome); err != nil {
-		c.Log.Error(err, "writing the status", "object", o.Object.String())
 		return err
 	}
 	if err != nil && problem.In(err) == nil {
@@ -74,7 +73,7 @@ func publish(ctx context.Context, source *object.Source, o *observe.Observation,
 }
 
 // waitFor tells the scheduler which referents an object waits for. It returns an error if that wait can never end.
-func waitFor(t *turn, ref record.Ref, referents []record.Ref) error {
+func (c *Controller) waitFor(t *turn, ref record.Ref, referents []record.Ref) error {
 	var keys []schedule.Key
 	for _, referent := range referents {
 		keys = append(keys, schedule.ObjectKey(referent))
@@ -83,12 +82,20 @@ func waitFor(t *turn, ref record.Ref, referents []record.Ref) error {
 	if cycle == nil {
 		return nil
 	}
-	names := []string{ref.String()}
+	names := []string{c.nameOf(ref)}
 	for _, member := range cycle {
 		if object, ok := member.(schedule.ObjectKey); ok {
-			names = append(names, record.Ref(object).String())
+			names = append(names, c.nameOf(record.Ref(object)))
 		}
 	}
 	return problem.New(managed.ReasonReferenceCycle,
 		"These objects wait for each other: %s. Remove one of the references.", strings.Join(names, " → "))
+}
+
+// nameOf adds the Terraform type to an object of the controller's own provider.
+func (c *Controller) nameOf(ref record.Ref) string {
+	if w := c.watches.of(ref); w != nil {
+		return ref.WithType(w.kind.TerraformName)
+	}
+	return ref.String()
 }

@@ -108,7 +108,8 @@ func (c *Controller) objectTurn(ctx context.Context, w *watch, ref record.Ref, t
 		return err
 	})
 	if bug, ok := errors.AsType[*problem.Bug](err); ok {
-		c.Log.Error(bug, "a reconcile panicked", "object", ref.String(), "stack", string(bug.Stack))
+		c.Log.Error(bug, "a reconcile panicked", "object", ref.String(), "type", w.kind.TerraformName,
+			"stack", string(bug.Stack))
 	}
 	if errors.Is(err, problem.ErrStale) {
 		err = c.refetch(ctx, w, ref, obj, t)

@@ -117,6 +117,14 @@ func (r Ref) String() string {
 	return r.Kind + " " + strings.TrimPrefix(r.Key().String(), "/")
 }
 
+// WithType is String with the Terraform type, if that is known. Kinds in two groups can have one name.
+func (r Ref) WithType(terraformName string) string {
+	if terraformName == "" {
+		return r.String()
+	}
+	return r.String() + " [" + terraformName + "]"
+}
+
 // NamePrefix begins the name of every record's Secret.
 const NamePrefix = "graft-record-"
 

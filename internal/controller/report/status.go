@@ -24,6 +24,7 @@ type summary struct {
 func Status(o *observe.Observation, outcome decide.Outcome, before managed.Status) (managed.Status, error) {
 	s, status := summary{o, outcome, &before}, before
 	status.ObservedGeneration = o.Generation
+	status.EndApplying()
 	if s.known() || problem.Is(s.Err, managed.ReasonMoved) {
 		err := s.showResource(&status)
 		s.Err = cmp.Or(s.Err, err)
@@ -61,16 +62,4 @@ func (s summary) showResource(status *managed.Status) (err error) {
 	hidden := func(path cty.Path, _ cty.Value) bool { return s.Screen.Covers(path) }
 	status.AtProvider, err = s.Kind.Reconcile.Observe(s.Current.Value, hidden)
 	return err
-}
-
-// Progress returns the status with a condition that tells of an apply under way.
-func Progress(status managed.Status, generation int64, c xpv2.Condition) managed.Status {
-	status.EndWait()
-	status.SetCondition(c.WithObservedGeneration(generation))
-	reason := status.Condition(xpv2.TypeSynced).Reason
-	if c.Type != xpv2.TypeSynced && (len(managed.Resolutions[reason]) > 0 || reason == managed.ReasonApprovalRequired) {
-		// The stop is over, and must not be answered a second time.
-		status.SetCondition(xpv2.ReconcileSuccess().WithObservedGeneration(generation))
-	}
-	return status
 }

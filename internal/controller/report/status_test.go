@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
@@ -111,7 +112,21 @@ func TestDependenciesInOtherNamespacesAreNotShown(t *testing.T) {
 func TestProgressEndsAStopThatWasAnswered(t *testing.T) {
 	var before managed.Status
 	before.SetCondition(Synced(observed(), problem.New(managed.ReasonReplacementRequired, "replace?")))
-	if after := Progress(before, 2, xpv2.Creating()); !after.Is(xpv2.TypeSynced) || before.Is(xpv2.TypeSynced) {
+	after := Progress(before, 2, managed.Creating.Running(metav1.Now(), "Creating."))
+	if after.Condition(xpv2.TypeSynced).Reason != managed.ReasonApplying || after.Is(managed.TypeStalled) ||
+		!after.Is(managed.TypeReconciling) || !before.Is(managed.TypeStalled) {
 		t.Errorf("got %+v from %+v", after.Conditions, before.Conditions)
+	}
+}
+
+func TestAFailureStaysWhileItsSpecIsTriedAgain(t *testing.T) {
+	var before managed.Status
+	before.SetCondition(Synced(observed(), errors.New("down")))
+	for generation, want := range map[int64]xpv2.ConditionReason{2: xpv2.ReasonReconcileError, 3: managed.ReasonApplying} {
+		during := Progress(before, generation, managed.Updating.Running(metav1.Now(), "Updating."))
+		after, _ := Status(observed(), decide.Outcome{}, during)
+		if during.Condition(xpv2.TypeSynced).Reason != want || !during.Is(managed.TypeApplying) || after.Is(managed.TypeApplying) {
+			t.Errorf("at generation %d, got %+v and then %+v", generation, during.Conditions, after.Conditions)
+		}
 	}
 }

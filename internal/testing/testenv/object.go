@@ -169,10 +169,11 @@ func (o *Object) Await(what string, holds func() bool) *Object {
 	return o
 }
 
-// Reason returns the reason of the Synced condition, or "" if that is not about the present spec.
+// Reason returns the reason of the Synced condition, or "" if that is not about the present spec. It is also ""
+// during an apply, which any of them shows on a busy machine.
 func (o *Object) Reason() string {
 	o.t.Helper()
-	if c := o.Condition("Synced"); c.ObservedGeneration == o.GetGeneration() {
+	if c := o.Condition("Synced"); c.ObservedGeneration == o.GetGeneration() && c.Reason != "Applying" {
 		return c.Reason
 	}
 	return ""
@@ -193,7 +194,11 @@ func (o *Object) AwaitReady() *Object {
 // AwaitReason waits for the Synced condition to have a reason, and returns its message.
 func (o *Object) AwaitReason(reason string) string {
 	o.t.Helper()
-	return o.Await("to have the reason "+reason, func() bool { return o.Reason() == reason }).Condition("Synced").Message
+	has := func() bool {
+		c := o.Condition("Synced")
+		return c.ObservedGeneration == o.GetGeneration() && c.Reason == reason
+	}
+	return o.Await("to have the reason "+reason, has).Condition("Synced").Message
 }
 
 // Reconcile asks for a reconcile, and waits until it has been made.
