@@ -119,7 +119,7 @@ func (o *Observation) inputs(ctx context.Context, withInit bool) (inputs.Inputs,
 		return resolved, problem.New(managed.ReasonInputUnavailable, "%s", missing)
 	}
 	if err == nil {
-		o.Screen.NoteConfig(o.Kind.Schema.Block, resolved.Initial)
+		o.Screen.NoteConfig(o.Kind.SpecSchema().Block, resolved.Initial)
 	}
 	return resolved, o.Because(managed.ReasonInvalidSpec, err)
 }
