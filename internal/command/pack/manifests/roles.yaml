@@ -4,8 +4,8 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: {{.Name}}
-rules:
-{{printf "%s" (yaml .Rules)}}
+{{with .Rules}}rules:
+{{printf "%s" (yaml .)}}{{end}}
 {{- end}}
 {{- range .Own}}{{template "role" .}}---
 apiVersion: rbac.authorization.k8s.io/v1
