@@ -14,16 +14,17 @@ import (
 type controllers struct {
 	cluster *cluster.Cluster
 	options reconcile.Options
-	pool    *plugin.Pool
+	// pools are the provider's one, or those of a module's providers.
+	pools []*plugin.Pool
 
 	mu     sync.Mutex
 	latest *reconcile.Controller
 	kinds  map[*kind.Kind]struct{}
 }
 
-func newControllers(shared *cluster.Cluster, pool *plugin.Pool, o reconcile.Options) *controllers {
+func newControllers(shared *cluster.Cluster, pools []*plugin.Pool, o reconcile.Options) *controllers {
 	return &controllers{
-		cluster: shared, options: o, pool: pool, latest: reconcile.New(shared, o), kinds: map[*kind.Kind]struct{}{},
+		cluster: shared, options: o, pools: pools, latest: reconcile.New(shared, o), kinds: map[*kind.Kind]struct{}{},
 	}
 }
 
@@ -56,8 +57,8 @@ func (c *controllers) renew() {
 	defer c.mu.Unlock()
 	ended := c.latest
 	c.cluster.DropConfigs(c.options.API.Configs)
-	if c.pool != nil {
-		c.pool.Resume()
+	for _, pool := range c.pools {
+		pool.Resume()
 	}
 	c.latest = reconcile.New(c.cluster, c.options)
 	for k := range c.kinds {

@@ -3,6 +3,8 @@ package provider
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -67,6 +69,7 @@ func (p *Provider) attach(mgr manager.Manager) error {
 	if err != nil {
 		return err
 	}
-	p.manager, p.controllers = mgr, newControllers(shared, p.pool, p.reconcileOptions(p.set.watched.resolverOf))
+	pools := poolsOf(append(slices.Collect(maps.Values(p.needed())), p)...)
+	p.manager, p.controllers = mgr, newControllers(shared, pools, p.reconcileOptions(p.set.watched.resolverOf))
 	return mgr.Add(leader{p, mgr.GetConfig()})
 }

@@ -41,7 +41,10 @@ type Cluster struct {
 	ConfigMapChanges Listeners[types.NamespacedName]
 	// ObjectChanges reports each managed object that has come, gone, been deleted or been labelled anew.
 	ObjectChanges Listeners[record.Ref]
+	// ConfigChanges reports each provider configuration of the kinds given to FollowConfigs that has come, gone or changed.
+	ConfigChanges Listeners[record.Ref]
 
+	followed   sync.Map
 	configMaps configMaps
 	connection rest.Interface
 	watching   context.Context
@@ -175,10 +178,30 @@ func (c *Cluster) Configs(k *kind.ConfigKind) *managed.Client[managed.ConfigSpec
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.configs[k] == nil {
-		resource := schema.GroupVersionResource{Group: k.Group, Version: k.Version, Resource: k.Plural}
-		c.configs[k] = managed.NewClient[managed.ConfigSpec](c.connection, resource)
+		c.configs[k] = c.newConfigs(k)
 	}
 	return c.configs[k]
+}
+
+func (c *Cluster) newConfigs(k *kind.ConfigKind) *managed.Client[managed.ConfigSpec] {
+	resource := schema.GroupVersionResource{Group: k.Group, Version: k.Version, Resource: k.Plural}
+	return managed.NewClient[managed.ConfigSpec](c.connection, resource)
+}
+
+// FollowConfigs has ConfigChanges report on a kind until Close. That is for modules: their providers may be led by
+// another replica, and this one then runs no client of the kind.
+func (c *Cluster) FollowConfigs(k *kind.ConfigKind) {
+	if _, running := c.followed.LoadOrStore(k, true); running {
+		return
+	}
+	client := c.newConfigs(k)
+	client.OnChange = func(before, after *managed.Config) {
+		if before == nil || after == nil || before.Generation != after.Generation {
+			key := mirror.ChangedKey(before, after)
+			c.ConfigChanges.Notify(record.Ref{Group: k.Group, Kind: k.Kind, Namespace: key.Namespace, Name: key.Name})
+		}
+	}
+	go client.Run(c.watching)
 }
 
 // DropConfigs forgets the clients of these kinds once they no longer run. Configs then makes new ones.

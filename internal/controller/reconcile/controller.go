@@ -122,6 +122,7 @@ func (c *Controller) startWatching(ctx context.Context) bool {
 		return false
 	}
 	c.triggers.listen(ctx)
+	c.followProviders(ctx)
 	c.watches.start(ctx, c.cluster)
 	needsTurn := func(s record.Summary) bool {
 		return s.Unprotected || s.NeedsPutBack || s.Standing == record.SetAside || s.Finished || s.Vanished
@@ -146,6 +147,9 @@ func (c *Controller) drain(work context.Context, abandon func()) {
 			applier.Stopped.Store(true)
 		}
 		c.Pool.Stop(work)
+		for _, p := range c.Providers {
+			go p.Pool.Stop(work)
+		}
 	})
 	defer stop.Stop()
 	giveUp := time.AfterFunc(c.ShutdownGrace, func() {

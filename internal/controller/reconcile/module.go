@@ -18,6 +18,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/protect"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/controller/schedule"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/terraform/builtin"
 	"github.com/graft-k8s/graft/internal/terraform/module"
 )
@@ -52,6 +53,19 @@ func (c *Controller) appliers() []*apply.Applier {
 		return []*apply.Applier{c.applier}
 	}
 	return append(slices.Collect(maps.Values(c.modules.Providers)), c.applier)
+}
+
+// followProviders gives a module's objects a turn when a configuration that they use changes.
+func (c *Controller) followProviders(ctx context.Context) {
+	if c.modules == nil {
+		return
+	}
+	c.cluster.ConfigChanges.Add(ctx, func(ref record.Ref) { c.scheduler.InputChanged(tracked.Object(ref)) })
+	for _, source := range slices.Sorted(maps.Keys(c.Providers)) {
+		for _, k := range c.Providers[source].API.Configs {
+			c.cluster.FollowConfigs(k)
+		}
+	}
 }
 
 // converge runs the stages for an object, whose resources may be a module's.
