@@ -28,11 +28,12 @@ const (
 	maxFiles   = 10_000
 )
 
-// unzip extracts an archive into a new folder, and returns the hash of its content.
-func unzip(ctx context.Context, path, dir string) (string, error) {
+// unzip extracts an archive into a new folder, and returns the hashes of its content. OpenTofu has two: that of the
+// unpacked files, and that of the archive's entries, which differs if folders are among them.
+func unzip(ctx context.Context, path, dir string) ([]string, error) {
 	archive, err := zip.OpenReader(path)
 	if err != nil {
-		return "", fmt.Errorf("opening the package: %w", err)
+		return nil, fmt.Errorf("opening the package: %w", err)
 	}
 	defer func() { _ = archive.Close() }()
 	// Inflating is most of an install, and this is faster at it than the standard library.
@@ -41,23 +42,25 @@ func unzip(ctx context.Context, path, dir string) (string, error) {
 	var size uint64
 	for _, f := range archive.File {
 		if size += min(f.UncompressedSize64, maxPackage+1); size > maxPackage || len(archive.File) > maxFiles {
-			return "", fmt.Errorf("the package is over the limit of %d GiB or %d files", maxPackage>>30, maxFiles)
+			return nil, fmt.Errorf("the package is over the limit of %d GiB or %d files", maxPackage>>30, maxFiles)
 		}
 		if !filepath.IsLocal(f.Name) || !f.Mode().IsRegular() && !f.Mode().IsDir() {
-			return "", fmt.Errorf("the package's entry %q is not a plain file inside it", f.Name)
+			return nil, fmt.Errorf("the package's entry %q is not a plain file inside it", f.Name)
 		}
 	}
-	sums := map[string]string{}
+	sums, entries := map[string]string{}, map[string]string{}
 	for _, f := range archive.File {
 		if f.Mode().IsDir() {
+			entries[f.Name] = fmt.Sprintf("%x", sha256.Sum256(nil))
 			continue
 		}
 		name := filepath.Clean(f.Name)
 		if sums[name], err = extract(f, filepath.Join(dir, name)); err != nil || ctx.Err() != nil {
-			return "", fmt.Errorf("unpacking %s: %w", f.Name, errors.Join(err, ctx.Err()))
+			return nil, fmt.Errorf("unpacking %s: %w", f.Name, errors.Join(err, ctx.Err()))
 		}
+		entries[f.Name] = sums[name]
 	}
-	return contentHash(sums), nil
+	return slices.Compact([]string{contentHash(sums), contentHash(entries)}), nil
 }
 
 func extract(f *zip.File, path string) (sum string, err error) {

@@ -110,7 +110,7 @@ func (in *installation) add(ctx context.Context, version string, found *release,
 	hashes := []string{zipHashPrefix + sum}
 	content, unzipErr := unzip(ctx, zipFile, filepath.Join(entry, entryFiles))
 	if unzipErr == nil {
-		hashes = []string{content, hashes[0]}
+		hashes = append(content, hashes[0])
 	}
 	// A wrong hash explains a bad archive better than the archive does.
 	if err := cmp.Or(ctx.Err(), accept(hashes), unzipErr); err != nil {
@@ -128,7 +128,7 @@ func (in *installation) add(ctx context.Context, version string, found *release,
 // publish moves an entry into place. Another process may have been first, with the same files.
 func (in *installation) publish(entry, destination, version string, hashes []string) (*installed, error) {
 	err := os.Rename(entry, destination)
-	if hit := in.cached(version, hashes[1:]); hit != nil {
+	if hit := in.cached(version, hashes[len(hashes)-1:]); hit != nil {
 		return hit, nil
 	}
 	return nil, fmt.Errorf("the cache is damaged; remove %s: %w", destination, err)
