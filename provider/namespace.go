@@ -29,7 +29,7 @@ func (p *Provider) checkNamespace(ctx context.Context, cluster *rest.Config, sco
 		return err
 	case len(others) > 0:
 		return fmt.Errorf("%w, or stop graft and move them with `graft records move --namespace %s --to %s`; "+
-			"if no graft wrote them, delete those Secrets",
+			"but if graft has never run there, as in a tenant's namespace, do neither and delete those Secrets",
 			p.wrongNamespace(others), others.Fullest(), p.options.Namespace)
 	}
 	return p.checkAlone(ctx, cluster)
@@ -51,7 +51,11 @@ func (p *Provider) findRecords(
 	if err != nil {
 		return nil, false, err
 	}
-	if others, atHome, err = record.Elsewhere(ctx, client, p.options.Namespace, p.Name(), served); err != nil {
+	core, err := typedcorev1.NewForConfig(cluster)
+	if err != nil {
+		return nil, false, err
+	}
+	if others, atHome, err = record.Elsewhere(ctx, client, core, p.options.Namespace, p.Name(), served); err != nil {
 		return nil, false, fmt.Errorf("looking for graft's records: %w", err)
 	}
 	return others, atHome, nil

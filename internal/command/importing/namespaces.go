@@ -44,7 +44,7 @@ func (im *importer) otherNamespace(ctx context.Context, p *transfer.Provider) (s
 	for i, k := range p.API.Kinds {
 		kinds[i] = schema.GroupKind{Group: k.Group, Kind: k.Kind}
 	}
-	others, atHome, err := record.Elsewhere(ctx, im.Cluster.Metadata, im.Namespace, p.API.Name, kinds)
+	others, atHome, err := record.Elsewhere(ctx, im.Cluster.Metadata, im.Cluster.Core, im.Namespace, p.API.Name, kinds)
 	if err != nil || atHome || len(others) == 0 {
 		return "", err
 	}
