@@ -58,5 +58,5 @@ func (f feed[O, T]) reducing(source *cache.ListWatch) *cache.ListWatch {
 			}
 		}
 	}
-	return &cache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: source.WatchFuncWithContext}
+	return &cache.ListWatch{ListWithContextFunc: list, WatchFuncWithContext: movingWhenBusy(source.WatchFuncWithContext)}
 }

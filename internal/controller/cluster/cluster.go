@@ -91,7 +91,7 @@ func (c *Cluster) connect(cfg *rest.Config) error {
 		// The API server warns of Crossplane's finalizer name once for every object.
 		cfg.WarningHandlerWithContext = ctrllog.NewKubeAPIWarningLogger(ctrllog.KubeAPIWarningLoggerOptions{Deduplicate: true})
 	}
-	httpClient, err := rest.HTTPClientFor(cfg)
+	httpClient, err := mirror.HTTPClient(cfg)
 	if err != nil {
 		return err
 	}
