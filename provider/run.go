@@ -82,7 +82,7 @@ func RunAll(ctx context.Context, configs []*config.Config, o RunOptions) error {
 	if err := r.prepareShared(ctx); err != nil {
 		return err
 	}
-	steps := append(checks, r.fillRoles, r.serveWebhooks, r.installCRDs, r.setUp)
+	steps := append(checks, r.fillRoles, r.serveWebhooks, r.installCRDs, r.setUp, r.keepRights)
 	if err := advanceAll(ctx, r.startups, steps); err != nil {
 		return err
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -20,6 +21,8 @@ type runner struct {
 	// prepareShared sets these. webhooks stays nil where there are none.
 	webhooks *Webhooks
 	manager  manager.Manager
+	// keepers holds a *roles.Keeper by the name of each provider that has started.
+	keepers sync.Map
 }
 
 func (r *runner) open(ctx context.Context, s *startup) (err error) {
@@ -79,7 +82,8 @@ func (r *runner) newManager() (manager.Manager, error) {
 	if err != nil {
 		return nil, err
 	}
-	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping))
+	return mgr, errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping),
+		mgr.AddReadyzCheck("rights", r.hasRights))
 }
 
 func (r *runner) fillRoles(ctx context.Context, s *startup) error {

@@ -2,8 +2,10 @@ package roles
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
@@ -11,6 +13,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/wait"
 	authorizationclient "k8s.io/client-go/kubernetes/typed/authorization/v1"
 	rbacclient "k8s.io/client-go/kubernetes/typed/rbac/v1"
@@ -34,25 +37,52 @@ func Fill(ctx context.Context, cluster *rest.Config, prefix string, api *kind.AP
 			return err
 		}
 	}
-	var added CRDs
-	err = setRules(ctx, client, ControllerName(prefix, api), func(present rules) rules {
-		// No kind is taken out: during a rollout, the replicas of two releases share the role.
-		var had CRDs
-		for _, rule := range present {
-			had = append(had, rule.ResourceNames...)
-		}
-		had = sortedSet(had)
-		added = slices.DeleteFunc(All(api), func(name string) bool {
-			_, found := slices.BinarySearch(had, name)
-			return found
-		})
-		all := slices.Concat(had, added)
-		return append(all.Reconcile(), all.Install()...)
-	})
+	added, err := fillOwn(ctx, client, prefix, api)
 	if err != nil {
 		return err
 	}
 	return awaitRight(ctx, cluster, append(added, All(api)...)[0])
+}
+
+// Refill is Fill for roles that may have been emptied since. It leaves what another release has written for people.
+func Refill(ctx context.Context, client rbacclient.ClusterRolesGetter, prefix string, api *kind.API) error {
+	_, err := fillOwn(ctx, client, prefix, api)
+	for _, role := range ForPeople(prefix, api) {
+		err = errors.Join(err, setRules(ctx, client, role.Name, func(present rules) rules {
+			if slices.EqualFunc(present, role.Rules, covers) {
+				return present
+			}
+			return role.Rules
+		}))
+	}
+	return err
+}
+
+func covers(present, wanted rbacv1.PolicyRule) bool {
+	return sets.New(present.APIGroups...).HasAll(wanted.APIGroups...) &&
+		sets.New(present.Resources...).HasAll(wanted.Resources...) && slices.Equal(present.Verbs, wanted.Verbs)
+}
+
+// fillOwn adds the provider's kinds to graft's own role, and returns those that were missing.
+func fillOwn(
+	ctx context.Context, client rbacclient.ClusterRolesGetter, prefix string, api *kind.API,
+) (added CRDs, err error) {
+	label, domain, _ := strings.Cut(api.Group(), ".")
+	inOtherDomain := func(crd string) bool {
+		return !strings.HasSuffix(crd, "."+label+"."+domain) && !strings.HasSuffix(crd, "."+label+".m."+domain)
+	}
+	err = setRules(ctx, client, ControllerName(prefix, api), func(present rules) rules {
+		// During a rollout the replicas of two releases share the role, so kinds stay in it. Those of an earlier
+		// domain cannot, as the chart's policy allows only the present one.
+		had := sets.New[string]()
+		for _, rule := range present {
+			had.Insert(rule.ResourceNames...)
+		}
+		added = slices.DeleteFunc(All(api), had.Has)
+		all := slices.Concat(slices.DeleteFunc(CRDs(sets.List(had)), inOtherDomain), added)
+		return append(all.Reconcile(), all.Install()...)
+	})
+	return added, err
 }
 
 func setRules(ctx context.Context, client rbacclient.ClusterRolesGetter, name string, change func(rules) rules) error {
