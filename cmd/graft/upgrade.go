@@ -65,6 +65,7 @@ Where only you can decide, as with a likely rename, it asks, writes nothing, and
 	flags.StringArrayVar(&renames, "rename", nil, "confirm a rename as `TYPE:OLD=NEW`, or deny one as TYPE:OLD=; repeatable")
 	flags.StringArrayVar(&drop, "drop", nil, "stop serving this `type`, which the new provider lacks; repeatable")
 	flags.BoolVar(&o.AllowUnsigned, "allow-unsigned", false, "accept a release for which the registry has no signing key")
+	flags.BoolVar(&o.Downgrade, "downgrade", false, "accept a provider that is older than the present one")
 	flags.BoolVar(&dryRun, "dry-run", false, "show the report and write nothing")
 	return cmd
 }

@@ -42,8 +42,8 @@ func TestUpgradeHelm(t *testing.T) {
 		t.Errorf("an open question left %v", entries)
 	}
 	contains(t, p.upgradeChecked("helm", "--rename", "_provider:registry=registries"), "helm_release: v1alpha1 would break, so v1alpha2 is added")
-	p.refused("does not go back", "upgrade", "--to", tool.Provider(t, "helm-2.17.0"))
-	p.refused("run `graft upgrade`", "generate", "--config", p.file(), "--provider", tool.Provider(t, "helm-2.17.0"), "--out", "back")
+	p.refused("keep the newer provider", "upgrade", "--to", tool.Provider(t, "helm-2.17.0"))
+	p.refused("keep the newer provider", "generate", "--config", p.file(), "--provider", tool.Provider(t, "helm-2.17.0"), "--out", "back")
 }
 
 // fleet is live objects, each of which writes a connection Secret of its own name.

@@ -42,6 +42,8 @@ type Builder struct {
 	Current func() *fieldtree.Type
 	// Released is nil if nothing is frozen.
 	Released *Release
+	// SchemaVersion is that of the provider's present state schema.
+	SchemaVersion int64
 	// SecretStrings is set for provider configurations, whose every string may come from a Secret.
 	SecretStrings bool
 	faults        diag.List
@@ -83,6 +85,10 @@ func (h *Builder) checkUnbroken(frozen *FrozenVersion) error {
 		return nil
 	}
 	if d, broken := frozen.FirstBreak(h.Current()); broken {
+		if err := h.Released.CheckStateSchema(h.SchemaVersion); err != nil {
+			// No further version would help.
+			return err
+		}
 		return diag.Diagnostic{
 			Message:    fmt.Sprintf("%s is frozen, and would break: %s %s", frozen.Name, d.Path, d.Message),
 			Suggestion: "run `graft upgrade` to add a version",

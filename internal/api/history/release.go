@@ -54,6 +54,19 @@ func (r *Release) Version(name string) *FrozenVersion {
 	return nil
 }
 
+// CheckStateSchema refuses a provider whose state schema is older than the released one.
+func (r *Release) CheckStateSchema(version int64) error {
+	if version >= r.SchemaVersion {
+		return nil
+	}
+	return diag.Diagnostic{
+		Message: fmt.Sprintf("it is frozen at schema version %d and this provider has %d, so it could not read the saved state",
+			r.SchemaVersion, version),
+		Suggestion: "keep the newer provider; or, if that has never run in a cluster, " +
+			"restore graft.yaml, graft.lock and graft.frozen as they were before its upgrade",
+	}
+}
+
 // Read returns the releases of the selected types and of the configurations.
 // It is an error if a released type has gone.
 func (rs Releases) Read(cfg *config.Config, all, selected []string) (map[string]*Release, error) {

@@ -58,7 +58,7 @@ func (k *Kind) buildVersions(cfg *config.Config, released *history.Release) erro
 		within = []string{"cluster"}
 	}
 	at := append([]string{"resources", k.TerraformName}, within...)
-	h := history.Builder{Config: cfg, At: at, Current: k.specTree, Released: released}
+	h := history.Builder{Config: cfg, At: at, Current: k.specTree, Released: released, SchemaVersion: k.Schema.Version}
 	built, err := h.Build(k.Settings.Versions)
 	if err != nil {
 		return err

@@ -32,7 +32,9 @@ type Options struct {
 	Schema, ToSchema string
 	// AllowUnsigned is as for install.Request.
 	AllowUnsigned bool
-	Answers       Answers
+	// Downgrade allows a provider that is older than the present one.
+	Downgrade bool
+	Answers   Answers
 }
 
 // Load gets the new provider and prepares the upgrade to it.
@@ -48,7 +50,7 @@ func Load(ctx context.Context, o Options) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := target{config: copyConfig(cfg), allowUnsigned: o.AllowUnsigned}
+	t := target{config: copyConfig(cfg), allowUnsigned: o.AllowUnsigned, downgrade: o.Downgrade}
 	if o.To == "" && o.ToSchema == "" {
 		o.ToSchema = o.Schema
 	}
@@ -94,6 +96,7 @@ func releases(ctx context.Context, cfg *config.Config, o Options) (history.Relea
 type target struct {
 	config           *config.Config
 	allowUnsigned    bool
+	downgrade        bool
 	before           string
 	oldLock, newLock *install.Lock
 	notes            []string
@@ -165,9 +168,17 @@ func (t *target) load(ctx context.Context, schemaFile string, chosen bool) (*tfs
 func (t *target) checkForward(version string) error {
 	wanted, wantedErr := goversion.NewSemver(version)
 	before, beforeErr := goversion.NewSemver(t.before)
-	if wantedErr == nil && beforeErr == nil && wanted.LessThan(before) {
-		return fmt.Errorf("%s is older than %s, and might not read the saved state; "+
-			"graft does not go back to an older provider", version, t.before)
+	if wantedErr != nil || beforeErr != nil || !wanted.LessThan(before) {
+		return nil
+	}
+	if !t.downgrade {
+		return fmt.Errorf("%s is older than %s, and might drop parts of the saved state; "+
+			"to go back all the same, add --downgrade", version, t.before)
+	}
+	note := "objects whose state " + t.before + " has written will stop with ProviderDowngraded; " +
+		"`graft resolve --accept` lets them go on"
+	if !slices.Contains(t.notes, note) {
+		t.notes = append(t.notes, note)
 	}
 	return nil
 }

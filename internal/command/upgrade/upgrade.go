@@ -139,10 +139,8 @@ func (p *planner) eachReleased(present map[string]*history.Release, do func(subj
 		if err != nil {
 			return err
 		}
-		if now := present[name].SchemaVersion; now < released.SchemaVersion {
-			return fmt.Errorf("%s is frozen at schema version %d and this provider has %d, "+
-				"so it could not read the saved state; "+
-				"graft does not go back to an older provider", name, released.SchemaVersion, now)
+		if err := released.CheckStateSchema(present[name].SchemaVersion); err != nil {
+			return fmt.Errorf("%s: %w", name, err)
 		}
 		s := subject{name: name, released: released, tree: present[name].Versions[0].Tree}
 		for _, v := range p.versions(name) {

@@ -42,14 +42,15 @@ func (in *installer) permit(ctx context.Context, current, next *crddiff.CRD) (wr
 			advice = fmt.Sprintf("keep it in graft.yaml until another is the storage version "+
 				"and `graft migrate %s` has run", current.Name)
 		}
-		return false, fmt.Errorf("objects may be stored as %s, which this release drops; %s", stored, advice)
+		return false, fmt.Errorf("objects may be stored as %s, which this release drops; %s; "+
+			"for an older provider, start from the newer release's files and run `graft upgrade --downgrade`", stored, advice)
 	}
 	if !ours {
 		return true, in.permitTakeOver(ctx, current, next)
 	}
 	if loss := migrate.FindLoss(ctx, in.objects, current, next); loss != nil {
 		return false, fmt.Errorf("%w; go back to the release that installed it, "+
-			"and change the provider with `graft upgrade`, which keeps the released versions", loss)
+			"and change the provider with `graft upgrade`, which keeps the released versions (for an older one, add --downgrade)", loss)
 	}
 	return true, nil
 }
