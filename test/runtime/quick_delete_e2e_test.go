@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/parallel"
 	"github.com/graft-k8s/graft/internal/testing/testenv"
+	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
 
@@ -50,4 +52,27 @@ func TestQuickDeletionsLeaveNothing(t *testing.T) {
 		return err
 	})
 	t.Log("resources that were created and destroyed:", l.ledger.Count(ledger.Destroy, ledger.Any))
+}
+
+// After a kill in its create, the resource is adopted although its referent has been replaced meanwhile.
+func TestResourceThatIsAdoptedAfterACrashIsNotForgotten(t *testing.T) {
+	t.Parallel()
+	l := startLedger(t, "")
+	top := l.item("top", "zone: a", "replacementPolicy: CreateFirst").AwaitReady()
+	l.ledger.Inject(ledger.Create, "kid", ledger.HangAfter)
+	kid := l.item("kid", "", "replacementPolicy: CreateFirst, valuesFrom: [{field: zone, expression: ledger_item.top.id}]")
+	l.awaitHanging(ledger.Create, "kid", 1)
+	l.graft.Kill()
+	l.ledger.Clear(ledger.Create, "kid")
+	top.Patch("spec: {forProvider: {zone: b}}")
+	l.start()
+	top.Reconcile()
+	l.follow(kid.AwaitReason("CreateUnconfirmed"), "--adopt", l.only("kid").ID)
+	kid.Await("to take the answer", func() bool { return kid.GetAnnotations()["graft.dev/resolve"] == "" })
+	kid.Reconcile().Delete().AwaitGone()
+	for _, left := range l.ledger.Named("kid") {
+		if !slices.ContainsFunc(l.listRecords(""), func(r listed) bool { return r.ID == left.ID }) {
+			expect.Contains(t, kid.AwaitEvent("ResourceLeft"), left.ID)
+		}
+	}
 }
