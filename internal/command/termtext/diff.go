@@ -35,6 +35,9 @@ type DiffLine struct {
 // Diff returns the lines of one field's change. Blocks, sets and documents are taken apart, and text is compared line
 // by line.
 func Diff(c managed.Change) []DiffLine {
+	if line, isAction := actionLine(c); isAction {
+		return []DiffLine{line}
+	}
 	var d differ
 	from, to := cmp.Or(parseJSON(c.From), &value{short: c.From}), cmp.Or(parseJSON(c.To), &value{short: c.To})
 	if d.change(place{}, c.Field+":", from, to); c.ForcesReplacement {
