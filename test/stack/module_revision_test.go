@@ -18,6 +18,7 @@ import (
 const noteModule = `
 variable "text" { default = "plain" }
 variable "loud" { default = false }
+variable "extra" { default = null }
 variable "token" {
   type      = string
   default   = null
@@ -99,6 +100,31 @@ func TestAFleetGoesThroughRevisions(t *testing.T) {
 	loud.Delete().AwaitGone()
 	quiet.Delete().AwaitGone()
 	n.awaitNoRecords()
+}
+
+func TestAnObjectIsLookedAfterWhileABreakingRevisionWaits(t *testing.T) {
+	const canary = "canary-c41d07aa93"
+	n := newNotes(t)
+	graft := n.start(n.flags...)
+	n.kubectl("", "-n", n.ns, "create", "secret", "generic", "token", "--from-literal", "token="+canary)
+	// The API server cannot tell that a spec with such a value of type any is unchanged.
+	note := n.create(manifest("modules/Note", "a", "forProvider: {loud: true, tokenSecretRef: {name: token, key: token}, "+
+		"extra: {a: [1]}}")).AwaitReady()
+	first := note.Field("status.revision")
+
+	n.edit(`"loud"`, `"louder"`, "var.loud", "var.louder", `variable "token"`, `variable "key"`, "var.token", "var.key",
+		`output "echo"`, "variable \"owner\" {}\n"+`output "echo"`)
+	n.offline("upgrade", n.flags[0], "--rename", "module.note:loud=louder", "--rename", "module.note:token=key")
+	graft.Stop()
+	graft = n.start(append(n.flags, "--webhook-url", "https://"+testenv.FreeAddress(t))...)
+	expect.Contains(t, note.AwaitReason("InvalidSpec"), "new revision cannot be planned", "var.owner")
+	note.Patch(`{"spec": {"forProvider": {"text": "edited"}}}`)
+	note.Await("the edit", func() bool { return note.Field("status.atProvider.text") == "hello EDITED" })
+	expect.Equal(t, "the revision", note.Field("status.revision"), first)
+	shown := graft.Output() + n.kubectl("", "get", "managed,events", "-n", n.ns, "-o", "yaml")
+	expect.Equal(t, "whether the secret shows", strings.Contains(shown, canary), false)
+	expect.Equal(t, "whether the secret's resource has changed", strings.Contains(shown, `"]: Updated`), false)
+	note.Delete().AwaitGone()
 }
 
 func TestAModulesObjectIsLikeAnyOther(t *testing.T) {

@@ -40,18 +40,29 @@ func (m *Module) TreeOf(id string) (*module.Tree, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the revision %s cannot be loaded: %w", id, err)
 	}
-	current, err := m.Current().Load()
-	if err != nil {
-		return nil, err
-	}
-	// A spec has the current variables only. One that is gone would get its default, whatever the object had set.
-	for _, name := range slices.Sorted(maps.Keys(tree.Root.Variables)) {
-		now := current.Root.Variables[name]
-		if now == nil || !holds(now.Type, tree.Root.Variables[name].Type) {
+	// No record has the value of an ephemeral variable.
+	for _, name := range m.Outdated(tree) {
+		if tree.Root.Variables[name].Ephemeral {
 			return nil, fmt.Errorf("the current revision has dropped or changed the variable %s of the revision %s", name, id)
 		}
 	}
 	return tree, nil
+}
+
+// Outdated returns, sorted, the variables of a revision that the current one has dropped, or has given a type without
+// a place for all of their values.
+func (m *Module) Outdated(tree *module.Tree) (names []string) {
+	current, _ := m.Current().Load()
+	if tree == current {
+		return nil
+	}
+	for name, old := range tree.Root.Variables {
+		if now := current.Root.Variables[name]; now == nil || !holds(now.Type, old.Type) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // holds reports whether the type now has a place for all of a value of the type old.

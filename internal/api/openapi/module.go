@@ -1,6 +1,8 @@
 package openapi
 
 import (
+	"regexp"
+
 	"github.com/graft-k8s/graft/internal/api/fieldtree"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/crd"
@@ -28,11 +30,22 @@ func (r renderer) moduleSpec(variables *fieldtree.Type) *crd.Schema {
 		"The default, Never, holds the change back.", "Never", string(managed.ReplaceAllowed))
 	for i, rule := range spec.Validations {
 		if rule.Rule != connectionSecretRule.Rule {
-			spec.Validations[i].Rule += " || has(self.nullVariables)"
+			spec.Validations[i] = exceptWhereBroken(rule, " || has(self.nullVariables)")
 		}
 	}
 	return spec
 }
+
+// exceptWhereBroken adds an alternative to a rule, and lets an object pass that has broken it before. A revision can
+// require a new variable. The API server would excuse an unchanged spec, but cannot compare values of type any.
+func exceptWhereBroken(rule crd.Rule, alternative string) crd.Rule {
+	rule.Rule += alternative
+	before := selfRoot.ReplaceAllString(rule.Rule, "${1}oldSelf.value().")
+	rule.Rule, rule.OptionalOldSelf = rule.Rule+" || oldSelf.hasValue() && !("+before+")", new(true)
+	return rule
+}
+
+var selfRoot = regexp.MustCompile(`([( ])self\.`)
 
 func providerConfigRefs() *crd.Schema {
 	return &crd.Schema{

@@ -108,6 +108,7 @@ func (c *call) findVariables(ctx context.Context) (err error) {
 		return f == nil || !spec[f.TerraformName].IsNull()
 	})
 	c.variables, err = k.Variables(cty.ObjectVal(spec), nulls, kind.Origin{Namespace: own.Namespace, Name: own.Name})
+	c.variables = modules.VariablesUnder(k.Module, c.tree, c.variables, own)
 	for name, v := range c.variables {
 		if c.tree.Root.Variables[name] == nil {
 			delete(c.variables, name)

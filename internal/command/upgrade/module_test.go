@@ -66,10 +66,9 @@ func TestARenamedVariableGetsANewVersion(t *testing.T) {
 	expect.Contains(t, text, "# Ours.", "delay: delays")
 	expect.Equal(t, "the round trips", opened.API.CheckRoundTrips(t.Context(), 1, 10), nil)
 
-	// The spec no longer has the old variable, which would silently get its default.
 	m := opened.API.Module().Module
-	_, err := m.TreeOf(m.Revisions[1].ID)
-	expect.Contains(t, err.Error(), "has dropped or changed the variable delay")
+	outdated := m.Outdated(session.Must(m.TreeOf(m.Revisions[1].ID))(t))
+	expect.Equal(t, "what the spec no longer has", strings.Join(outdated, " "), "delay")
 }
 
 func TestACompatibleRevisionKeepsItsVersion(t *testing.T) {

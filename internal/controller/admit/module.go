@@ -9,6 +9,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/api/codec"
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/cluster"
@@ -47,9 +48,32 @@ func (v *Validator) checkModule(ctx context.Context, c *check, old *managed.Obje
 		c.noteError(err)
 		return
 	}
+	earlier := c.faultsOfOneBehind(tree, old, values)
 	for _, fault := range evaluate.Validate(tree, variables) {
-		c.noteVariable(fault, old)
+		same := func(e evaluate.VariableError) bool { return e.Variable == fault.Variable && e.Pos == fault.Pos }
+		if slices.ContainsFunc(earlier, same) {
+			c.warnf("the object cannot move on to the module's new revision: %s: %s", fault.Variable, fault.Message)
+		} else {
+			c.noteVariable(fault, old)
+		}
 	}
+}
+
+// faultsOfOneBehind returns what the current revision finds wrong with an object that is under an old one. That must
+// not hold up other edits.
+func (c *check) faultsOfOneBehind(tree *module.Tree, old *managed.Object, values []codec.Value) []evaluate.VariableError {
+	if old == nil || old.Status.Revision == "" || old.Status.Revision == c.kind.Module.Current().ID {
+		return nil
+	}
+	spec, err := decode(c.kind, old, values)
+	if err != nil {
+		return nil
+	}
+	variables, err := c.kind.Variables(spec, old.Spec.NullVariables, kind.Origin{Namespace: old.Namespace, Name: old.Name})
+	if err != nil {
+		return nil
+	}
+	return evaluate.Validate(tree, variables)
 }
 
 // checkAnnotations refuses those that would give an editor a resource that is not theirs. The controller ignores

@@ -51,7 +51,7 @@ type pass struct {
 
 func (p *pass) evaluate() {
 	p.members = map[string]*member{}
-	options := evaluate.Options{Variables: p.variables, Applying: p.plan != nil, Parallelism: p.Parallelism}
+	options := evaluate.Options{Variables: p.variablesUnder(p.tree), Applying: p.plan != nil, Parallelism: p.Parallelism}
 	if p.write != nil || p.own.Record.Module != nil {
 		options.Seed, options.Time = p.list.ID, p.list.Since
 	}

@@ -71,6 +71,8 @@ type run struct {
 	secrets   atomic.Pointer[redact.Set]
 	spec      cty.Value
 	variables map[string]cty.Value
+	// applied is the list as the reconcile has found it.
+	applied record.Module
 
 	// lock guards the rest, and the object's record. It is held during requests, which the simulation's clock allows
 	// only of a channel.

@@ -46,6 +46,7 @@ func (r *run) resolveVariables() (err error) {
 		return o.Because(managed.ReasonInvalidSpec, err)
 	}
 	r.markSecrets()
+	r.learnAppliedSecrets()
 	secrets := &redact.Set{}
 	secrets.Merge(&o.Screen.Secrets)
 	r.secrets.Store(secrets)
@@ -111,23 +112,28 @@ func AppliedSpec(k *kind.Kind, variables map[string]json.RawMessage) cty.Value {
 	return cty.ObjectVal(values)
 }
 
-// storedVariables returns the spec as the record keeps it.
-func (r *run) storedVariables(tree *module.Tree) map[string]json.RawMessage {
-	stored := map[string]json.RawMessage{}
-	for name, v := range r.spec.AsValueMap() {
-		if declared := tree.Root.Variables[name]; !v.IsNull() && declared != nil && !declared.Ephemeral {
-			stored[name], _ = ctyjson.Marshal(v, cty.DynamicPseudoType) // a spec that is applied is known, and has no marks
+// storedVariables returns the values under a revision as the record keeps them, and the names of the secret ones.
+func (r *run) storedVariables(tree *module.Tree) (stored map[string]json.RawMessage, marked []string) {
+	stored = map[string]json.RawMessage{}
+	for name, v := range r.variablesUnder(tree) {
+		if declared := tree.Root.Variables[name]; declared != nil && !declared.Ephemeral {
+			plain, marks := v.UnmarkDeep()
+			stored[name], _ = ctyjson.Marshal(plain, cty.DynamicPseudoType) // a value that is applied is known
+			if len(marks) > 0 {
+				marked = append(marked, name)
+			}
 		}
 	}
-	return stored
+	slices.Sort(marked)
+	return stored, marked
 }
 
 // inputsDigest is that of all that a person's consent to a plan rests on.
 func (r *run) inputsDigest(revision string, tree *module.Tree) string {
-	parts := []string{revision}
-	for _, name := range slices.Sorted(maps.Keys(r.variables)) {
+	parts, variables := []string{revision}, r.variablesUnder(tree)
+	for _, name := range slices.Sorted(maps.Keys(variables)) {
 		if declared := tree.Root.Variables[name]; declared != nil && !declared.Ephemeral {
-			v, _ := r.variables[name].UnmarkDeep()
+			v, _ := variables[name].UnmarkDeep()
 			parts = append(parts, name, encode(v))
 		}
 	}

@@ -44,8 +44,10 @@ type Module struct {
 	// Blocks are by the addresses of resource blocks, which have no keys.
 	Blocks map[string]Block `json:"blocks,omitempty"`
 
-	// Variables are the spec's when a plan last went ahead, each with its type. SecretVariables have held a secret.
+	// Variables are the values when a plan last went ahead, each with its type. MarkedVariables are the secret ones among
+	// them, and SecretVariables the paths in the spec that have ever held a secret.
 	Variables       map[string]json.RawMessage `json:"variables,omitempty"`
+	MarkedVariables []string                   `json:"markedVariables,omitempty"`
 	SecretVariables []string                   `json:"secretVariables,omitempty"`
 	Consent         Consent                    `json:"consent,omitzero"`
 }
