@@ -8,6 +8,8 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/served"
 	"github.com/graft-k8s/graft/internal/command/approve"
 	"github.com/graft-k8s/graft/internal/command/lookup"
 	"github.com/graft-k8s/graft/internal/command/termtext"
@@ -25,6 +27,7 @@ func approveCommand() *cobra.Command {
 		Use:   "approve [TYPE[/NAME]...]",
 		Short: "Show the plans that wait under approvalPolicy: Manual, and approve them",
 		Long: `An approval is for the plan that is shown, once. If the plan changes before it is applied, it needs another.
+A replacement is shown with all that it does to other objects of the namespace, and is approved for those too.
 TYPE is a kind as kubectl takes it, or a Terraform type. Approving takes the right to patch the objects' status.`,
 		Example: `  # Review one plan, and answer on the terminal
   graft approve vault_mount/kv -n team-a
@@ -35,11 +38,18 @@ TYPE is a kind as kubectl takes it, or a Terraform type. Approving takes the rig
   # Review all that wait in a namespace
   graft approve --all -n team-a`,
 		RunE: func(cmd *cobra.Command, targets []string) error {
-			chosen, err := f.choose(cmd, targets)
+			if err := f.checkMeant(targets, f.all); err != nil {
+				return err
+			}
+			catalog, selection, err := f.discover(targets)
 			if err != nil {
 				return err
 			}
-			return f.approve(cmd, chosen)
+			chosen, err := f.choose(cmd, catalog, selection)
+			if err != nil {
+				return err
+			}
+			return f.approve(cmd, catalog, chosen)
 		},
 	}
 	f.bind(cmd)
@@ -51,14 +61,7 @@ TYPE is a kind as kubectl takes it, or a Terraform type. Approving takes the rig
 	return cmd
 }
 
-func (f *approveFlags) choose(cmd *cobra.Command, targets []string) ([]lookup.Object, error) {
-	if err := f.checkMeant(targets, f.all); err != nil {
-		return nil, err
-	}
-	catalog, selection, err := f.discover(targets)
-	if err != nil {
-		return nil, err
-	}
+func (f *approveFlags) choose(cmd *cobra.Command, catalog *served.Catalog, selection lookup.Selection) ([]lookup.Object, error) {
 	query, err := lookup.NewQuery(cmd.Context(), catalog, selection)
 	if err != nil {
 		return nil, err
@@ -70,14 +73,17 @@ func (f *approveFlags) choose(cmd *cobra.Command, targets []string) ([]lookup.Ob
 	return approve.Choose(found.Objects, f.digests)
 }
 
-func (f *approveFlags) approve(cmd *cobra.Command, chosen []lookup.Object) error {
+func (f *approveFlags) approve(cmd *cobra.Command, catalog *served.Catalog, chosen []lookup.Object) error {
 	out, p := cmd.OutOrStdout(), &termtext.Printer{Coloured: coloured()}
 	if len(chosen) == 0 {
 		fmt.Fprintln(out, "No plan waits for approval.")
 		return nil
 	}
-	for _, obj := range chosen {
+	affected := make([]*approve.Affected, len(chosen))
+	for i, obj := range chosen {
+		affected[i] = approve.ReadAffected(cmd.Context(), catalog, obj.Object)
 		approve.Show(p, obj)
+		affected[i].Show(p)
 	}
 	fmt.Fprint(out, p.String())
 	switch {
@@ -90,11 +96,20 @@ func (f *approveFlags) approve(cmd *cobra.Command, chosen []lookup.Object) error
 		return errors.New("nothing was approved")
 	}
 	var errs []error
+	answered := map[managed.Dependency]bool{}
+	done := func(object, how string) { fmt.Fprintf(out, "%s: %s\n", object, how) }
+	// The objects that follow a replacement go first, so that it finds them all willing.
+	for _, a := range affected {
+		errs = append(errs, a.Agree(cmd.Context(), answered, done))
+	}
 	for _, obj := range chosen {
+		if answered[obj.ID()] || !managed.AwaitsApproval(obj.Object) {
+			continue
+		}
 		if err := approve.Approve(cmd.Context(), obj); err != nil {
 			errs = append(errs, err)
 		} else {
-			fmt.Fprintf(out, "%s: approved\n", obj)
+			done(obj.String(), "approved")
 		}
 	}
 	return errors.Join(errs...)

@@ -10,7 +10,10 @@ import (
 	"golang.org/x/term"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/command/approve"
+	"github.com/graft-k8s/graft/internal/command/lookup"
 	"github.com/graft-k8s/graft/internal/command/rescue"
+	"github.com/graft-k8s/graft/internal/command/termtext"
 )
 
 var answerHelp = map[managed.Resolution]string{
@@ -18,7 +21,7 @@ var answerHelp = map[managed.Resolution]string{
 	managed.Create:  "state that no resource exists, so that one is created",
 	managed.Accept:  "keep the recorded resource as it is, under the object's present settings",
 	managed.Replace: "destroy the resource and create another, this once; also for a healthy object, if it is named",
-	managed.Destroy: "destroy the resource of a deleted object although others still depend on it",
+	managed.Destroy: "destroy a resource although others still depend on it; with --replace, whatever they say",
 	managed.Forget:  "let an object that is being deleted go, and leave any resource as it is",
 }
 
@@ -30,7 +33,7 @@ func resolveCommand() *cobra.Command {
 		candidates candidateFlags
 	)
 	cmd := &cobra.Command{
-		Use:   "resolve [TYPE[/NAME]...] --adopt|--create|--accept|--replace|--destroy|--forget|--candidates",
+		Use:   "resolve [TYPE[/NAME]...] --adopt|--create|--accept|--replace [--destroy]|--destroy|--forget|--candidates",
 		Short: "Answer objects that have stopped for a person's decision",
 		Long: `graft stops an object where going on could duplicate or destroy a resource. Its Synced condition
 says what happened and which answers fit. The running controller carries the answer out.`,
@@ -56,6 +59,10 @@ says what happened and which answers fit. The running controller carries the ans
 				if given, _ := cmd.Flags().GetBool(string(answer)); given {
 					request.Answer = answer
 				}
+			}
+			if cmd.Flags().Changed(string(managed.Replace)) && cmd.Flags().Changed(string(managed.Destroy)) {
+				request.Answer = managed.Replace
+				request.Overrides, _ = cmd.Flags().GetBool(string(managed.Destroy))
 			}
 			cfg, selected, err := selection.connect(targets)
 			if err != nil {
@@ -84,7 +91,9 @@ says what happened and which answers fit. The running controller carries the ans
 	}
 	slices.Sort(names)
 	cmd.MarkFlagsOneRequired(names...)
-	cmd.MarkFlagsMutuallyExclusive(names...)
+	for _, combines := range []managed.Resolution{managed.Replace, managed.Destroy} {
+		cmd.MarkFlagsMutuallyExclusive(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == string(combines) })...)
+	}
 	flags.StringVar(&request.ExternalName, "external-name", "", "with --adopt, the resource's import `ID`")
 	flags.StringVar(&request.Address, "address", "", "for a module's object, the `address` of the instance to answer for")
 	flags.BoolVar(&all, "all", false, "answer every object that the answer fits")
@@ -97,7 +106,7 @@ says what happened and which answers fit. The running controller carries the ans
 func confirmCreates(cmd *cobra.Command, client *rescue.Client, request rescue.Request) error {
 	count := 0
 	request.DryRun = true
-	if err := client.Resolve(cmd.Context(), request, func(string) { count++ }); err != nil || count == 0 {
+	if err := client.Resolve(cmd.Context(), request, rescue.Report{Done: func(_, _ string) { count++ }}); err != nil || count == 0 {
 		return err
 	}
 	fmt.Fprintf(cmd.ErrOrStderr(), "This creates a resource for each of %d objects. Any that has one already gets a twin, "+
@@ -113,9 +122,17 @@ func answerStops(cmd *cobra.Command, client *rescue.Client, request rescue.Reque
 	if request.DryRun {
 		note = " (dry run)"
 	}
-	err := client.Resolve(cmd.Context(), request, func(object string) {
-		answered++
-		fmt.Fprintf(cmd.OutOrStdout(), "%s: %s%s\n", object, request.Answer, note)
+	err := client.Resolve(cmd.Context(), request, rescue.Report{
+		Show: func(obj lookup.Object, affected *approve.Affected) {
+			p := &termtext.Printer{Coloured: coloured()}
+			approve.Show(p, obj)
+			affected.Show(p)
+			fmt.Fprint(cmd.OutOrStdout(), p.String())
+		},
+		Done: func(object, how string) {
+			answered++
+			fmt.Fprintf(cmd.OutOrStdout(), "%s: %s%s\n", object, how, note)
+		},
 	})
 	if err == nil && answered == 0 {
 		fmt.Fprintf(cmd.OutOrStdout(), "No object is stopped in a way that --%s resolves.\n", request.Answer)

@@ -17,7 +17,7 @@ data:
         local synced, ready = conditions.Synced or {}, conditions.Ready or {}
 
         -- These end by themselves, once another object or the resource is there.
-        local waiting = {ProviderConfigUnavailable = true, InputUnavailable = true, AwaitingResource = true, AwaitingMove = true}
+        local waiting = {ProviderConfigUnavailable = true, InputUnavailable = true, AwaitingResource = true, AwaitingMove = true, AwaitingChange = true}
 
         if synced.reason == "ReconcilePaused" then
           return {status = "Suspended", message = synced.message}

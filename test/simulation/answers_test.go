@@ -40,7 +40,7 @@ func approve(w *world, s *subject) bool {
 	plan := *obj.Status.Plan
 	plan.Approved, obj.Status.Plan = plan.Digest, &plan
 	if !slices.ContainsFunc(s.approvals, func(a *approval) bool { return a.Digest == plan.Digest }) {
-		s.approvals = append(s.approvals, &approval{plan, appliesOf[plan.Action]})
+		s.approvals = append(s.approvals, &approval{plan, appliesOf[plan.Action], w.resourceOf(s)})
 	}
 	w.tracef("  %s is approved for %s", s, plan.Action)
 	must(w.store.update(nil, s.key, obj, true))
@@ -93,7 +93,7 @@ func (w *world) resolveWith(s *subject, given managed.Resolution, externalName s
 	}
 	modify(&w.store, s.key, func(obj *managed.Object) {
 		seen := ""
-		if given == managed.Replace {
+		if given == managed.Replace || given == managed.ReplaceAndDestroy {
 			seen = managed.PendingDigest(obj.Generation, obj.Status.PendingChanges)
 		}
 		annotate(obj, managed.AnnotationResolve, string(given))
@@ -105,13 +105,15 @@ func (w *world) resolveWith(s *subject, given managed.Resolution, externalName s
 	return true
 }
 
-func (w *world) requestReplacement(s *subject) bool {
+func (w *world) requestReplacement(s *subject) bool { return w.request(s, managed.Replace) }
+
+func (w *world) request(s *subject, replacement managed.Resolution) bool {
 	obj := s.object()
 	if s.is(dataType) || protected(obj) || obj.Status.ObservedGeneration != obj.Generation {
 		return false
 	}
 	s.replaceFor = append(s.replaceFor, obj.Generation)
-	return w.resolveWith(s, managed.Replace, "")
+	return w.resolveWith(s, replacement, "")
 }
 
 // nameOf returns the name that an object of a kind named by users gives its resource.

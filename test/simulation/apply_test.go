@@ -61,7 +61,9 @@ func (s *session) Apply(
 	w.counts[string(a.op)]++
 	w.checkApply(a)
 	w.ledger.inFlight = append(w.ledger.inFlight, a)
+	sent := time.Now()
 	defer func() {
+		w.ledger.ended = append(w.ledger.ended, timedStep{step{s.subject.name, a.op}, sent, time.Now()})
 		w.ledger.inFlight = slices.DeleteFunc(w.ledger.inFlight, func(other *apply) bool { return other == a })
 		s.process.since[s.subject] = time.Now()
 	}()
@@ -129,6 +131,8 @@ func (a *apply) carry(failure error) (plugin.Object, error) {
 
 func (w *world) applyTime(r *rand.Rand) time.Duration {
 	switch n := r.IntN(20); {
+	case w.slowApplies && n < 5:
+		return upTo(r, time.Second)
 	case w.faults.ended || n >= 5:
 		return upTo(r, 20*time.Millisecond)
 	case n >= 1:

@@ -83,10 +83,17 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 	case managed.ReasonDestroyPrevented:
 		return protected(obj)
 	case managed.ReasonReplacementRequired:
-		return r != nil && parametersOf(obj).replace(r)
+		return r != nil && (in.zone != r.zone || parametersOf(obj).replace(r) && zoneExpression(obj) == "" ||
+			record.Change != nil && w.awaitsNewResource(s))
+	case managed.ReasonAwaitingChange, managed.ReasonReplacementBlocked:
+		return w.waitsOnPerson(s) || w.damagedBeside(s)
+	case xpv2.ReasonUpdateRestricted:
+		return !obj.Spec.Allows(xpv2.ManagementActionUpdate) && record.Change != nil
 	case managed.ReasonInvalidSpec:
 		return in.value == invalidValue
-	case managed.ReasonInputUnavailable, managed.ReasonReferenceCycle:
+	case managed.ReasonReferenceCycle:
+		return in.missing || parametersOf(obj).ParentSelector != nil || w.reaches(s, s, nil)
+	case managed.ReasonInputUnavailable:
 		return in.missing || in.leaving || parametersOf(obj).ParentSelector != nil
 	case managed.ReasonConfigUnavailable:
 		c := stored[*managed.Config](&w.store, configKey(config))
@@ -107,7 +114,8 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 		})
 	case managed.ReasonDependantsRemain:
 		depends := func(other *subject) bool { return w.recordOf(other).dependsOn(s) }
-		return deleted(obj) && slices.ContainsFunc(w.subjects, depends)
+		return w.damagedBeside(s) ||
+			slices.ContainsFunc(w.subjects, depends) && (deleted(obj) || record.Deposed != nil && w.waitsOnPerson(s))
 	case managed.ReasonResourceReturned:
 		return w.anyRecord(func(aside *storedRecord) bool {
 			return aside.Object.Name == s.name && aside.Returned &&

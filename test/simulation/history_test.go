@@ -35,6 +35,8 @@ type settings struct {
 	// manual and wired say that one in so many objects needs approval, or has a reference.
 	manual, wired   int
 	acceptsAccounts bool
+	// stack has most objects built on others, and replaces those often.
+	stack bool
 	// overwriting gives two of the objects the type whose create overwrites.
 	overwriting         bool
 	workers, maxApplies int
@@ -51,6 +53,11 @@ func drawSettings(r *rand.Rand) settings {
 	for i := range allEvents {
 		if e := &allEvents[i]; r.IntN(3) > 0 || e.weight >= 10 {
 			s.events = append(s.events, slices.Repeat([]*event{e}, e.weight)...)
+		}
+	}
+	if s.stack = r.IntN(3) == 0; s.stack {
+		for i, e := range stackEvents {
+			s.events = append(s.events, slices.Repeat([]*event{&stackEvents[i]}, e.weight*3)...)
 		}
 	}
 	return s
@@ -110,7 +117,8 @@ func (w *world) play() {
 	}
 	for _, s := range w.subjects {
 		w.wait(upTo(w.draw, oneOf(w.draw, time.Millisecond, 100*time.Millisecond)))
-		_ = w.oneIn(6) && adoptResource(w, s) || w.oneIn(20) && takeOver(w, s) || applyManifest(w, s)
+		_ = w.settings.stack && applyManifest(w, s) ||
+			w.oneIn(6) && adoptResource(w, s) || w.oneIn(20) && takeOver(w, s) || applyManifest(w, s)
 	}
 	s := w.subjects[0]
 	for played := 0; played < eventCount && w.broken == nil; played++ {

@@ -17,6 +17,8 @@ type ledger struct {
 	resources []*resource
 	// inFlight are the applies that have been sent and have not ended.
 	inFlight []*apply
+	// ended are those that have, in that order.
+	ended []timedStep
 }
 
 // values are the attributes that a configuration gives. An empty one is null.

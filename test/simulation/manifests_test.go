@@ -57,7 +57,9 @@ func (w *world) drawSpec(s *subject, obj *managed.Object, p *parameters) {
 	if w.oneIn(8) {
 		obj.Spec.InitProvider = json.RawMessage(`{"note":"initial"}`)
 	}
-	if w.oneIn(w.settings.wired) {
+	if w.settings.stack {
+		w.stackUp(s, obj, p)
+	} else if w.oneIn(w.settings.wired) {
 		w.wire(s, obj, p)
 	}
 	if w.oneIn(5) {

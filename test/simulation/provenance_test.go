@@ -124,6 +124,9 @@ func (w *world) noteRecord(wr *write) {
 			r.noteFit(s, wr.versions)
 		}
 	}
+	if wr.key == s.recordKey && wr.is.Change != nil && wr.was.Change == nil {
+		s.changeSince = time.Now()
+	}
 	for _, referent := range w.subjects {
 		if wr.key == s.recordKey && wr.is.dependsOn(referent) && !wr.was.dependsOn(referent) {
 			s.dependsSince[referent] = time.Now()
@@ -149,6 +152,6 @@ func (r *storedRecord) String() string {
 		}
 		return s.Attributes.ID
 	}
-	return fmt.Sprintf("standing %q, phase %q, owner %t, state %s, deposed %s",
-		r.Standing, r.Phase, r.Owner, id(r.State), id(r.Deposed))
+	return fmt.Sprintf("standing %q, phase %q, owner %t, state %s, deposed %s, change %s %s",
+		r.Standing, r.Phase, r.Owner, id(r.State), id(r.Deposed), r.Change, r.Outstanding)
 }

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"compress/gzip"
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -32,8 +34,34 @@ type storedRecord struct {
 	Deposed      *storedState            `json:"deposed"`
 	DependsOn    []managed.Dependency    `json:"dependsOn"`
 	Vanished     *struct{ Destroy bool } `json:"vanished"`
+	Change       *storedChange           `json:"change"`
+	Outstanding  string                  `json:"outstanding"`
 	// damaged is set for a Secret that cannot be read.
 	damaged bool
+}
+
+type storedChange struct {
+	Action   managed.PlanAction      `json:"action"`
+	Stage    string                  `json:"stage"`
+	Depth    int                     `json:"depth"`
+	Approved bool                    `json:"approved"`
+	Digest   string                  `json:"digest"`
+	Refusal  struct{ Reason string } `json:"refusal"`
+	Answers  []struct {
+		To     managed.Dependency
+		Digest string
+	} `json:"answers"`
+}
+
+func (c *storedChange) String() string {
+	if c == nil {
+		return "-"
+	}
+	text := fmt.Sprintf("%.4s %s %s %s", c.Digest, c.Action, c.Stage, c.Refusal.Reason)
+	for _, a := range c.Answers {
+		text += fmt.Sprintf(" for %s's %.4s", a.To.Name, a.Digest)
+	}
+	return strings.Join(strings.Fields(text), " ")
 }
 
 type storedState struct {
@@ -41,6 +69,8 @@ type storedState struct {
 		ID     string `json:"id"`
 		Secret string `json:"secret"`
 		Value  string `json:"value"`
+		Zone   string `json:"zone"`
+		Note   string `json:"note"`
 	} `json:"attributes"`
 }
 

@@ -2,6 +2,7 @@ package simulation
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ func (w *world) wire(s *subject, obj *managed.Object, p *parameters) {
 		obj.Spec.ValuesFrom = []managed.ValueFrom{{Field: "note", Expression: fmt.Sprintf(format, args...)}}
 	}
 	obj.Spec.ValuesFrom, obj.Spec.DependsOn, p.ParentRef, p.ParentSelector = nil, nil, nil, nil
-	switch w.draw.IntN(11) {
+	switch w.draw.IntN(13) {
 	case 0, 1, 2:
 		p.ParentRef = &xpv2.Reference{Name: referent.name}
 	case 3:
@@ -52,6 +53,8 @@ func (w *world) wire(s *subject, obj *managed.Object, p *parameters) {
 		note("configmap.%s.%s", settingsConfigMap, personsKey)
 	case 9:
 		note("secret.%s[%q]", referent.name+connectionSuffix, connectionKey)
+	case 10, 11:
+		w.wireZone(s, obj, referent)
 	}
 }
 
@@ -63,6 +66,8 @@ type resolved struct {
 	// missing is set if an input is not there, and leaving if one comes from an object that is being deleted.
 	missing, leaving bool
 }
+
+var interpolation = regexp.MustCompile(`\$\{[^}]*\}`)
 
 func (w *world) resolve(s *subject) (in resolved) {
 	obj := s.object()
@@ -97,21 +102,30 @@ func (w *world) resolve(s *subject) (in resolved) {
 	for _, address := range obj.Spec.DependsOn {
 		stateOf(strings.TrimPrefix(address, itemType+"."))
 	}
+	evaluate := func(expression string) string {
+		switch parts := strings.Split(strings.TrimPrefix(expression, "data."), "."); parts[0] {
+		case "configmap":
+			return stored[*corev1.ConfigMap](&w.store, key{configMaps, s.namespace, settingsConfigMap}).Data[personsKey]
+		case "secret":
+			name, _, _ := strings.Cut(parts[1], "[")
+			in.leaving = in.leaving || w.leaves(w.subjectNamed(strings.TrimSuffix(name, connectionSuffix)), nil)
+			return secret(name, connectionKey)
+		default:
+			a := stateOf(parts[1]).Attributes
+			return map[string]string{"id": a.ID, "secret": a.Secret, "value": a.Value, "zone": a.Zone, "note": a.Note}[parts[2]]
+		}
+	}
 	for _, from := range obj.Spec.ValuesFrom {
-		switch parts := strings.Split(strings.TrimPrefix(from.Expression, "data."), "."); {
+		field := map[string]*string{"zone": &in.zone, "note": &in.note}[from.Field]
+		switch {
 		case from.Name != "":
 			stateOf(from.Name)
-		case parts[0] == "configmap":
-			settings := stored[*corev1.ConfigMap](&w.store, key{configMaps, s.namespace, settingsConfigMap})
-			in.note = settings.Data[personsKey]
-		case parts[0] == "secret":
-			name, _, _ := strings.Cut(parts[1], "[")
-			in.note = secret(name, connectionKey)
-			in.leaving = in.leaving || w.leaves(w.subjectNamed(strings.TrimSuffix(name, connectionSuffix)), nil)
-		case parts[2] == "value":
-			in.note = stateOf(parts[1]).Attributes.Value
+		case strings.HasPrefix(from.Expression, `"`):
+			*field = interpolation.ReplaceAllStringFunc(strings.Trim(from.Expression, `"`), func(part string) string {
+				return evaluate(strings.Trim(part, "${}"))
+			})
 		default:
-			in.note = stateOf(parts[1]).Attributes.Secret
+			*field = evaluate(from.Expression)
 		}
 	}
 	return in
@@ -125,7 +139,7 @@ func (w *world) belongs(s *subject) bool {
 // leaves says whether an object is being deleted or replaced, or only reads one that is.
 func (w *world) leaves(s *subject, path []*subject) bool {
 	r := w.recordOf(s)
-	if s.object() != nil && deleted(s.object()) || r.Phase == "replacing" {
+	if s.object() != nil && deleted(s.object()) || r.Phase == "replacing" || r.Change != nil && r.Change.Stage == "clearing" {
 		return true
 	}
 	return !r.Owner && slices.ContainsFunc(w.subjects, func(next *subject) bool {

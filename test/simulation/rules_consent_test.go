@@ -10,6 +10,7 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/observe"
 )
 
 // These rules are about doing only what people have asked for.
@@ -63,13 +64,16 @@ func noUnaskedDeposing(w *world, wr *write) error {
 func (s *subject) mayReplace(r *resource, versions []*managed.Object) error {
 	byPolicy := func(obj *managed.Object) bool {
 		renamed := s.is(namedType) && s.answered(managed.Accept) && meta.GetExternalName(obj) != r.id
-		return obj.Spec.MayReplace() && obj.Spec.ReplacesUnasked() && (parametersOf(obj).replace(r) || renamed)
+		return obj.Spec.MayReplace() && obj.Spec.ReplacesUnasked() &&
+			(parametersOf(obj).replace(r) || renamed || zoneExpression(obj) != "")
 	}
 	requested := func(obj *managed.Object) bool {
 		return obj.Spec.MayReplace() && slices.Contains(s.replaceFor, obj.Generation)
 	}
 	switch {
 	case slices.ContainsFunc(versions, byPolicy):
+		return nil
+	case slices.ContainsFunc(s.approvals, func(a *approval) bool { return a.Action.Replaces() && a.of == r }):
 		return nil
 	case !slices.ContainsFunc(versions, requested):
 		return errors.New("neither a policy nor a request allows a replacement")
@@ -87,8 +91,9 @@ func createFirst(_ *world, a *apply) error {
 	case r.Deposed.is(a.target):
 		return unless(r.usable(), "the new resource is not whole")
 	default:
-		// A new resource that is not whole makes way for another try.
-		return unless(r.Deposed != nil || a.anyVersion(otherOrder), "there is no new resource yet")
+		// A new resource that is not whole makes way for another try. One whose referent is destroyed first has to go
+		// before that, which the referent's record says.
+		return unless(r.Deposed != nil || r.Change != nil && r.Change.Depth > 0 || a.anyVersion(otherOrder), "there is no new resource yet")
 	}
 }
 
@@ -96,6 +101,8 @@ func createFirst(_ *world, a *apply) error {
 type approval struct {
 	managed.Plan
 	left []operation
+	// of is the resource that the object had then.
+	of *resource
 }
 
 var appliesOf = map[managed.PlanAction][]operation{
@@ -114,6 +121,11 @@ func approved(_ *world, a *apply) error {
 			given.left = given.left[i+1:]
 			return nil
 		}
+		// A step in a change of several objects is tried until it is made.
+		sameResource := a.target == nil && a.op == create || a.target == given.of
+		if c := a.record.Change; c != nil && c.Approved && sameResource && slices.Contains(appliesOf[given.Action], a.op) && given.shows(a) {
+			return nil
+		}
 	}
 	return unless(a.anyVersion(func(obj *managed.Object) bool { return obj.Spec.ApprovalPolicy != managed.Manual }),
 		"no approval covers that")
@@ -126,9 +138,8 @@ func (p *approval) shows(a *apply) bool {
 		changes = p.NewResource
 	}
 	shown := func(field, from, to string) bool {
-		return from == to || to == "" || slices.ContainsFunc(changes, func(c managed.Change) bool {
-			return c.Field == field && c.To == strconv.Quote(to)
-		})
+		listed := slices.IndexFunc(changes, func(c managed.Change) bool { return c.Field == field })
+		return from == to || to == "" || listed >= 0 && slices.Contains([]string{strconv.Quote(to), observe.Unknown}, changes[listed].To)
 	}
 	return shown("value", a.prior.value, a.planned.value) && shown("zone", a.prior.zone, a.planned.zone) &&
 		shown("parent", a.prior.parent, a.planned.parent)

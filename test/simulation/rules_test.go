@@ -37,6 +37,8 @@ var rules = []rule{
 	{name: "Fit", apply: fit},
 	{name: "SameAccount", apply: sameAccount},
 	{name: "DeletionOrder", apply: deletionOrder},
+	{name: "ReplacementOrder", apply: replacementOrder},
+	{name: "WholeChange", apply: wholeChange},
 	{name: "DeletionDestroys", write: deletionDestroys},
 	{name: "OneWriter", apply: oneWriter},
 	{name: "Tenancy", apply: tenancy},

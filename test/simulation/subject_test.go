@@ -24,6 +24,8 @@ type subject struct {
 	misses map[string]misses
 	// dependsSince holds when the record began to list each referent.
 	dependsSince map[*subject]time.Time
+	// changeSince is when the record last began to have a part in a change.
+	changeSince time.Time
 
 	// lostRecord is what a person last took away, at recordLostAt.
 	lostRecord   *version
@@ -142,7 +144,12 @@ func parametersOf(obj *managed.Object) (p parameters) {
 	return p
 }
 
-func (p parameters) storeIn(obj *managed.Object) { obj.Spec.ForProvider = must(json.Marshal(p)) }
+func (p parameters) storeIn(obj *managed.Object) {
+	if zoneExpression(obj) != "" {
+		p.Zone = ""
+	}
+	obj.Spec.ForProvider = must(json.Marshal(p))
+}
 
 // replace says whether the parameters differ from a resource in what cannot be changed.
 func (p parameters) replace(r *resource) bool {

@@ -32,6 +32,8 @@ type world struct {
 	faults    faults
 	// accountAccepted is set once a person has accepted a configuration's values, whatever they lead to.
 	accountAccepted bool
+	// slowApplies has some applies take long even without faults.
+	slowApplies bool
 	// release is the provider version that a graft runs when it starts.
 	release int
 	// lastChange is when a graft last changed a resource, or anything in the cluster but its lease.
@@ -120,7 +122,7 @@ func (w *world) unique(prefix string) string {
 
 func (w *world) tracef(format string, args ...any) {
 	if !w.over && w.broken == nil {
-		w.trace = append(w.trace, line{time.Since(w.began), fmt.Sprintf(format, args...)})
+		w.trace = append(w.trace, line{time.Since(w.began), strings.ReplaceAll(fmt.Sprintf(format, args...), "\n", " ")})
 	}
 }
 
@@ -128,7 +130,7 @@ func (w *world) tracef(format string, args ...any) {
 func (w *world) judge(rule string, err error) {
 	if err != nil && !w.over && w.broken == nil {
 		w.tracef("BROKEN %s: %v", rule, err)
-		w.broken = &violation{rule, line{time.Since(w.began), err.Error()}}
+		w.broken = &violation{rule, line{time.Since(w.began), strings.ReplaceAll(err.Error(), "\n", " ")}}
 	}
 }
 

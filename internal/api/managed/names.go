@@ -73,7 +73,10 @@ const (
 	Accept Resolution = "accept"
 	// Replace replaces the resource once, whatever the replacement policy.
 	Replace Resolution = "replace"
-	// Destroy lets a deletion go ahead although other resources still depend on the object's.
+	// ReplaceAndDestroy is Replace, whatever the resource's dependants say.
+	ReplaceAndDestroy Resolution = "replace,destroy"
+	// Destroy lets a resource be destroyed although others still depend on it: that of a deleted object, or the old
+	// one of a replacement.
 	Destroy Resolution = "destroy"
 	// Forget lets an object that is being deleted go, and leaves any resource as it is.
 	Forget Resolution = "forget"
@@ -83,6 +86,7 @@ const (
 // Forget fits any reason on an object that is being deleted.
 var Resolutions = map[xpv2.ConditionReason][]Resolution{
 	ReasonReplacementRequired: {Replace},
+	ReasonReplacementBlocked:  {Replace},
 	ReasonCreateUnconfirmed:   {Adopt, Create},
 	ReasonCreateIncomplete:    {Accept, Replace},
 	ReasonUpdateUnconfirmed:   {Adopt, Create},

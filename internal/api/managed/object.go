@@ -39,6 +39,7 @@ type Status struct {
 	PendingChanges         []Change         `json:"pendingChanges,omitempty"`
 	Pending                string           `json:"pending,omitempty"`
 	Plan                   *Plan            `json:"plan,omitempty"`
+	Affected               *Affected        `json:"affected,omitempty"`
 	DependsOn              []Dependency     `json:"dependsOn,omitempty"`
 	ObservedGeneration     int64            `json:"observedGeneration,omitempty"`
 	LastHandledReconcileAt string           `json:"lastHandledReconcileAt,omitempty"`

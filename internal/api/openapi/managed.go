@@ -71,6 +71,7 @@ func (r renderer) status(tree *fieldtree.Type) *crd.Schema {
 		"pendingChanges":         changes("Changes that a policy holds back."),
 		"pending":                text("What is held back, in a few words."),
 		"plan":                   plan(),
+		"affected":               affected(),
 		"dependsOn":              dependencies(),
 	})
 }

@@ -28,10 +28,28 @@ func plan() *crd.Schema {
 }
 
 func dependencies() *crd.Schema {
-	return described(array(object("", properties{
+	return described(array(dependency()), "The objects that this one takes values from or waits for.")
+}
+
+func dependency() *crd.Schema {
+	return object("", properties{
 		"group":     text("The object's API group."),
 		"kind":      text("Its kind."),
 		"namespace": text("Its namespace."),
 		"name":      text("Its name."),
-	})), "The objects that this one takes values from or waits for.")
+	})
+}
+
+func affected() *crd.Schema {
+	count := func(description string) *crd.Schema { return &crd.Schema{Type: "integer", Description: description} }
+	item := dependency()
+	item.Properties["action"] = text("What graft would do to its resource.")
+	item.Properties["mayGo"] = boolean("Whether its resource may go along with one that is destroyed.")
+	item.Properties["reason"] = text("Why it cannot follow.")
+	item.Properties["digest"] = text("Names what it asks a person to agree to.")
+	return object("What a replacement that is held back would do to other objects.", properties{
+		"objects":           described(array(item), "Those of this namespace."),
+		"more":              count("How many of those are not listed."),
+		"inOtherNamespaces": count("How many there are in other namespaces."),
+	})
 }

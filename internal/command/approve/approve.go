@@ -26,13 +26,13 @@ func Choose(found []lookup.Object, digests []string) (chosen []lookup.Object, er
 	unused := slices.Clone(digests)
 	for _, obj := range found {
 		err := checkWaiting(obj.Object)
-		if err == nil && len(digests) > 0 && !slices.Contains(digests, obj.Status.Plan.Digest) {
+		if err == nil && len(digests) > 0 && !slices.Contains(digests, digestOf(obj.Object)) {
 			err = errOtherPlan
 		}
 		switch {
 		case err == nil:
 			chosen = append(chosen, obj)
-			unused = slices.DeleteFunc(unused, func(d string) bool { return d == obj.Status.Plan.Digest })
+			unused = slices.DeleteFunc(unused, func(d string) bool { return d == digestOf(obj.Object) })
 		case obj.Named:
 			errs = append(errs, fmt.Errorf("%s: %w", obj, err))
 		}
@@ -43,11 +43,14 @@ func Choose(found []lookup.Object, digests []string) (chosen []lookup.Object, er
 	return chosen, errors.Join(errs...)
 }
 
+// digestOf is empty for an object that needs no approval itself.
+func digestOf(obj *managed.Object) string { return cmp.Or(obj.Status.Plan, &managed.Plan{}).Digest }
+
 var errOtherPlan = errors.New("its plan is another than the one with that digest; review it again")
 
 func checkWaiting(obj *managed.Object) error {
 	switch synced := obj.Status.Condition(xpv2.TypeSynced); {
-	case managed.AwaitsApproval(obj):
+	case managed.AwaitsApproval(obj), synced.Reason == managed.ReasonReplacementBlocked && AsksForOthers(obj):
 		return nil
 	case synced.ObservedGeneration != obj.Generation:
 		return errors.New("graft has not planned its present spec yet")
@@ -86,10 +89,10 @@ func Approve(ctx context.Context, obj lookup.Object) error {
 	return nil
 }
 
-// Show writes an object's plan, whole.
+// Show writes an object's plan, whole. For a replacement that needs no approval, it writes the pending changes.
 func Show(p *termtext.Printer, obj lookup.Object) {
-	const indent = "    "
-	plan, colour := obj.Status.Plan, termtext.Red
+	plan := cmp.Or(obj.Status.Plan, &managed.Plan{Action: "Replace", Changes: obj.Status.PendingChanges})
+	colour := termtext.Red
 	if plan.Action == managed.PlanCreate || plan.Action == managed.PlanUpdate {
 		colour = termtext.Yellow
 	}
@@ -100,20 +103,29 @@ func Show(p *termtext.Printer, obj lookup.Object) {
 	if config := obj.Spec.ProviderConfigRef; config.Name != "" {
 		p.Line(termtext.Plain, "  %s: %s", cmp.Or(config.Kind, "ProviderConfig"), config.Name)
 	}
-	p.Line(termtext.Plain, "  Digest: %s", plan.Digest)
+	if plan.Digest != "" {
+		p.Line(termtext.Plain, "  Digest: %s", plan.Digest)
+	}
+	showChanges(p, "  ", plan)
+	p.WriteByte('\n')
+}
+
+// showChanges indents the changes by one step more than margin.
+func showChanges(p *termtext.Printer, margin string, plan *managed.Plan) {
+	indent := margin + "  "
 	for _, c := range plan.Changes {
 		if len(plan.NewResource) == 0 || !termtext.NeverSet(c) {
 			p.Change(indent, c)
 		}
 	}
 	if len(plan.NewResource) > 0 {
-		p.Line(termtext.Plain, "  The new resource:")
+		p.Line(termtext.Plain, "%sThe new resource:", margin)
 	}
 	for _, c := range plan.NewResource {
 		p.Change(indent, c)
 	}
 	if plan.Truncated {
-		p.Line(termtext.Red, "  The plan is too large to show whole. `graft plan` on the object's manifest shows all of it.")
+		p.Line(termtext.Red, "%sThe plan is too large to show whole. `graft plan` on the object's manifest shows all of it.",
+			margin)
 	}
-	p.WriteByte('\n')
 }

@@ -3,7 +3,6 @@ package plan
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/zclconf/go-cty/cty"
@@ -141,24 +140,8 @@ func (in *input) writerOf(key types.NamespacedName, stored *corev1.Secret) *obje
 
 // changedSecret returns what a Secret holds once data is written to it, or cty.NilVal if that changes nothing.
 func changedSecret(stored *corev1.Secret, data *connection.Data) cty.Value {
-	if data.Incomplete {
-		return cty.UnknownVal(cty.Map(cty.String))
+	if stored == nil {
+		return data.Over(nil)
 	}
-	before, after := map[string]cty.Value{}, map[string]cty.Value{}
-	if stored != nil {
-		for key, value := range stored.Data {
-			before[key] = cty.StringVal(string(value))
-		}
-	}
-	if !data.Exact {
-		maps.Copy(after, before)
-	}
-	maps.Copy(after, data.Values)
-	switch {
-	case stored != nil && maps.EqualFunc(before, after, cty.Value.RawEquals):
-		return cty.NilVal
-	case len(after) == 0:
-		return cty.MapValEmpty(cty.String)
-	}
-	return cty.MapVal(after)
+	return data.Over(stored.Data)
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/api/mirror"
+	"github.com/graft-k8s/graft/internal/command/approve"
 	"github.com/graft-k8s/graft/internal/command/lookup"
 	"github.com/graft-k8s/graft/internal/terraform/module"
 )
@@ -22,6 +23,8 @@ import (
 // Request answers the stops of some objects.
 type Request struct {
 	Answer managed.Resolution
+	// Overrides adds to the answer Replace that no dependant holds the replacement back.
+	Overrides bool
 	// ExternalName names the resource to adopt, for one object.
 	ExternalName string
 	// Address names the instance of a module's object that the answer is for.
@@ -31,9 +34,17 @@ type Request struct {
 	DryRun bool
 }
 
-// Resolve leaves the answer on each object for the controller, and tells done of it.
+// Report is told what a request does.
+type Report struct {
+	// Show is given a replacement that affects other objects, before it is answered for them all. It may be nil.
+	Show func(lookup.Object, *approve.Affected)
+	// Done is told of each object that has been answered, and how.
+	Done func(object, how string)
+}
+
+// Resolve leaves the answer on each object for the controller.
 // It goes on past an object that it cannot answer, and returns all such errors.
-func (c *Client) Resolve(ctx context.Context, r Request, done func(object string)) error {
+func (c *Client) Resolve(ctx context.Context, r Request, report Report) error {
 	if r.ExternalName != "" && (r.Answer != managed.Adopt || len(r.Targets) != 1 || r.Many()) {
 		return errors.New("--external-name goes with --adopt and one object")
 	}
@@ -57,17 +68,42 @@ func (c *Client) Resolve(ctx context.Context, r Request, done func(object string
 	for _, kind := range found.Forbidden {
 		errs = append(errs, fmt.Errorf("you may not list %s", kind))
 	}
+	answered, forOthers := map[managed.Dependency]bool{}, map[managed.Dependency]bool{}
 	for _, obj := range found.Objects {
-		if !obj.Named && r.fits(obj) != nil {
+		if r.Answer != managed.Replace || r.fits(obj) != nil {
+			continue
+		}
+		// The objects that follow a replacement go first, so that it finds them all willing.
+		affected := approve.ReadAffected(ctx, catalog, obj.Object)
+		if affected != nil && report.Show != nil {
+			report.Show(obj, affected)
+		}
+		if !r.DryRun && !r.Overrides {
+			errs = append(errs, affected.Agree(ctx, answered, report.Done))
+		}
+		// One that waits only for them may be replaced at any moment now, and must not be asked for another.
+		blocked := obj.Status.Condition(xpv2.TypeSynced).Reason == managed.ReasonReplacementBlocked
+		forOthers[obj.ID()] = blocked && approve.AsksForOthers(obj.Object) && !r.Overrides && !r.DryRun
+	}
+	for _, obj := range found.Objects {
+		if answered[obj.ID()] || forOthers[obj.ID()] || !obj.Named && r.fits(obj) != nil {
 			continue
 		}
 		if err := r.answer(ctx, obj); err != nil {
 			errs = append(errs, fmt.Errorf("%s: %w", obj, err))
 		} else {
-			done(obj.String())
+			report.Done(obj.String(), string(r.annotation()))
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// annotation is the answer as the controller reads it.
+func (r Request) annotation() managed.Resolution {
+	if r.Overrides {
+		return managed.ReplaceAndDestroy
+	}
+	return r.Answer
 }
 
 func (r Request) fits(obj lookup.Object) error {
@@ -131,6 +167,9 @@ func (r Request) answer(ctx context.Context, obj lookup.Object) error {
 		if live.Generation != obj.Generation && obj.Of.IsModule() && r.Answer.NeedsApprover() {
 			return errors.New("its spec has just changed; look at it again")
 		}
+		if r.Answer == managed.Replace && meta.GetExternalCreateSucceeded(live) != meta.GetExternalCreateSucceeded(obj.Object) {
+			return errors.New("its resource has just been replaced")
+		}
 		obj.Object = live
 		return conflict
 	})
@@ -149,7 +188,7 @@ func (r Request) annotate(ctx context.Context, obj lookup.Object, seen string) (
 		return r.answerAsApprover(ctx, obj)
 	}
 	edit := managed.Edit{Annotations: map[string]string{
-		managed.AnnotationResolve: string(r.Answer), managed.AnnotationResolveFor: seen,
+		managed.AnnotationResolve: string(r.annotation()), managed.AnnotationResolveFor: seen,
 		managed.AnnotationResolveAddress: r.Address,
 	}}
 	switch {

@@ -194,10 +194,11 @@ func stateOf(reason xpv2.ConditionReason) State {
 	switch reason {
 	case xpv2.ReasonReconcilePaused:
 		return Paused
-	case managed.ReasonApprovalRequired, managed.ReasonReplacementRequired:
+	case managed.ReasonApprovalRequired, managed.ReasonReplacementRequired, managed.ReasonReplacementBlocked,
+		xpv2.ReasonUpdateRestricted:
 		return Pending
 	case managed.ReasonInputUnavailable, managed.ReasonAwaitingResource, managed.ReasonDependantsRemain,
-		managed.ReasonAwaitingMove:
+		managed.ReasonAwaitingMove, managed.ReasonAwaitingChange:
 		return Waiting
 	case managed.ReasonReferenceCycle, managed.ReasonInvalidSpec, managed.ReasonResourceClaimed, managed.ReasonMoveBlocked:
 		return Stopped

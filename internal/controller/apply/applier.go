@@ -72,6 +72,8 @@ func (r *Run) Apply(ctx context.Context, action decide.Action, recheck func() er
 		return r.update(ctx)
 	case decide.DestroyThenCreate:
 		return r.destroyThenCreate(ctx)
+	case decide.DestroyAhead:
+		return r.destroyForSuccessor(ctx)
 	case decide.CreateThenDestroy:
 		return r.createSuccessor(ctx, record.Depose(r.Record), managed.CreatingReplacement)
 	case decide.DestroyDeposed:

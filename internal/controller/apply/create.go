@@ -36,7 +36,7 @@ func (r *Run) create(ctx context.Context, p *observe.Plan, base record.Record, o
 			"object", r.Object.String(), "type", r.TerraformName)
 		return fmt.Errorf("%w: %w", problem.ErrOutcomeUnknown, failure)
 	}
-	refusal := record.Refusal{Text: r.Explain(failure), For: record.Hash(r.ConfigHash, strconv.Itoa(r.Inputs.Initial.Hash()))}
+	refusal := record.CreateError{Text: r.Explain(failure), For: record.Hash(r.ConfigHash, strconv.Itoa(r.Inputs.Initial.Hash()))}
 	refused := record.NoteRefusal(record.CreateRefused(before, r.Record), refusal, lifecycle.OnlyExists(failure))
 	if err := r.conclude(ctx, refused); err != nil {
 		return err

@@ -15,6 +15,13 @@ import (
 )
 
 func (r *Run) destroyThenCreate(ctx context.Context) error {
+	if err := r.destroyForSuccessor(ctx); err != nil {
+		return err
+	}
+	return r.createSuccessor(ctx, r.Record, managed.Creating)
+}
+
+func (r *Run) destroyForSuccessor(ctx context.Context) error {
 	if err := r.checkSize(r.Successor, r.Record); err != nil {
 		return err
 	}
@@ -29,10 +36,7 @@ func (r *Run) destroyThenCreate(ctx context.Context) error {
 	}
 	r.source.Inform(instance.EventDeletedOld, strings.TrimSpace("Destroyed the old resource "+r.Record.StateID()))
 	r.Current, r.Reading = lifecycle.State{}, observe.Absent
-	if err := r.conclude(ctx, record.Destroyed(r.Record)); err != nil {
-		return err
-	}
-	return r.createSuccessor(ctx, r.Record, managed.Creating)
+	return r.conclude(ctx, record.Destroyed(r.Record))
 }
 
 func (r *Run) createSuccessor(ctx context.Context, base record.Record, op managed.Operation) error {

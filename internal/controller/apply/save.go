@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
@@ -88,9 +89,26 @@ func (r *Run) SaveLearnt(ctx context.Context, outcome decide.Outcome) error {
 		r.Log.V(1).Info("a proof of a provider configuration is not saved", "error", err.Error())
 	}
 	if r.Reading == observe.NotRead || outcome.Validity != decide.Confirmed || r.Record.State == nil {
-		return nil
+		return r.saveProgress(ctx)
 	}
 	return r.saveRead(ctx)
+}
+
+// saveProgress stores only what other objects need to know, as nothing else of the reconcile is to be kept.
+func (r *Run) saveProgress(ctx context.Context) error {
+	if !r.Recorded() || r.Stored == nil || r.Stored.Record.Format < record.Format || !r.Stored.Record.Depends() ||
+		!r.Stored.Record.IsFor(r.Subject) {
+		return nil
+	}
+	learnt, stored := r.Record, r.Stored.Record
+	if stored.Progress.Equal(&learnt.Progress) && reflect.DeepEqual(stored.Change, learnt.Change) {
+		return nil
+	}
+	defer func() { r.Record = learnt }()
+	if next := record.SetChange(record.SetProgress(stored, learnt.Progress), learnt.Change); !next.Same(&stored) {
+		return r.store(ctx, next)
+	}
+	return nil
 }
 
 // saveRead stores what a read has shown, if that is anything new.

@@ -24,6 +24,13 @@ func (s *Secrets) Get(ctx context.Context, key types.NamespacedName) (*corev1.Se
 	return s.get(ctx, "Secret", key, s.core.Secrets(key.Namespace).Get, s.Put)
 }
 
+// Refresh makes sure that Get returns no older Secret than the API server has now.
+func (s *Secrets) Refresh(ctx context.Context, key types.NamespacedName) error {
+	s.contents.Delete(key)
+	_, err := s.Get(ctx, key)
+	return err
+}
+
 // GetOwn is Get for a Secret that only graft writes. Where Secrets are watched, its absence costs no request.
 func (s *Secrets) GetOwn(ctx context.Context, key types.NamespacedName) (*corev1.Secret, error) {
 	if s.Mirror.HasSynced() && s.Version(key) == "" {

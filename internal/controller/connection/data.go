@@ -3,6 +3,7 @@ package connection
 import (
 	"context"
 	"errors"
+	"maps"
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
@@ -84,4 +85,27 @@ func (r Request) borrowedValues() func(string) bool {
 		}
 	}
 	return func(text string) bool { return exact[text] || secrets.Reveals(text) }
+}
+
+// Over returns, as a map of strings, what a Secret holds once the data is written over what is present there.
+// It returns cty.NilVal if that changes nothing. present is nil for a Secret that does not exist.
+func (d *Data) Over(present map[string][]byte) cty.Value {
+	if d.Incomplete {
+		return cty.UnknownVal(cty.Map(cty.String))
+	}
+	before, after := map[string]cty.Value{}, map[string]cty.Value{}
+	for key, value := range present {
+		before[key] = cty.StringVal(string(value))
+	}
+	if !d.Exact {
+		maps.Copy(after, before)
+	}
+	maps.Copy(after, d.Values)
+	switch {
+	case present != nil && maps.EqualFunc(before, after, cty.Value.RawEquals):
+		return cty.NilVal
+	case len(after) == 0:
+		return cty.MapValEmpty(cty.String)
+	}
+	return cty.MapVal(after)
 }

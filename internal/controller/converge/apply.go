@@ -7,23 +7,18 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/observe"
+	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
 // apply carries out the plan, as far as ownership, the policies and approval allow.
 func (r *run) apply() error {
 	// A new claim is saved only now, so that one write also holds the baseline that the plan has found.
-	if err := inOrder(r.secureClaim, r.checkVisible, r.CheckSpecToApply, r.endOutdatedRequest); err != nil {
+	if err := inOrder(r.secureClaim, r.checkVisible, r.follow, r.offerNewResource); err != nil {
 		return err
 	}
-	if err := r.CheckOwner(r.owner); err != nil {
-		return err
-	}
-	action, err := r.Change(time.Now())
-	if err == nil && action == decide.Replace {
-		action, err = r.planReplacement()
-	}
-	if err != nil || action == decide.None {
+	action, held := r.chooseAction()
+	if err := r.takeTurn(action, held); err != nil || action == decide.None {
 		return err
 	}
 	if err := r.perform(action); err != nil {
@@ -47,18 +42,62 @@ func (r *run) endOutdatedRequest() error {
 	return r.write.Resolve(r.ctx, decide.Decline(managed.Replace, why))
 }
 
-// planReplacement plans the new resource, and chooses the order.
-func (r *run) planReplacement() (_ decide.Action, err error) {
+// chooseAction returns the action that carries out the plan. With an error it is still the one that is held back.
+func (r *run) chooseAction() (decide.Action, error) {
+	if err := cmp.Or(inOrder(r.CheckSpecToApply, r.endOutdatedRequest), r.CheckOwner(r.owner)); err != nil {
+		return decide.None, err
+	}
+	action, held := r.Change(time.Now())
+	// Others have to know of a replacement even while it is held back.
+	shared := r.inGraph() && (r.follows() || r.Record.Change != nil || r.observer.HasDependants(r.Observation))
+	if action != decide.Replace || held != nil && !shared {
+		return action, held
+	}
+	return r.planReplacement(held)
+}
+
+// planReplacement plans the new resource, and chooses the order. held is the policies' objection, if any.
+func (r *run) planReplacement(held error) (_ decide.Action, err error) {
 	// A record has room for one old resource.
-	if r.Record.Deposed != nil && r.Record.Usable() {
+	if held == nil && r.Record.Deposed != nil && r.Record.Usable() && r.mayDestroyDeposed() {
 		if err := r.removeDeposed(); err != nil {
 			return decide.None, err
 		}
 	}
 	if r.Successor, err = r.observer.PlanCreate(r.ctx, r.Observation, false); err != nil {
-		return decide.None, err
+		return decide.None, cmp.Or(held, err)
 	}
-	return r.ReplacementOrder()
+	action := r.ReplacementOrder(r.following, r.inGraph() && r.observer.DependantCreatesFirst(r.Observation))
+	if r.Consents(action, r.following) {
+		held = nil
+	}
+	return action, cmp.Or(held, r.CheckSuccessor())
+}
+
+// takeTurn returns nil once the action may be applied, as far as the other objects of the graph go.
+func (r *run) takeTurn(action decide.Action, held error) error {
+	if !r.inGraph() || decide.Failed(held) || problem.Interrupts(held) {
+		return held
+	}
+	if r.Record.Change != nil && !r.follows() && !action.Replaces() && !r.KeepsPart(action) {
+		r.Record = record.SetChange(r.Record, nil)
+	}
+	if action.Replaces() && r.Record.Tainted == "" {
+		held = cmp.Or(held, r.checkUnreadable())
+	}
+	leads := action.Replaces() && r.leads()
+	if held != nil && !leads || action == decide.None {
+		return held
+	}
+	stopped := r.checkLags(action)
+	if leads && !decide.Awaits(stopped) {
+		leaving := r.CheckLeaving(r.observer.FindLeaving(r.Observation, r.BuildsOn(action)))
+		stopped = r.lead(action, cmp.Or(held, stopped, leaving))
+	}
+	if stopped != nil || action == decide.Create {
+		return stopped
+	}
+	return r.checkRing()
 }
 
 // removeDeposed destroys the old resource of a create-first replacement, or gives up on one that is not to be found.
@@ -70,6 +109,9 @@ func (r *run) removeDeposed() (err error) {
 	case err != nil:
 		return err
 	case destroys:
+		if err := r.checkUnreadable(); err != nil {
+			return err
+		}
 		r.destroyedDeposed = true
 		return r.perform(decide.DestroyDeposed)
 	}
@@ -107,7 +149,8 @@ func (r *run) perform(action decide.Action) error {
 	case action == decide.Create:
 		r.Record = r.BeforeForgetting(time.Now())
 	}
-	err := r.write.Apply(r.ctx, action, func() error { return inOrder(checkReferents, r.recheckNamesake) })
+	r.Record = r.BeforeApply(action)
+	err := r.write.Apply(r.ctx, action, func() error { return inOrder(checkReferents, r.recheckNamesake, r.recheckCleared) })
 	if decide.Failed(err) {
 		r.Memory.ApplyError = r.Explain(err)
 	}

@@ -37,6 +37,17 @@ type run struct {
 	// applied is the action that has brought the resource to the spec.
 	applied          decide.Action
 	destroyedDeposed bool
+
+	// following are the referents' changes, once lookedUpstream is set.
+	following      decide.Following
+	lookedUpstream bool
+	// answered says that the record's change is what this reconcile has found, and caughtUp that the resource has all
+	// that its inputs call for.
+	answered, caughtUp bool
+	// unmoved are the dependants that have yet to follow the change that the instance has made, once
+	// lookedDownstream is set.
+	unmoved          []record.Ref
+	lookedDownstream bool
 }
 
 // Reconcile makes at most one change to the instance's resource, and leaves the observation as things then stand.
@@ -51,6 +62,7 @@ func (r *run) conclude() decide.Outcome {
 		// A step may have been left half done.
 		r.validity = decide.Unconfirmed
 	}
+	r.noteProgress(err)
 	r.Memory.Repairing = errors.Is(err, problem.ErrAgain)
 	return r.Conclude(err, r.validity)
 }
@@ -70,9 +82,9 @@ func (r *run) reconcile() error {
 
 // converge runs the stages that follow identify.
 func (r *run) converge() error {
-	if !r.Manages() {
+	if r.lookUpstream(); !r.Manages() {
 		r.validity = decide.Confirmed
-		return nil
+		return r.convergeReader()
 	}
 	if err := inOrder(r.own, r.plan); err != nil {
 		return err
@@ -83,6 +95,16 @@ func (r *run) converge() error {
 		r.Record = record.EndProposal(r.Record)
 	}
 	return err
+}
+
+// convergeReader is all that is left to do for a data source or an ephemeral resource that has been read.
+func (r *run) convergeReader() error {
+	if r.caughtUp = true; r.follows() {
+		return r.followAsReader()
+	}
+	r.awaitFollowers()
+	r.dropChange()
+	return nil
 }
 
 // inOrder calls steps until one returns an error.

@@ -43,7 +43,7 @@ func (r *run) awaitDependants(configuresOthers bool) error {
 			return err
 		}
 	}
-	return r.CheckDependants(dependants)
+	return cmp.Or(r.CheckDependants(dependants), r.checkUnreadable())
 }
 
 // destroyAll destroys whatever is the instance's, and lets it go.

@@ -14,8 +14,13 @@ func (r *run) connect() error {
 	if err := r.useRecord(); err != nil {
 		return err
 	}
+	if r.Record.Change != nil && r.write != nil {
+		if err := r.observer.RefreshSecrets(r.ctx, r.Observation); err != nil {
+			return err
+		}
+	}
 	if err := r.observer.Connect(r.ctx, r.Observation); err != nil {
-		return err
+		return r.awaitNewValues(err)
 	}
 	if err := r.CheckSpec(); err != nil || r.write == nil {
 		return err

@@ -32,5 +32,20 @@ func (r *run) convergeParts() error {
 		return err
 	}
 	r.validity = decide.Confirmed
-	return r.parts.Converge()
+	if err := r.parts.Converge(); err != nil {
+		return err
+	}
+	r.lookUpstream()
+	if r.caughtUp = true; !r.follows() {
+		r.dropChange()
+		return nil
+	}
+	if err := r.notePart(decide.None, false); err != nil {
+		return err
+	}
+	r.answered = true
+	if err := r.CheckMayGo(); err != nil {
+		return r.refuse(err)
+	}
+	return nil
 }

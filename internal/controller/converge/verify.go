@@ -1,8 +1,10 @@
 package converge
 
 import (
+	"cmp"
 	"time"
 
+	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
@@ -14,11 +16,24 @@ func (r *run) verify() error {
 			return err
 		}
 	}
+	if r.caughtUp = r.CaughtUp(time.Now()); r.caughtUp {
+		r.awaitFollowers()
+	}
 	if err := r.endReplacement(); err != nil {
 		return err
 	}
+	if r.caughtUp {
+		r.dropChange()
+	}
+	if len(r.following.Later) > 0 && r.Record.Change == nil || r.follows() && r.applied != decide.None {
+		// There are changes that are yet to be answered for the resource as it is now.
+		r.Overtaken = true
+	}
 	if r.DependenciesSettled(r.applied) {
 		r.Record = record.SettleDependencies(r.WithFieldReferents(), r.Dependencies())
+	}
+	if r.Record.Deposed != nil && r.lookedDownstream {
+		return cmp.Or(r.CheckResult(time.Now()), r.CheckUnmoved(r.unmoved))
 	}
 	return r.CheckResult(time.Now())
 }
@@ -41,7 +56,7 @@ func (r *run) readBack() error {
 }
 
 func (r *run) endReplacement() error {
-	if r.EndsReplacement() {
+	if r.EndsReplacement() && r.mayDestroyDeposed() {
 		if err := r.removeDeposed(); err != nil {
 			return err
 		}

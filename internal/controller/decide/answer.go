@@ -76,13 +76,13 @@ func answerFits(s *Situation, given managed.Resolution) bool {
 	r := &s.Record
 	hasResource := r.State != nil && r.Phase != record.Creating && r.MissedSince.IsZero()
 	switch reason {
-	case managed.ReasonReplacementRequired, managed.ReasonCreateIncomplete:
+	case managed.ReasonReplacementRequired, managed.ReasonReplacementBlocked, managed.ReasonCreateIncomplete:
 		return hasResource
 	case managed.ReasonCreateUnconfirmed, managed.ReasonUpdateUnconfirmed,
 		managed.ReasonRecordMissing, managed.ReasonResourceExists:
 		return !hasResource
 	case managed.ReasonDependantsRemain:
-		return s.Deleted
+		return s.Deleted || r.Deposed != nil
 	case managed.ReasonExternalNameChanged, managed.ReasonConfigChanged:
 		return editProblem(s) != nil
 	}
@@ -104,13 +104,15 @@ func takeAnswer(s *Situation, now time.Time) Resolution {
 	switch {
 	case stoppedFor(s) == managed.ReasonResourceMismatch:
 		d.Record = record.AcceptMismatch(r, record.Name{External: s.GivenName(), Identity: s.Identity})
+	case given == managed.Destroy && !s.Deleted:
+		d.Record = record.OverrideDependants(s.AsApplied(Following{}))
 	case given == managed.Destroy:
 		d.Record = record.SkipDeletionOrder(r)
 	case given == managed.Accept:
 		d.Record = record.Accept(r, record.Name{External: s.ExternalName, Identity: s.Identity}, s.ConfigRef, now)
 	case given == managed.Replace:
 		// Without the digest of what the person saw, the answer is for the status as it is.
-		d.Record = record.RequestReplacement(r, cmp.Or(s.Review.AnswerFor, s.History.PendingDigest))
+		d.Record = record.RequestReplacement(r, cmp.Or(s.Review.AnswerFor, s.History.PendingDigest), s.Review.Overrides)
 	case given == managed.Create && r.State == nil && r.Deposed != nil:
 		d.Record = record.Withdraw(r)
 	case given == managed.Create && !s.Kind.NamedByUser():

@@ -23,7 +23,7 @@ func (s *Situation) NeedsApproval() bool { return needsApproval(s) }
 // that a person has approved. It returns the record to go on with, which may have a new proposal to save.
 func (s *Situation) CheckApproval(a Action) (record.Record, error) {
 	r := s.Record
-	if !needsApproval(s) {
+	if !needsApproval(s) || s.approvedAsPart(a) {
 		// A proposal that was left over must not cover the second apply of this change.
 		return record.EndProposal(r), nil
 	}
@@ -42,7 +42,8 @@ func (s *Situation) CheckApproval(a Action) (record.Record, error) {
 // to be the plan. A failure of the apply's own preparation leaves it standing.
 func ProposalOutdated(end error) bool {
 	stopped, decided := errors.AsType[*Stop](end)
-	return end == nil || errors.Is(end, problem.ErrAgain) || decided && stopped.Held != NeedsApproval
+	return end == nil || errors.Is(end, problem.ErrAgain) || decided && stopped.Held != NeedsApproval &&
+		!Awaits(end) && !StopsFor(end, managed.ReasonReplacementBlocked)
 }
 
 // UpdateProposed says whether the update that lets a deletion go on has been put up for approval. It is then planned
@@ -72,6 +73,9 @@ func proposalFor(s *Situation, a Action) record.Proposal {
 		if second != "" {
 			first = record.Hash(string(action), first, second)
 		}
+		if affected := s.affectedDigest(); affected != "" {
+			first = record.Hash(first, affected)
+		}
 		return record.Proposal{Action: action, Fingerprint: first, SecondApplyDigest: second}
 	}
 	switch {
@@ -81,7 +85,7 @@ func proposalFor(s *Situation, a Action) record.Proposal {
 		return propose(managed.PlanUpdateThenDestroy, applying(s, s.Plan), destroying(s))
 	case a == Update:
 		return propose(managed.PlanUpdate, applying(s, s.Plan), "")
-	case a == DestroyThenCreate:
+	case a == DestroyThenCreate, a == DestroyAhead:
 		return propose(managed.PlanDestroyThenCreate, applying(s, s.Plan), applying(s, s.Successor))
 	case a == CreateThenDestroy:
 		both := applying(s, s.Plan) + applying(s, s.Successor)

@@ -28,7 +28,14 @@ const (
 	// DestroyDeposed ends a replacement that created first.
 	DestroyDeposed
 	Destroy
+	// DestroyAhead is the first half of a DestroyThenCreate whose second has to wait for a referent's new resource.
+	DestroyAhead
+	// Reread is all that a change can do to a data source or an ephemeral resource.
+	Reread
 )
+
+// Replaces says whether the action puts another resource in the place of the instance's.
+func (a Action) Replaces() bool { return a == DestroyThenCreate || a == CreateThenDestroy }
 
 // Creates says whether the action makes a new resource.
 func (a Action) Creates() bool {

@@ -127,12 +127,12 @@ func TestChange(t *testing.T) {
 		"for a pinned difference":    {[]edit{made, plansReplace, createsFirst, pinned}, Replace, required},
 		"of what is protected":       {[]edit{made, plansReplace, createsFirst, protected}, Replace, managed.ReasonDestroyPrevented},
 		"on request":                 {[]edit{made, plansNothing, requested}, DestroyThenCreate, ""},
-		"whose successor is claimed": {[]edit{made, plansReplace, destroysFirst, func(s *Situation) { s.Successor.Owner = other }}, None, managed.ReasonResourceClaimed},
+		"whose successor is claimed": {[]edit{made, plansReplace, destroysFirst, func(s *Situation) { s.Successor.Owner = other }}, DestroyThenCreate, managed.ReasonResourceClaimed},
 	} {
 		s := situation(c.given...)
 		got, err := s.Change(noon)
 		if got == Replace && err == nil {
-			got, err = s.ReplacementOrder()
+			got, err = s.ReplacementOrder(Following{}, false), s.CheckSuccessor()
 		}
 		if got != c.want || reasonOf(t, err) != c.reason {
 			t.Errorf("%s: got action %d (%v), want %d %s", name, got, err, c.want, c.reason)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
@@ -49,6 +51,20 @@ func (s *Stop) Error() string {
 func Failed(err error) bool {
 	_, decided := errors.AsType[*Stop](err)
 	return err != nil && !decided && !problem.Interrupts(err)
+}
+
+// ProblemOf returns the problem that an error is, or that it stops for, or nil.
+func ProblemOf(err error) *problem.Problem {
+	if stopped, decided := errors.AsType[*Stop](err); decided {
+		err = stopped.Problem
+	}
+	return problem.In(err)
+}
+
+// StopsFor says whether that problem has the reason.
+func StopsFor(err error, reason xpv2.ConditionReason) bool {
+	p := ProblemOf(err)
+	return p != nil && p.Reason == reason
 }
 
 func stop(p *problem.Problem) error {

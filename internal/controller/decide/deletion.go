@@ -1,7 +1,6 @@
 package decide
 
 import (
-	"fmt"
 	"strings"
 	"time"
 
@@ -85,24 +84,14 @@ func (s *Situation) MustShowWait(d observe.Dependants) bool {
 	return len(d.Objects) > 0 && !s.Record.WaitingForDependants && len(s.Record.DependsOn) > 0
 }
 
-// maxNamed bounds the dependants that a message names.
-const maxNamed = 5
-
 // CheckDependants keeps a resource for as long as it has dependants, unless they all wait for each other.
 func (s *Situation) CheckDependants(d observe.Dependants) error {
 	if len(d.Objects) == 0 || d.Deadlocked {
 		return nil
 	}
-	var names []string
-	for _, dependant := range d.Objects[:min(len(d.Objects), maxNamed)] {
-		names = append(names, s.nameOf(dependant))
-	}
-	if len(d.Objects) > maxNamed {
-		names = append(names, fmt.Sprintf("and %d more", len(d.Objects)-maxNamed))
-	}
 	return stop(problem.New(managed.ReasonDependantsRemain, "The resource is kept while these depend on it: %s. "+
 		"Delete or rewire them; or run %s to destroy it all the same.",
-		strings.Join(names, ", "), s.ResolveCommand("--destroy")))
+		s.namesOf(d.Objects), s.ResolveCommand("--destroy")))
 }
 
 // MayDestroy says whether the resource is the instance's, and a read has just found it. A destroy counts only then,

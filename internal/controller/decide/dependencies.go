@@ -54,3 +54,17 @@ func (s *Situation) KeepsDeletedMembers() bool {
 func (s *Situation) LeavesAtOnce(configuresOthers bool) bool {
 	return s.Manages() && !configuresOthers && (s.Record.Manages() || len(s.Record.DependsOn) == 0)
 }
+
+// CheckUnreadable holds a destroy back while a record that cannot be read might depend on the resource.
+func (s *Situation) CheckUnreadable(records []string) error {
+	if len(records) == 0 || s.Record.SkipDeletionOrder || s.Overrides() || s.Renews() || s.Renewed() {
+		return nil
+	}
+	reason, flags := managed.ReasonDependantsRemain, "--destroy"
+	if !s.Deleted && (s.Record.Deposed == nil || !s.Record.Usable()) {
+		reason, flags = managed.ReasonReplacementBlocked, "--replace --destroy"
+	}
+	return hold(problem.New(reason, "The record %s/%s cannot be read, and its resource might depend on this one. "+
+		"Restore it, run the graft that wrote it, or delete it with `graft records delete`. To go on all the same, run %s.",
+		s.Namespace, records[0], s.ResolveCommand(flags)))
+}

@@ -24,15 +24,25 @@ func checkReplacement(s *Situation) error {
 }
 
 // ReplacementOrder chooses how to replace the resource, once its successor has been planned.
-// Whatever can be known to fail is found out before anything is destroyed.
-func (s *Situation) ReplacementOrder() (Action, error) {
+// forDependant says that one of its dependants creates first, which it can only if the old resource stays meanwhile.
+func (s *Situation) ReplacementOrder(f Following, forDependant bool) Action {
+	roomForOld := s.Record.Deposed == nil || s.Record.Usable()
+	if (s.ReplacementPolicy == managed.CreateFirst || forDependant) && roomForOld && !f.DestroysFirst() {
+		return CreateThenDestroy
+	}
+	return DestroyThenCreate
+}
+
+// CheckSuccessor finds out, before anything is destroyed, whatever can be known to keep the new resource from being made.
+func (s *Situation) CheckSuccessor() error {
 	switch err := s.CheckNamesake(s.Successor); {
 	case err != nil:
-		return None, err
-	case s.ReplacementPolicy == managed.CreateFirst && s.Record.Deposed == nil:
-		return CreateThenDestroy, nil
+		return err
+	case s.Record.Deposed != nil && s.Record.Usable():
+		return hold(problem.New(managed.ReasonDependantsRemain, "The resource is to be replaced, but the old one of its last "+
+			"replacement is still there. To destroy that although others may need it, run %s.", s.ResolveCommand("--destroy")))
 	}
-	return DestroyThenCreate, nil
+	return nil
 }
 
 func replacementProblem(s *Situation) *problem.Problem {

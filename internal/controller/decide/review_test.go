@@ -23,7 +23,7 @@ func approved(a Action) edit {
 }
 
 func requested(s *Situation) {
-	s.Record = record.RequestReplacement(s.Record, managed.PendingDigest(s.Generation, s.Plan.Changes))
+	s.Record = record.RequestReplacement(s.Record, managed.PendingDigest(s.Generation, s.Plan.Changes), false)
 }
 
 func TestAnApprovalCoversOnePlanOnce(t *testing.T) {

@@ -36,6 +36,8 @@ type Request struct {
 	Selections map[string][]string
 	// KeepDeleted keeps the members of a list's selector that are being deleted.
 	KeepDeleted bool
+	// Planned has some referents read as a change would leave them.
+	Planned Planned
 	// Screen learns each secret that is read, also when resolving fails.
 	Screen *redact.Screen
 	Track  Track
@@ -52,6 +54,8 @@ type Inputs struct {
 	// DependsOn are the objects that were read, directly or through their connection Secrets, or that spec.dependsOn
 	// names. They are sorted, and nil if there are none. What only initProvider reads is not among them.
 	DependsOn []record.Ref
+	// Seen are the versions of those objects' values, and of the Secrets and ConfigMaps that were read.
+	Seen []record.Seen
 	// FieldReferents says which of them give a value to which field.
 	FieldReferents record.FieldReferents
 	// InitialPaths are those that initProvider alone gives. They are set only under SkipInit, where Initial lacks them.
@@ -112,6 +116,7 @@ func (r *Resolver) newSpecReader(ctx context.Context, req Request) *specReader {
 	in := r.newEvaluator(ctx, req.Object.Namespace, req.Track)
 	in.inUse, in.unstored = req.Exists, req.Kind.Mode == tfschema.Ephemeral
 	in.self, in.isNew = ObjectRef(req.Kind, mirror.Key(req.Object)), req.New
+	in.planned = req.Planned
 	return &specReader{evaluator: in, Request: req}
 }
 
@@ -125,7 +130,7 @@ func (r *specReader) decode() (inputs Inputs, err error) {
 		return inputs, err
 	}
 	inputs.Initial, inputs.DependsOn = inputs.Config, r.dependencies(r.self)
-	inputs.FieldReferents = r.fieldReferents
+	inputs.FieldReferents, inputs.Seen = r.fieldReferents, r.seenInputs()
 	switch spec.InitProvider = r.Object.Spec.InitProvider; {
 	case len(spec.InitProvider) <= len("{}"):
 	case r.SkipInit:

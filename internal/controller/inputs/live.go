@@ -48,7 +48,10 @@ func (l Live) Referent(ctx context.Context, k *kind.Kind, key types.NamespacedNa
 	}
 	stored := &entry.Record
 	if current, err := lifecycle.Decode(k.Schema, *stored.State); err == nil {
-		return &Referent{State: current.Value, ExternalName: stored.ExternalName, Hidden: stored.Hidden, Deleted: deleted}, nil
+		return &Referent{
+			State: current.Value, ExternalName: stored.ExternalName, Version: stored.ValuesDigest(),
+			Hidden: stored.Hidden, Deleted: deleted,
+		}, nil
 	}
 	// Another provider version wrote the state. The referent's own reconcile upgrades it, or says why not.
 	return &Referent{Interrupted: true, Deleted: deleted}, nil
@@ -87,7 +90,7 @@ func (l Live) Recorded(ctx context.Context, terraformName string, key types.Name
 
 // recorded reads a state without its schema.
 func recorded(stored *record.Record) Referent {
-	referent := Referent{Ref: stored.Object, ExternalName: stored.ExternalName, Interrupted: true}
+	referent := Referent{Ref: stored.Object, ExternalName: stored.ExternalName, Version: stored.ValuesDigest(), Interrupted: true}
 	if !stored.Usable() {
 		return referent
 	}

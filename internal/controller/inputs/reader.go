@@ -34,6 +34,7 @@ type reader struct {
 	isNew bool
 	// unstored is set if none of the values is ever stored, so any of them may be ephemeral.
 	unstored bool
+	planned  Planned
 
 	missing Unavailable
 	// faults are what is wrong with the spec, whatever the cluster holds.
@@ -51,6 +52,7 @@ type reader struct {
 	read           map[types.NamespacedName]*corev1.Secret
 	configMaps     []*corev1.ConfigMap
 	dependsOn      []record.Ref
+	seen           []record.Seen
 	fieldReferents record.FieldReferents
 	ephemerals     ephemerals
 }

@@ -89,6 +89,10 @@ func (r *reader) resolve(ref reference) (*resolved, cty.Value) {
 		return nil, r.missing.add(ref.path, "%s does not exist, but its record does; restore the object, "+
 			"or delete the record, which `graft records list --orphans` shows", describe(k.Kind, ref, key))
 	case len(all) == 1 && !all[0].State.IsNull():
+		r.see(all[0].Ref, all[0].Version)
+		if err := r.asPlanned(k.Kind, &all[0]); err != nil {
+			return nil, r.fail(err)
+		}
 		r.dependsOn, r.pending = append(r.dependsOn, all[0].Ref), r.pending || all[0].Pending
 		return &resolved{all[0], k}, cty.NilVal
 	case ref.optional && (len(all) == 0 || !all[0].Interrupted || !r.inUse):

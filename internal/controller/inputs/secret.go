@@ -69,18 +69,8 @@ func (r *reader) secretContent(path, namespace, name string) *content {
 	c := &content{ref: SecretRef(key), entries: map[string]cty.Value{}}
 	r.track(tracked.Object(c.ref))
 	if planner, ok := r.resolver.Source.(Planner); ok {
-		switch planned, err := planner.PlannedSecret(r.ctx, key); {
-		case err != nil:
-			r.fail(err)
-			return nil
-		case !planned.IsKnown():
-			r.pending = true
-			return nil
-		case planned != cty.NilVal:
-			r.pending = true
-			maps.Copy(c.entries, planned.AsValueMap())
-			c.fromConnection = true
-			return c
+		if planned, err := planner.PlannedSecret(r.ctx, key); err != nil || planned != cty.NilVal {
+			return r.plannedContent(c, planned, err)
 		}
 	}
 	secret, err := r.resolver.Source.Secret(r.ctx, key)
@@ -96,10 +86,28 @@ func (r *reader) secretContent(path, namespace, name string) *content {
 		r.missing.add(path, "Secret %s is a record, which is no input", key)
 		return nil
 	}
+	r.see(c.ref, secret.ResourceVersion)
 	if writer, ok := r.writerOf(secret); ok {
 		r.dependsOn, c.fromConnection = append(r.dependsOn, writer), true
+		if planned, err := r.plannedConnection(writer); err != nil || planned != cty.NilVal {
+			return r.plannedContent(c, planned, err)
+		}
 	}
 	putAll(c, secret.Data)
+	return c
+}
+
+// plannedContent is secretContent for a connection Secret that a change is to give other data.
+func (r *reader) plannedContent(c *content, planned cty.Value, err error) *content {
+	if err != nil {
+		r.fail(err)
+		return nil
+	}
+	if r.pending = true; !planned.IsKnown() {
+		return nil
+	}
+	maps.Copy(c.entries, planned.AsValueMap())
+	c.fromConnection = true
 	return c
 }
 
@@ -146,6 +154,7 @@ func (r *reader) configMapContent(path, namespace, name string) *content {
 	case !slices.Contains(r.configMaps, configMap):
 		r.configMaps = append(r.configMaps, configMap)
 	}
+	r.see(c.ref, configMap.ResourceVersion)
 	putAll(c, configMap.Data)
 	putAll(c, configMap.BinaryData)
 	return c

@@ -67,6 +67,8 @@ type Review struct {
 	// Answer resolves a stop. AnswerFor is the managed.PendingDigest of what the person saw, if they gave it.
 	Answer    managed.Resolution
 	AnswerFor string
+	// Overrides adds to the answer Replace that no dependant holds the replacement back.
+	Overrides bool
 	// Approval is the digest of the proposal that they have approved.
 	Approval string
 }

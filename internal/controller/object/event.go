@@ -65,7 +65,7 @@ var gistSeed = maphash.MakeSeed()
 
 // announceFailure records a Synced condition that is False, unless it only repeats the last one.
 func (s *Source) announceFailure(cause error, old, synced xpv2.Condition) {
-	if old.Reason == synced.Reason && old.Message == synced.Message {
+	if old.Reason == synced.Reason && old.Message == synced.Message || synced.Reason == managed.ReasonAwaitingChange {
 		return
 	}
 	// The status knows of earlier processes, and the memory of a status that could not be written.

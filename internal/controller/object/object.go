@@ -97,6 +97,9 @@ func (s *Source) setObject(obj *managed.Object) {
 	if in.Kind.Module != nil {
 		in.Review.Answer = managed.ModuleAnswer(obj).Resolution
 	}
+	if in.Review.Overrides = in.Review.Answer == managed.ReplaceAndDestroy; in.Review.Overrides {
+		in.Review.Answer = managed.Replace
+	}
 	in.Review.AnswerFor = annotations[managed.AnnotationResolveFor]
 
 	succeeded := meta.GetExternalCreateSucceeded(obj)

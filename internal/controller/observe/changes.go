@@ -75,18 +75,23 @@ func render(o *Observation, path cty.Path, v cty.Value, secret bool) string {
 	return string(text)
 }
 
-// withoutFollowers leaves out computed values that merely follow, unless they are all that changes.
-func withoutFollowers(changes []managed.Change) []managed.Change {
-	follows := func(c managed.Change) bool { return c.To == Unknown && !c.ForcesReplacement }
-	if chosen := slices.DeleteFunc(slices.Clone(changes), follows); len(chosen) > 0 {
-		return chosen
+// withoutFollowers is Changes less the computed values that merely follow, unless they are all that changes.
+func withoutFollowers(o *Observation, plan *lifecycle.Plan) []managed.Change {
+	var chosen []managed.Change
+	all := Changes(o, plan)
+	for i, c := range plan.Changes {
+		if !plan.Follows(c) {
+			chosen = append(chosen, all[i])
+		}
 	}
-	return changes
+	if len(chosen) == 0 {
+		return all
+	}
+	return chosen
 }
 
 // brief cuts changes down for a status or an event.
 func brief(changes []managed.Change) []managed.Change {
-	changes = withoutFollowers(changes)
 	changes = changes[:min(len(changes), maxChanges)]
 	for i, c := range changes {
 		changes[i].From, changes[i].To = problem.Shorten(c.From, maxValue), problem.Shorten(c.To, maxValue)

@@ -42,8 +42,9 @@ type Session struct {
 	binary   string
 	schema   *tfschema.Provider
 	baseline cty.Value
-	// keepDeleted is the inputs.Request's.
+	// keepDeleted and planned are the inputs.Request's.
 	keepDeleted bool
+	planned     inputs.Planned
 	// knownEchoes tells the secrets that records have in plain attributes, by their digests.
 	knownEchoes record.KnownEchoes
 }
@@ -110,9 +111,9 @@ func (o *Observation) inputs(ctx context.Context, withInit bool) (inputs.Inputs,
 	// An expression may call a provider.
 	defer time.AfterFunc(SlowCall, o.Turn.Yield).Stop()
 	resolved, err := o.Source.Inputs(ctx, inputs.Request{
-		ExternalName: o.GivenName(), Exists: o.Record.State != nil, Selections: o.Record.Selections,
+		ExternalName: o.GivenName(), Exists: o.Record.State != nil || o.Record.Change != nil, Selections: o.Record.Selections,
 		Screen: o.Screen, Track: o.Turn.Track, SkipInit: !withInit, Generate: o.mayGeneratePasswords(),
-		KeepDeleted: o.keepDeleted, New: !o.Recorded() && !o.Released(),
+		KeepDeleted: o.keepDeleted, Planned: o.planned, New: !o.Recorded() && !o.Released(),
 	})
 	if missing, ok := errors.AsType[*inputs.Unavailable](err); ok {
 		o.Awaited = missing.Awaited

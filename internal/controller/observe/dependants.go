@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/controller/tracked"
 	"github.com/graft-k8s/graft/internal/graph"
@@ -22,7 +23,7 @@ type Dependants struct {
 
 // FindDependants looks them up in the records of all providers.
 func (w *Observer) FindDependants(o *Observation) (found Dependants) {
-	g := recordGraph{w.Cluster.Records, o.Turn, map[record.Ref]*record.Record{}}
+	g := w.graph(o)
 	for _, ref := range graph.ReachableUntil(g.dependantsOf, g.manages, o.Object) {
 		if g.manages(ref) {
 			found.Objects = append(found.Objects, ref)
@@ -40,7 +41,7 @@ func (w *Observer) FindDependants(o *Observation) (found Dependants) {
 // FindLeaving returns one of the referents, or of those that they only read, whose resource is being destroyed or
 // whose object is being deleted. It returns the zero Ref if there is none.
 func (w *Observer) FindLeaving(o *Observation, referents []record.Ref) record.Ref {
-	g := recordGraph{w.Cluster.Records, o.Turn, map[record.Ref]*record.Record{}}
+	g := w.graph(o)
 	edges := func(ref record.Ref) []record.Ref {
 		if ref == o.Object {
 			return referents
@@ -50,6 +51,8 @@ func (w *Observer) FindLeaving(o *Observation, referents []record.Ref) record.Re
 	for _, ref := range graph.ReachableUntil(edges, g.manages, o.Object) {
 		r := g.recordOf(ref)
 		destroying := r.Phase == record.Deleting || r.Phase == record.Replacing || r.Phase == record.Finished
+		destroying = destroying || r.Change.Is(record.Clearing) && r.Change.Action == managed.PlanDestroyThenCreate &&
+			r.Change.Resource == r.ResourceUID
 		if destroying || r.WaitingForDependants || w.Cluster.BeingDeleted(ref) {
 			return ref
 		}
@@ -65,40 +68,18 @@ func (w *Observer) ConfiguresOthers(o *Observation) bool {
 	})
 }
 
-// recordGraph has the objects with an active record as its nodes.
-type recordGraph struct {
-	store *record.Store
-	turn  Turn
-	// records holds each record as it was first met, so that all answers are about one graph.
-	records map[record.Ref]*record.Record
-}
-
-// recordOf returns an empty record for an object that has none.
-func (g recordGraph) recordOf(ref record.Ref) *record.Record {
-	if g.records[ref] == nil {
-		g.records[ref] = &cmp.Or(g.store.Cached(ref.RecordName()), &record.Entry{}).Record
-	}
-	return g.records[ref]
-}
-
-func (g recordGraph) manages(ref record.Ref) bool { return g.recordOf(ref).Manages() }
-
-func (g recordGraph) active(refs []record.Ref) []record.Ref {
-	return slices.DeleteFunc(slices.Clone(refs), func(ref record.Ref) bool { return !g.recordOf(ref).Active() })
-}
-
-func (g recordGraph) dependantsOf(ref record.Ref) []record.Ref {
-	g.turn.Track(tracked.Dependants(ref))
-	return g.active(g.store.Dependants(ref))
-}
-
-func (g recordGraph) referentsOf(ref record.Ref) []record.Ref {
-	return g.active(record.FollowMoves(*g.recordOf(ref), g.store.Present).DependsOn)
-}
-
 func (g recordGraph) deadlocked(ref record.Ref, dependants []record.Ref) bool {
 	referents := sets.New(graph.Reachable(g.referentsOf, ref)...)
 	return referents.HasAny(dependants...) && !slices.ContainsFunc(graph.Reachable(g.dependantsOf, ref), func(d record.Ref) bool {
 		return g.manages(d) && (!g.recordOf(d).WaitingForDependants || !referents.Has(d))
 	})
+}
+
+// FindUnreadable names the records that cannot be read, and that might depend on the instance.
+func (w *Observer) FindUnreadable(o *Observation) []string {
+	names := w.Cluster.Records.MightDependOn(o.Object)
+	for _, name := range names {
+		o.Turn.Track(tracked.UnreadableRecord(name))
+	}
+	return names
 }

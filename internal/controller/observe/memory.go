@@ -29,6 +29,15 @@ type Memory struct {
 	PersistentDiff *PersistentDiff
 	// LastMatch is when the resource last matched the spec.
 	LastMatch time.Time
+	// Wait is for another object to plan.
+	Wait Wait
+}
+
+// Wait is one that ends after a while, as the other object's process may not be running.
+type Wait struct {
+	// For identifies what is waited for. Anything else begins another wait.
+	For   string
+	Since time.Time
 }
 
 // PersistentDiff is a diff that its own apply has not ended.

@@ -57,6 +57,11 @@ type Observation struct {
 	Successor *Plan
 	// Deposed is the old resource of a replacement, once that has been read.
 	Deposed Deposed
+	// Upstream is set once the inputs are resolved. Downstream is set where the instance leads a change.
+	Upstream   Upstream
+	Downstream *Downstream
+	// Overtaken says that a record which the instance waits for has changed before the wait could begin.
+	Overtaken bool
 	// Parts is set for a module's object, once its instances have been looked at.
 	Parts *Parts
 }

@@ -109,7 +109,7 @@ func plan(ctx context.Context, o *Observation, prior lifecycle.State, config cty
 	o.Screen.Learn(raw.Planned)
 	p := &Plan{Action: raw.Action, Raw: raw, AskedByProvider: raw.AskedByProvider()}
 	if p.Action == lifecycle.Update || p.Action == lifecycle.Replace {
-		p.Changes, p.Forcing = brief(Changes(o, raw)), forcingAttributes(raw)
+		p.Changes, p.Forcing = brief(withoutFollowers(o, raw)), forcingAttributes(raw)
 	}
 	return p, nil
 }

@@ -14,7 +14,7 @@ const changeOverhead = 64
 // ForReview gives a plan's changes for a person to approve, whole as far as they fit.
 // If they do not, long values are cut, and then the list.
 func ForReview(o *Observation, p *Plan) (changes []managed.Change, truncated bool) {
-	changes = withoutFollowers(Changes(o, p.Raw))
+	changes = withoutFollowers(o, p.Raw)
 	if fitting(changes) == len(changes) {
 		return changes, false
 	}

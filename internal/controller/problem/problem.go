@@ -61,6 +61,9 @@ func (p *Problem) NeedsPerson() bool {
 		managed.ReasonResourceReturned, managed.ReasonDestroyPrevented, managed.ReasonApprovalRequired,
 		managed.ReasonMoved:
 		return true
+	case managed.ReasonAwaitingChange:
+		// The other object's record ends the wait.
+		return p.RetryWithin == 0
 	case managed.ReasonCreateIncomplete, managed.ReasonAccountUnconfirmed, managed.ReasonResourceExists,
 		managed.ReasonDependantsRemain:
 		// A later look may find that things have come right.

@@ -42,6 +42,9 @@ func (c *Controller) reconcile(ctx context.Context, source *object.Source, t *tu
 	if problem.Interrupts(err) {
 		return err
 	}
+	if o.Overtaken {
+		c.scheduler.Wake(t.Key)
+	}
 	outcome.Err = cmp.Or(c.waitFor(t, o.Object, o.Awaited), outcome.Err, err)
 	outcome.ProviderCrashed = outcome.Err != nil && c.Pool.Isolates(inputs.UserOf(o.Object))
 	if err := source.WriteStatus(ctx, o, outcome); err != nil {

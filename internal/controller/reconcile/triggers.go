@@ -127,7 +127,8 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 	}
 	t.scheduler.Add(schedule.ObjectKey(declarer), schedule.Urgent)
 	t.moveChanged(&old, &now)
-	if offersOtherValues(&old, &now) {
+	t.progressChanged(&old, &now)
+	if offersOtherValues(&old, &now) || offersOtherChange(old.Change, now.Change) {
 		t.scheduler.InputChanged(tracked.Object(ref))
 		t.scheduler.InputChanged(tracked.Address(cmp.Or(now.Address(), old.Address())))
 	}
@@ -135,7 +136,7 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 		t.claimChanged(&old, &now)
 	}
 	t.configs.recordChanged(&old, &now)
-	if old.Active() != now.Active() || old.WaitingForDependants != now.WaitingForDependants || old.Manages() != now.Manages() ||
+	if old.Depends() != now.Depends() || old.Active() != now.Active() || old.WaitingForDependants != now.WaitingForDependants || old.Manages() != now.Manages() ||
 		!slices.Equal(old.DependsOn, now.DependsOn) {
 		t.dependenceChanged(&old, &now)
 	}
@@ -154,7 +155,7 @@ func offersOtherValues(old, now *record.Record) bool {
 		return old.Usable() != now.Usable() || old.Owner && !now.Owner
 	}
 	sameSecrets := slices.Equal(old.Hidden, now.Hidden) && slices.Equal(old.Shape.Sensitive, now.Shape.Sensitive)
-	return old.UID != now.UID || !old.State.Equal(now.State) || !sameSecrets || old.Shape.Type != now.Shape.Type
+	return old.UID != now.UID || old.ResourceUID != now.ResourceUID || !old.State.Equal(now.State) || !sameSecrets || old.Shape.Type != now.Shape.Type
 }
 
 func (t triggers) claimChanged(old, now *record.Record) {

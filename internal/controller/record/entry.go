@@ -68,6 +68,9 @@ func secretOf(name, provider string, prior *Entry, r *Record) (*corev1.Secret, e
 		labels[labelAddress] = r.Address().label()
 	}
 	annotations := map[string]string{annotationObject: r.Object.String()}
+	if others := otherNamespaces(r); others != "" {
+		annotations[annotationReads] = others
+	}
 	if prior != nil {
 		annotations[annotationSecretUID] = string(prior.packed.uid)
 	}

@@ -96,11 +96,11 @@ type Existence struct {
 	// Preexisting marks a resource that the create's answer has shown to be older than the create.
 	Preexisting bool `json:"preexisting,omitempty"`
 	// FirstRefusal is why the provider first refused the create. Later tries may only run into what that has left.
-	FirstRefusal Refusal `json:"firstRefusal,omitzero"`
+	FirstRefusal CreateError `json:"firstRefusal,omitzero"`
 }
 
-// Refusal is a provider's error, free of secrets, and the digest of the values that it was for.
-type Refusal struct {
+// CreateError is a provider's error, free of secrets, and the digest of the values that it was for.
+type CreateError struct {
 	Text string `json:"text"`
 	For  string `json:"for"`
 }
@@ -129,6 +129,8 @@ type Review struct {
 	// Replace is a request for one replacement. ReplaceFor is the managed.PendingDigest of what the person saw.
 	Replace    bool   `json:"replace,omitempty"`
 	ReplaceFor string `json:"replaceFor,omitempty"`
+	// ReplaceOverrides adds to the request that no dependant holds the replacement back.
+	ReplaceOverrides bool `json:"replaceOverrides,omitempty"`
 	// Proposal waits for approval. SecondApplyDigest is that of an approved proposal whose first apply has begun.
 	Proposal          Proposal `json:"proposal,omitzero"`
 	SecondApplyDigest string   `json:"sequel,omitempty"`

@@ -21,6 +21,10 @@ type index struct {
 	users, dependants members[Ref]
 	// successors are the objects that have had each name, and predecessors the names that each object has had.
 	successors, predecessors members[Ref]
+	// unreadable are the records of objects that cannot be read.
+	unreadable lists[struct{}]
+	// changing are the objects that have a Change.
+	changing members[struct{}]
 	// kinds are those, as a Ref with no name, that have live records of each Terraform type.
 	kinds members[string]
 }
@@ -70,6 +74,9 @@ func (x *index) update(before, after *Entry) {
 }
 
 func (x *index) count(e *Entry, n int) {
+	if e != nil && e.Err != nil && !e.packed.impostor && IsName(e.Name) {
+		x.unreadable.add(struct{}{}, e, n)
+	}
 	if e == nil || e.Err != nil {
 		return
 	}
@@ -89,13 +96,18 @@ func (x *index) count(e *Entry, n int) {
 			x.predecessors.add(r.Object, r.Object.Named(name), n)
 		}
 	}
-	if !r.Active() {
+	if r.Active() {
+		x.users.add(r.Config, r.Object, n)
+	}
+	if !r.Depends() {
 		return
 	}
-	if r.NameDigest != "" {
+	if r.NameDigest != "" && r.Active() {
 		x.names.add(r.NameDigest, e, n)
 	}
-	x.users.add(r.Config, r.Object, n)
+	if r.Change != nil {
+		x.changing.add(struct{}{}, r.Object, n)
+	}
 	for _, referent := range r.DependsOn {
 		x.dependants.add(referent, r.Object, n)
 	}
@@ -146,7 +158,7 @@ func (s *Store) SetAsideFor(object Ref) []*Entry {
 	return unpackAll(s.index.setAside[object])
 }
 
-// Dependants returns the objects whose active records list this one, also by a former name, in no order.
+// Dependants returns the objects whose records list this one, also by a former name, in no order.
 // Run must have synced.
 func (s *Store) Dependants(object Ref) []Ref {
 	s.index.mu.Lock()
@@ -171,4 +183,16 @@ func (x *index) dependantsOf(object Ref) map[Ref]int {
 		}
 	}
 	return all
+}
+
+// Changing returns those of the objects whose records have a Change. It decodes no record.
+func (s *Store) Changing(objects []Ref) (changing []Ref) {
+	s.index.mu.Lock()
+	defer s.index.mu.Unlock()
+	for _, ref := range objects {
+		if s.index.changing[struct{}{}][ref] > 0 {
+			changing = append(changing, ref)
+		}
+	}
+	return changing
 }

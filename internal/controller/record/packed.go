@@ -25,6 +25,8 @@ type packed struct {
 	impostor bool
 	origin   origin
 	uid      types.UID
+	// reads is the Secret's namespacesRead.
+	reads string
 
 	mu sync.Mutex
 	// entry spares decoding again while anyone holds the result, and until the next collection.
@@ -37,7 +39,7 @@ func packedOf(secret *corev1.Secret) *packed {
 	return &packed{
 		Stub: *mirror.StubOf(secret), provider: intern.String(secret.Labels[LabelProvider]),
 		data: bytes.Clone(secret.Data[dataKey]), deleted: secret.DeletionTimestamp != nil, impostor: secret.Type != SecretType,
-		origin: originOf(secret), uid: secret.UID,
+		origin: originOf(secret), uid: secret.UID, reads: namespacesRead(secret),
 	}
 }
 

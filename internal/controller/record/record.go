@@ -31,9 +31,12 @@ type Record struct {
 	Adoption
 	Review
 	Dependencies
+	Progress
 	Move
 	Snapshot
 	Redaction
+	// Change is set while the object takes part in a replacement that spans several.
+	Change *Change `json:"change,omitempty"`
 	// Module is set for a module's object.
 	Module *Module `json:"module,omitempty"`
 

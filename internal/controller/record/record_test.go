@@ -54,6 +54,7 @@ func TestFormat2OpensWhole(t *testing.T) {
 	// The first is not stored. The others are later additions, which an earlier release ignores.
 	absent := []string{"Displaced", "InModule", "Module", "Vanished", "Unapplied", "FieldReferents",
 		"Service", "NameDigest", "Preexisting", "FirstRefusal",
+		"ReplaceOverrides", "Progress", "Seen", "Outstanding", "Followed", "CreatesFirst", "Round", "Change",
 		"Move", "MovedTo", "MovedFrom", "Moving", "FormerNames"}
 	for _, field := range reflect.VisibleFields(reflect.TypeFor[Record]()) {
 		if reflect.ValueOf(r).FieldByIndex(field.Index).IsZero() && !slices.Contains(absent, field.Name) {

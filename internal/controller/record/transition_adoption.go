@@ -28,7 +28,7 @@ func SetName(r Record, n Name) Record {
 func Import(r Record, n Name, configHash string) Record {
 	r = SetName(r, n)
 	r.Imported, r.Owner, r.Created, r.ConfigHash, r.ResourceUID = true, false, time.Time{}, configHash, rand.Text()
-	r.Fitted, r.Accepted, r.FirstRefusal = r.Accepted == n.key(), "", Refusal{}
+	r.Fitted, r.Accepted, r.FirstRefusal = r.Accepted == n.key(), "", CreateError{}
 	return r
 }
 

@@ -76,7 +76,7 @@ func CreateRefused(before, intent Record) Record {
 
 // NoteRefusal keeps the first error for a create's values. One that only says that the resource exists takes the place
 // of none, as that may be what an earlier try has left.
-func NoteRefusal(r Record, refusal Refusal, onlyExists bool) Record {
+func NoteRefusal(r Record, refusal CreateError, onlyExists bool) Record {
 	if r.FirstRefusal.For != refusal.For && !onlyExists {
 		r.FirstRefusal = refusal
 	}

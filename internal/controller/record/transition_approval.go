@@ -40,14 +40,14 @@ func EndProposal(r Record) Record {
 func (r *Record) Approving() bool { return r.Proposal != Proposal{} || r.SecondApplyDigest != "" }
 
 // RequestReplacement notes a person's request for one replacement, with the digest of what they saw.
-func RequestReplacement(r Record, seen string) Record {
+func RequestReplacement(r Record, seen string, overrides bool) Record {
 	r.require(r.open() && r.State != nil, "RequestReplacement")
-	r.Replace, r.ReplaceFor = true, seen
+	r.Replace, r.ReplaceFor, r.ReplaceOverrides = true, seen, overrides
 	return r
 }
 
 // EndRequest ends that request.
 func EndRequest(r Record) Record {
-	r.Replace, r.ReplaceFor = false, ""
+	r.Replace, r.ReplaceFor, r.ReplaceOverrides = false, "", false
 	return r
 }

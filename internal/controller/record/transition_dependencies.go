@@ -12,15 +12,22 @@ func (r *Record) Manages() bool {
 	return r.Holds() && (r.Owner || r.Phase == Creating || r.Deposed != nil)
 }
 
+// Depends says whether the record counts among the dependants of its referents: it is active, or its resource has been
+// destroyed for a change that is to create it again.
+func (r *Record) Depends() bool { return r.Active() || r.Standing == Live && r.Change != nil }
+
 // SortRefs returns the objects in a stable order and each once, or nil if there are none. It reorders its argument.
 func SortRefs(refs []Ref) []Ref {
 	if len(refs) == 0 {
 		return nil
 	}
-	slices.SortFunc(refs, func(a, b Ref) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.String(), b.String()))
-	})
+	slices.SortFunc(refs, CompareRefs)
 	return slices.Compact(refs)
+}
+
+// CompareRefs is the order of SortRefs.
+func CompareRefs(a, b Ref) int {
+	return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.String(), b.String()))
 }
 
 func without(refs, unwanted []Ref) []Ref {

@@ -16,6 +16,7 @@ func Release(r Record, namespace types.UID, now time.Time) Record {
 	r.require(r.Holds(), "Release")
 	r.Retention, r.Review = Retention{Standing: Released, Since: now.UTC(), NamespaceUID: namespace}, Review{}
 	r.WaitingForDependants, r.SkipDeletionOrder, r.MissedSince = false, false, time.Time{}
+	r.Progress, r.Change = Progress{}, nil
 	return r
 }
 

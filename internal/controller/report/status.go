@@ -30,6 +30,7 @@ func Status(o *observe.Observation, outcome decide.Outcome, before managed.Statu
 		s.Err = cmp.Or(s.Err, err)
 	}
 	status.Plan, status.DependsOn = s.plan(), s.dependencies()
+	status.Affected = s.affected()
 	status.Pending = s.pending(&status)
 	s.showParts(&status)
 	for _, condition := range []func() (xpv2.Condition, bool){s.ready, s.upToDate} {

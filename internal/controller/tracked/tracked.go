@@ -25,6 +25,8 @@ type (
 	Claimants string
 	// Dependants is the objects that depend on an object.
 	Dependants record.Ref
+	// Progress is how far an object has come: its part in a change, and whether it has caught up with its inputs.
+	Progress record.Ref
 	// UnreadableRecord is a record that does not say whose it is, by the name of its Secret.
 	UnreadableRecord string
 )
@@ -37,3 +39,4 @@ func (Ownership) isInput()        {}
 func (Claimants) isInput()        {}
 func (Dependants) isInput()       {}
 func (UnreadableRecord) isInput() {}
+func (Progress) isInput()         {}

@@ -27,6 +27,14 @@ func (p *Plan) Fingerprint() string {
 	return hex.EncodeToString(sum.Sum(nil))
 }
 
+// ConfigFingerprint is the digest of the configuration alone. Unlike Fingerprint it stays the same under a provider that
+// plans other values each time.
+func (p *Plan) ConfigFingerprint() string {
+	sum := sha256.New()
+	writeValue(sum, p.config)
+	return hex.EncodeToString(sum.Sum(nil))
+}
+
 func writeValue(w io.Writer, v cty.Value) {
 	var encoded []byte
 	if v != cty.NilVal && !v.IsNull() {

@@ -44,6 +44,15 @@ type Plan struct {
 // such as the renewal of a certificate.
 func (p *Plan) AskedByProvider() bool { return p.providerInitiated }
 
+// Follows says whether a change is only that the provider will decide the value anew. One that the configuration takes
+// from another resource's change is unknown too, but does not follow.
+func (p *Plan) Follows(c Change) bool {
+	if c.After == cty.NilVal || c.After.IsKnown() || c.ForcesReplace {
+		return false
+	}
+	return p.config == cty.NilVal || ctypath.ValueOrSetAt(p.config, c.Path).IsWhollyKnown()
+}
+
 // Plan asks the provider what the configuration would change in prior, which may be absent.
 func (r Resource) Plan(ctx context.Context, prior State, config cty.Value) (*Plan, error) {
 	return r.PlanIgnoring(ctx, prior, config, IgnoreChanges{})

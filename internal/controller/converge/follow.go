@@ -1,0 +1,209 @@
+package converge
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/observe"
+	"github.com/graft-k8s/graft/internal/controller/problem"
+	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+)
+
+// This file is the side of an object whose referents are to change. It plans against their planned values, and
+// answers in its own record. lead.go is the other side.
+
+// inGraph is false in a preview, which has its own way to see the others' changes, and within a module.
+func (r *run) inGraph() bool { return r.write != nil && !r.Object.IsInstance() }
+
+// lookUpstream finds the changes that the instance has to follow.
+func (r *run) lookUpstream() {
+	if r.inGraph() {
+		r.Upstream = r.observer.FindUpstream(r.Observation)
+		r.following, r.lookedUpstream = r.Following(time.Now()), true
+	}
+}
+
+func (r *run) follows() bool { return len(r.following.Changes) > 0 }
+
+// follow answers the referents' changes, and takes the instance's step in them if that is due before theirs.
+// It returns nil if the reconcile may go on with the present values.
+func (r *run) follow() error {
+	if !r.follows() {
+		return nil
+	}
+	if err := r.CheckOwner(r.owner); err != nil {
+		return err
+	}
+	if r.Reading != observe.Found || r.Record.Tainted != "" {
+		return r.followWithoutResource()
+	}
+	present := r.Plan
+	differ, back, err := r.LookAhead(r.ctx, r.following.Changes)
+	if err == nil && differ && present != nil {
+		r.Plan, err = r.PlanCurrent(r.ctx)
+	}
+	if err != nil {
+		back()
+		return r.awaitNewValues(err)
+	}
+	moved := r.Plan != present && r.Plan.Differs() && r.Plan.Raw.Fingerprint() != present.Raw.Fingerprint()
+	action, held := r.answerChanges(moved)
+	if !r.answered || r.Record.Change.Undecided() {
+		return held
+	}
+	if held == nil && r.following.Clearing() {
+		if r.Record = record.AdvanceChange(r.Record, record.Clearing); action == decide.DestroyThenCreate {
+			return r.destroyAhead()
+		}
+	}
+	stalled := r.following.Stalled()
+	atRest := held == nil && !present.Differs() && !r.Record.Replace && (stalled || action == decide.None)
+	if atRest || stalled && r.StateOnly && present != nil && present.AskedByProvider {
+		back()
+		return nil
+	}
+	if stalled && present.Differs() && (!moved || !r.NeedsApproval()) {
+		if updated, err := r.updateMeanwhile(back); updated {
+			return cmp.Or(err, problem.ErrAgain)
+		}
+	}
+	// What the resource has now may be all that its present inputs call for.
+	r.caughtUp = !present.Differs()
+	return cmp.Or(held, r.AwaitChange(r.following, time.Now()))
+}
+
+// answerChanges puts the instance's part into its record. The error says why it cannot follow. If answered is not set
+// afterwards, the instance has yet to find out.
+func (r *run) answerChanges(moved bool) (decide.Action, error) {
+	action, held := r.chooseAction()
+	if action == decide.None && held != nil {
+		return action, held
+	}
+	lagging := r.checkLags(action)
+	if decide.Awaits(lagging) {
+		if !r.following.Begun() {
+			r.keepAnswering()
+			r.Record = record.RefuseChange(r.Record, r.RefusalFor(lagging))
+		}
+		return action, lagging
+	}
+	if err := r.notePart(action, moved); err != nil {
+		return action, err
+	}
+	held = cmp.Or(held, r.CheckFollows(moved), r.CheckMayGo(), r.checkOwnCause(), lagging)
+	if action.Replaces() {
+		held = cmp.Or(held, r.checkUnreadable())
+	}
+	if held == nil && !r.following.Begun() {
+		held = r.CheckLeaving(r.observer.FindLeaving(r.Observation, r.following.Without(r.BuildsOn(action))))
+	}
+	if held == nil && action != decide.None {
+		r.Record, held = r.CheckApproval(action)
+	}
+	if r.answered = true; held != nil {
+		r.Record = record.RefuseChange(r.Record, r.RefusalFor(held))
+	} else {
+		r.Record = r.AfterAgreement()
+	}
+	return action, held
+}
+
+// notePart makes the action the record's change.
+func (r *run) notePart(action decide.Action, moved bool) (err error) {
+	part, planned := r.Part(action, r.following, moved)
+	if planned != cty.NilVal {
+		part.Planned, err = r.EncodePlanned(r.ctx, planned)
+	}
+	if err == nil {
+		r.Record = record.SetChange(r.Record, part)
+	}
+	return err
+}
+
+// updateMeanwhile applies an update from the present values, if there is one to apply. Otherwise it leaves the plan
+// against the referents' changes in place.
+func (r *run) updateMeanwhile(back func()) (tried bool, err error) {
+	inputs, plan, successor := r.Inputs, r.Plan, r.Successor
+	back()
+	action, held := r.Change(time.Now())
+	if action != decide.Update || held != nil || r.Invalid != nil || r.Record.Change.Refuses() && r.NeedsApproval() {
+		r.Inputs, r.Plan, r.Successor = inputs, plan, successor
+		return false, nil
+	}
+	if err := r.checkLags(action); err != nil {
+		return true, err
+	}
+	return true, inOrder(r.checkRing, func() error { return r.perform(action) }, r.readBack)
+}
+
+// destroyAhead destroys the resource before one that it depends on is destroyed.
+func (r *run) destroyAhead() error {
+	err := r.awaitCleared()
+	if err == nil {
+		err = r.perform(decide.DestroyAhead)
+	}
+	if err != nil && !decide.Awaits(err) && !problem.Interrupts(err) {
+		r.Record = record.RefuseChange(r.Record, r.RefusalFor(err))
+	}
+	return cmp.Or(err, r.AwaitChange(r.following, time.Now()))
+}
+
+// followWithoutResource is for an instance that has nothing which a change could harm. It waits for the new values,
+// unless those are not on their way.
+func (r *run) followWithoutResource() error {
+	if r.keepAnswering(); !r.following.Stalled() || r.following.Begun() {
+		return r.AwaitChange(r.following, time.Now())
+	}
+	if r.Record.Change != nil {
+		// The answer would not hold for the resource that is about to be made.
+		r.Record = record.AnswerChanges(r.Record, nil)
+	}
+	return nil
+}
+
+// awaitNewValues turns the lack of an input into a wait, if the referent has no resource only for the sake of a change.
+func (r *run) awaitNewValues(err error) error {
+	if len(r.Awaited) == 0 {
+		return err
+	}
+	if r.lookUpstream(); !r.following.Awaited(r.Awaited) {
+		return err
+	}
+	r.keepAnswering()
+	return r.AwaitChange(r.following, time.Now())
+}
+
+// keepAnswering says that the instance has seen the changes, and leaves its part as it is.
+func (r *run) keepAnswering() {
+	if r.Record.Change == nil && r.Record.Active() {
+		part, _ := r.Part(decide.None, r.following, false)
+		r.Record = record.SetChange(r.Record, part)
+	}
+	if r.answered = true; r.Record.Change != nil {
+		r.Record = record.RefuseChange(record.AnswerChanges(r.Record, r.following.Answers()), record.Refusal{})
+	}
+}
+
+// followAsReader is follow for a data source or an ephemeral resource, whose values are unknown if its inputs change.
+func (r *run) followAsReader() error {
+	differ, back, err := r.LookAhead(r.ctx, r.following.Changes)
+	defer back()
+	if err != nil {
+		return err
+	}
+	action := decide.None
+	if differ {
+		action, r.Plan = decide.Reread, &observe.Plan{Raw: lifecycle.PlanWithoutProvider(r.Kind.Schema, r.Inputs.Initial)}
+	}
+	if err := r.notePart(action, differ); err != nil {
+		return err
+	}
+	if r.answered = true; r.following.Clearing() {
+		r.Record = record.AdvanceChange(r.Record, record.Clearing)
+	}
+	return nil
+}

@@ -1,0 +1,118 @@
+package observe
+
+import (
+	"slices"
+
+	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/controller/tracked"
+)
+
+// Upstream is the part that an instance's referents have in changes that span several objects.
+type Upstream struct {
+	// Pending are the changes that are yet to be made, and Applied those that wait for dependants to move.
+	Pending, Applied []ReferentChange
+	// OwnBegun says that the instance has a part in a change of others, all of which have begun it.
+	OwnBegun bool
+}
+
+// ReferentChange is the change of one referent.
+type ReferentChange struct {
+	Referent record.Ref
+	*record.Change
+	// Begun says that all of its origins have begun it.
+	Begun bool
+	Stall Stall
+	// Ring says that the referent depends on the instance in turn.
+	Ring bool
+}
+
+// Stall says why a change does not go on for now.
+type Stall uint8
+
+// The stalls, from the least to the most lasting.
+const (
+	Moving Stall = iota
+	// Blocked is for a change that another object holds back, or that has failed.
+	Blocked
+	// Refused is for one that the referent, or all that it follows, cannot make.
+	Refused
+)
+
+// FindUpstream reads the changes of the objects that the record depends on, or that the spec waits for.
+func (w *Observer) FindUpstream(o *Observation) (found Upstream) {
+	referents := slices.Concat(o.Record.DependsOn, o.Awaited)
+	if o.Record.Change != nil {
+		// The referents go by the stored record, which a reconcile that has no resource leaves as it is.
+		referents = append(referents, o.Stored.Record.DependsOn...)
+	}
+	for _, ref := range referents {
+		o.Turn.Track(tracked.Object(ref))
+	}
+	changing, own := record.SortRefs(w.Cluster.Records.Changing(referents)), o.Record.Change
+	if len(changing) == 0 && own == nil {
+		return found
+	}
+	g, ring, stalls := w.graph(o), w.FindRing(o), map[record.Ref]Stall{}
+	if own.Is(record.Proposed) && own.Depth > 0 {
+		found.OwnBegun, _ = g.fateOf(own)
+	}
+	for _, ref := range changing {
+		c := ReferentChange{Referent: ref, Change: g.recordOf(ref).Change, Ring: slices.Contains(ring, ref)}
+		if c.Is(record.Applied) {
+			found.Applied = append(found.Applied, c)
+			continue
+		}
+		if !c.Pending() {
+			continue
+		}
+		var withdrawn bool
+		if c.Begun, withdrawn = g.fateOf(c.Change); !withdrawn {
+			c.Stall = g.stallOf(ref, stalls)
+			found.Pending = append(found.Pending, c)
+		}
+	}
+	return found
+}
+
+// fateOf says whether a change's origins have all begun it, or have all given it up.
+func (g recordGraph) fateOf(c *record.Change) (begun, withdrawn bool) {
+	if c.UnderWay() {
+		return true, false
+	}
+	begun, withdrawn = true, true
+	for _, origin := range c.Origins {
+		g.o.Turn.Track(tracked.Progress(origin))
+		if theirs := g.recordOf(origin).Change; theirs != nil {
+			begun, withdrawn = begun && !theirs.Is(record.Proposed), false
+		}
+	}
+	return begun && !withdrawn, withdrawn
+}
+
+// stallOf is that of the object itself, or else the least of those that it follows. known holds earlier results.
+func (g recordGraph) stallOf(ref record.Ref, known map[record.Ref]Stall) Stall {
+	if stall, found := known[ref]; found {
+		return stall
+	}
+	known[ref] = Moving
+	r := g.recordOf(ref)
+	g.await(ref)
+	switch {
+	case !r.Change.Pending():
+	case r.Change.Refuses():
+		known[ref] = Refused
+	case r.Outstanding != "":
+		known[ref] = Blocked
+	default:
+		var followed []Stall
+		for _, a := range r.Change.Answers {
+			if !a.Ring && g.recordOf(a.To).Change.Pending() {
+				followed = append(followed, g.stallOf(a.To, known))
+			}
+		}
+		if len(followed) > 0 {
+			known[ref] = slices.Min(followed)
+		}
+	}
+	return known[ref]
+}
