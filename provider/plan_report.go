@@ -21,6 +21,7 @@ func newPlanResult(r plan.Result) planreport.Result {
 	result := planreport.Result{
 		APIVersion: r.APIVersion, Kind: r.Ref.Kind, Namespace: r.Ref.Namespace, Name: r.Ref.Name, Source: r.Source,
 		TerraformName: r.TerraformName, New: r.New, MovedTo: r.MovedTo, Revision: r.Revision, Stored: r.Listed,
+		MayGo: r.MayGo,
 	}
 	if r.Err != nil {
 		result.Action, result.Error = planreport.ActionError, r.Err.Error()

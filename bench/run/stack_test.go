@@ -14,7 +14,7 @@ import (
 	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 )
 
-var dependants = flag.String("dependants", "300,3000", "numbers of dependants in BenchmarkDependants")
+var dependants = flag.String("dependants", "300,3000", "numbers of dependants in BenchmarkDependants and BenchmarkReplacement")
 
 // link is a type whose resources are replaced when a map of theirs changes.
 type link struct {
@@ -112,6 +112,35 @@ func BenchmarkDependants(b *testing.B) {
 			c.kubectl(b, "", "wait", "--for=delete", "-n", c.namespace, "items.ledger.ledger.m.graft.dev"+referent)
 		})
 	}
+}
+
+// BenchmarkReplacement gives the cost for each dependant of replacing one referent, where each must be replaced too.
+func BenchmarkReplacement(b *testing.B) {
+	for text := range strings.SplitSeq(*dependants, ",") {
+		for _, policy := range []string{"DestroyFirst", "CreateFirst"} {
+			b.Run(policy+"/"+text, func(b *testing.B) { replaceWith(b, session.Must(strconv.Atoi(text))(b), policy) })
+		}
+	}
+}
+
+func replaceWith(b *testing.B, n int, policy string) {
+	c := newRig(b, resources[0]).graft(b, 0)
+	replaced := fmt.Sprintf(`"replacementPolicy": %q, `, policy)
+	check(b, c.post("referent", 0, replaced+`"forProvider": {"zone": "one"}`))
+	c.await(b, "dependant", n, showing("ONE"), func(i int) error {
+		return c.post("dependant", i,
+			replaced+`"forProvider": {}, "valuesFrom": [{"field": "zone", "expression": "upper(ledger_item.referent-0.zone)"}]`)
+	})
+	took := c.measure(b, func() {
+		c.await(b, "dependant", n, showing("TWO"), first(func() error {
+			return c.send(http.MethodPatch, "/"+name("referent", 0), `{"spec": {"forProvider": {"zone": "two"}}}`)
+		}))
+		c.kubectl(b, "", "wait", "--for=condition=Synced", "-n", c.namespace, "items.ledger.ledger.m.graft.dev/"+name("referent", 0))
+	})
+	each := 1000 / float64(n)
+	report(b, figures{
+		"cpu-ms": took.cpu * each, "server-cpu-ms": took.serverCPU * each, "requests": (took.writes + took.reads) / float64(n),
+	})
 }
 
 // first is work that only the first of a batch does.

@@ -34,6 +34,8 @@ type Result struct {
 	Changes   []Change `json:"changes,omitempty"`
 	// Deferred is set for a data source that can be read only once what it depends on has changed.
 	Deferred bool `json:"deferred,omitempty"`
+	// MayGo is set for a resource that does not change, and that may go along with one that is replaced.
+	MayGo bool `json:"mayGo,omitempty"`
 	// New is set for a data source or an ephemeral resource that has no object yet.
 	New bool `json:"new,omitempty"`
 	// Note says why the plan is less sure than usual.

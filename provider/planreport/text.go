@@ -16,7 +16,7 @@ var styles = map[string]struct {
 }{
 	"create": {"+", termtext.Green}, "update": {"~", termtext.Yellow}, "replace": {"-/+", termtext.Red},
 	"adopt": {"=", termtext.Cyan}, "read": {"<=", termtext.Cyan}, ActionError: {"!", termtext.Red},
-	ActionDestroy: {"-", termtext.Red}, ActionForget: {".", termtext.Cyan},
+	ActionDestroy: {"-", termtext.Red}, ActionForget: {".", termtext.Cyan}, "mayGo": {"?", termtext.Red},
 }
 
 type printer struct{ termtext.Printer }
@@ -54,6 +54,8 @@ func (r Result) headline() (words, style string) {
 		return "read after the changes that it depends on", "read"
 	case r.New:
 		return "a new object, which only reads", "read"
+	case r.MayGo:
+		return "no change, but it may go along with a resource that is replaced", "mayGo"
 	case r.Action == "none":
 		return "", ""
 	}

@@ -62,6 +62,8 @@ func TestPlanThroughSecretsAndDataSources(t *testing.T) {
 	expect(key("P384", ""), 2, "Plan: 1 to replace, 1 of these held back.")
 	expect(join(key("P384", replaces), named), 2, "Plan: 3 to replace, 1 to read later.",
 		"-/+ Request team/r: replace (a dependant outside the manifests)", "-/+ Pet team/named: replace (<stdin>:")
+	expect(join(key("P384", replaces), strings.Replace(named, replaces+", ", "", 1)), 2,
+		"Held back: Pet team/named depends on it and is held back, so the replacement does not begin.")
 	// So does a connection Secret that loses a key.
 	expect(shaped, 1, "! Request team/r", `has no key "`+pem+`"`)
 }

@@ -46,7 +46,8 @@ func (in *input) indexDependant(r *record.Record, apis []*kind.API) *object {
 	return nil
 }
 
-// referentChanges says whether something that a dependant outside the manifests follows would offer it other values.
+// referentChanges says whether something that a dependant outside the manifests follows would offer it other values, or take
+// it along.
 func (o *object) referentChanges() bool {
-	return slices.ContainsFunc(o.follows, func(referent *object) bool { return referent.planned && referent.changes })
+	return slices.ContainsFunc(o.follows, func(referent *object) bool { return referent.planned && referent.reachesDependants() })
 }

@@ -51,6 +51,9 @@ type object struct {
 	err     error
 	// changes is set if the resource or the connection Secret would change.
 	changes bool
+	// mayGo is set for a resource that does not change, and that may live inside one that is replaced. takesAlong is set if
+	// what lives inside the object may go too.
+	mayGo, takesAlong bool
 	// pruned is set for an object that would be deleted. It has a deletion in place of a preview.
 	pruned   bool
 	deletion reconcile.Deletion

@@ -74,9 +74,14 @@ func Run(
 	in.addDependants(unwatched.Records, apis)
 
 	p := newPlanner(unwatched, in, controllers)
-	if err := previewAll(ctx, in.objects, p.preview); err != nil {
+	err = previewAll(ctx, in.objects, func(ctx context.Context, obj *object) {
+		p.preview(ctx, obj)
+		in.noteInside(obj)
+	})
+	if err != nil {
 		return nil, err
 	}
+	in.holdBlocked()
 	p.previewDeletions(ctx, in)
 	return in.plan(), nil
 }

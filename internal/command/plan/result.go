@@ -30,6 +30,8 @@ type Result struct {
 	Listed bool
 	// New is set for a data source or an ephemeral resource that has no object yet.
 	New bool
+	// MayGo is set for a resource that does not change, and that may go along with one that is replaced.
+	MayGo bool
 	// MovedTo names the object of the manifests that would take the resource over, or is empty.
 	MovedTo  string
 	Preview  *reconcile.Preview
@@ -43,7 +45,7 @@ func (in *input) plan() *Plan {
 	plan := &Plan{Skipped: in.others}
 	for _, obj := range in.objects {
 		p := obj.preview
-		affected := obj.err != nil || obj.pruned || p != nil && (p.Action != lifecycle.None || p.Deferred)
+		affected := obj.err != nil || obj.pruned || obj.mayGo || p != nil && (p.Action != lifecycle.None || p.Deferred)
 		if obj.inManifests() || obj.listed || affected {
 			plan.Results = append(plan.Results, obj.result(in.movedTo(obj)))
 		}
@@ -52,7 +54,7 @@ func (in *input) plan() *Plan {
 }
 
 func (o *object) result(movedTo string) Result {
-	r := Result{Ref: o.ref, TerraformName: o.kind.TerraformName, MovedTo: movedTo, Listed: o.listed}
+	r := Result{Ref: o.ref, TerraformName: o.kind.TerraformName, MovedTo: movedTo, Listed: o.listed, MayGo: o.mayGo}
 	r.APIVersion = o.kind.Group + "/" + o.kind.Reconcile.Name
 	if m := o.kind.Module; m != nil && o.stored != nil && o.stored.Status.Revision != m.Current().ID {
 		r.Revision = o.stored.Status.Revision

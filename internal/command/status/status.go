@@ -67,6 +67,7 @@ type Object struct {
 	Commands       []string             `json:"commands,omitempty"`
 	PendingChanges []managed.Change     `json:"pendingChanges,omitempty"`
 	Plan           *managed.Plan        `json:"plan,omitempty"`
+	Affected       *managed.Affected    `json:"affected,omitempty"`
 	DependsOn      []managed.Dependency `json:"dependsOn,omitempty"`
 	// Revision and Resources are those of a module's object.
 	Revision  string             `json:"revision,omitempty"`
@@ -130,7 +131,7 @@ func describe(obj lookup.Object) Object {
 	o := Object{
 		Dependency: obj.ID(), TerraformName: obj.Of.TerraformName, Deleting: obj.DeletionTimestamp != nil,
 		PendingChanges: obj.Status.PendingChanges, Plan: obj.Status.Plan, DependsOn: obj.Status.DependsOn,
-		Revision: obj.Status.Revision, Resources: obj.Status.Resources, named: obj.Named,
+		Affected: obj.Status.Affected, Revision: obj.Status.Revision, Resources: obj.Status.Resources, named: obj.Named,
 	}
 	state, cause := classify(obj.Object)
 	o.State, o.Reason, o.Message = state, string(cause.Reason), cause.Message

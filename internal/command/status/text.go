@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/command/termtext"
 )
 
@@ -99,6 +100,9 @@ func (r row) write(p *termtext.Printer, width int, namespace string) {
 	if len(changes) > maxChanges {
 		p.Line(termtext.Plain, "%s… and %d more", indent, len(changes)-maxChanges)
 	}
+	if text := affects(r.Affected); text != "" {
+		p.Line(termtext.Yellow, "%sOther objects: %s.", indent, text)
+	}
 	if r.Operation != nil && r.Operation.Message != r.Message {
 		p.Lines(indent, r.Operation.Message)
 	}
@@ -106,6 +110,36 @@ func (r row) write(p *termtext.Printer, width int, namespace string) {
 		p.Lines(indent, r.Message)
 	}
 	r.writeResources(p, indent)
+}
+
+// affects counts what a replacement would do to other objects.
+func affects(a *managed.Affected) string {
+	if a == nil {
+		return ""
+	}
+	var replaced, updated, mayGo int
+	for _, o := range a.Objects {
+		switch {
+		case o.Action.Replaces():
+			replaced++
+		case o.MayGo:
+			mayGo++
+		case o.Action == managed.PlanUpdate:
+			updated++
+		}
+	}
+	var parts []string
+	add := func(n int, what string) {
+		if n > 0 {
+			parts = append(parts, fmt.Sprint(n, " ", what))
+		}
+	}
+	add(replaced, "to replace")
+	add(updated, "to update")
+	add(mayGo, "that may go along")
+	add(a.More, "more")
+	add(a.InOtherNamespaces, "in other namespaces")
+	return strings.Join(parts, ", ")
 }
 
 func (r row) alsoAfter(namespace string) string {

@@ -55,6 +55,10 @@ type Preview struct {
 	DependsOn []record.Ref
 	// Held says why the controller would not carry out the action, or is empty.
 	Held string
+	// Real is set for a resource that is more than a state, and Protected for one that may not be destroyed.
+	Real, Protected bool
+	// Renews is set for a replacement that no dependant holds back.
+	Renews bool
 	// Result is what the object would offer its dependants afterwards, with unknown values.
 	Result inputs.Referent
 	// Connection is what its connection Secret would hold, if it has one. Only PreviewOver sets it.
@@ -178,6 +182,8 @@ func newPreview(o *observe.Observation, run converge.Preview) (*Preview, error) 
 			p.Result = inputs.Referent{State: planned, ExternalName: o.Kind.ExternalName(planned), Pending: true}
 		}
 	}
+	p.Real, p.Protected = o.Manages() && !o.StateOnly, o.PreventDestroy
+	p.Renews = (&decide.Situation{Observation: o}).Renews()
 	p.Result.Hidden = o.Screen.Hidden
 	p.noteRelations(o)
 	return p, nil
