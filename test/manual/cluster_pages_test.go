@@ -3,6 +3,7 @@ package manual
 import (
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"reflect"
 	"strings"
 
@@ -47,6 +48,14 @@ var approval = walk{
 			out, _ := r.Try(c.Text)
 			expect.Contains(r.t, out, "maxVersions", "--yes")
 		},
+		"--attention": after(func(r *reader) {
+			r.emptyAfterwards("network")
+			for _, name := range []string{"east", "north", "west"} {
+				r.apply(object("vault.vault", "Mount", "network", name, "forProvider: {type: kv-v3, path: "+name+"}"))
+			}
+			r.apply(object("vault.vault", "Policy", "network", "east",
+				`forProvider: {name: east, policy: "# none"}, dependsOn: [vault_mount.east]`))
+		}),
 		"--digest": func(r *reader, c manual.Command) {
 			r.fill("DIGEST", r.Run("kubectl get secretv2 db -n team-a -o jsonpath={.status.plan.digest}"))
 			r.enter(c)
@@ -76,7 +85,12 @@ var plan = walk{
 			return object("random.random", "Password", "shop", "app",
 				"replacementPolicy: CreateFirst, forProvider: {length: "+length+"}")
 		}
-		r.apply(mount("description: old"), password("32"),
+		policy := func(capabilities string) string {
+			return object("vault.vault", "Policy", "team-a", "reader",
+				`forProvider: {name: plan, policy: '{"path": {"kv/*": {"capabilities": [`+capabilities+`]}}}'}`)
+		}
+		r.Save("policy.yaml", policy(`"list", "read"`))
+		r.apply(mount("description: old"), password("32"), policy(`"read"`),
 			object("vault.vault", "Mount", "shop", "kv", `forProvider: {path: shop, type: kv, options: {version: "2"}}`),
 			object("kv.vault", "SecretV2", "shop", "app", `forProvider: {name: app}, valuesFrom: [
   {field: mount, expression: vault_mount.kv.path},
@@ -94,6 +108,50 @@ var plan = walk{
 				!reflect.DeepEqual(shown, printed) {
 				r.t.Errorf("%s: graft prints %s", b.Position, out)
 			}
+		},
+	},
+}
+
+var resources = walk{blocks: map[string]func(*reader, manual.Block){
+	"ResourceExists:": func(r *reader, b manual.Block) {
+		r.connect()
+		r.emptyAfterwards("team")
+		r.vault.Do(r.t, http.MethodPut, "sys/policy/std", `{"policy": "# somebody else's"}`)
+		r.apply(object("vault.vault", "Policy", "team", "std", `forProvider: {name: std, policy: "# none"}`))
+		const synced = `{range .status.conditions[?(@.type=="Synced")]}{.reason}: {.message}{end}`
+		r.Type(manual.Command{Text: "kubectl get policy std -n team -o jsonpath='" + synced + "'\n", Output: b.Text})
+	},
+}}
+
+var replacing = walk{
+	prepare: func(r *reader) {
+		r.connect()
+		r.emptyAfterwards("team-a")
+		mount := func(engine string) string {
+			return object("vault.vault", "Mount", "team-a", "kv", "forProvider: {path: kv, type: "+engine+"}")
+		}
+		r.apply(mount("generic"),
+			object("kv.vault", "Secret", "team-a", "db", `forProvider: {}, valuesFrom: [
+  {field: path, expression: '"${vault_mount.kv.id}/db"'}, {field: dataJson, expression: "jsonencode({a = 1})"}]`),
+			object("vault.vault", "Policy", "team-a", "reader", `forProvider: {name: reader}, valuesFrom: [
+  {field: policy, expression: 'jsonencode({path = {(vault_kv_secret.db.id) = {capabilities = ["read"]}}})'}]`))
+		r.awaitReady("team-a")
+		r.apply(mount("kv"))
+		r.Type(manual.Command{Text: "graft status -n team-a\n", Output: "… Other objects: 1 to replace, 1 to update. …"})
+	},
+	commands: map[string]step{
+		"--destroy": func(r *reader, c manual.Command) {
+			r.awaitReady("team-a")
+			r.Run(`kubectl patch secret.kv.vault.m.graft.dev db -n team-a --type merge -p '{"spec": {"replacementPolicy": "DestroyFirst"}}'`)
+			r.awaitReady("team-a")
+			r.Run("kubectl annotate policy reader -n team-a crossplane.io/paused=true")
+			r.enter(c)
+			r.Type(manual.Command{
+				Text:   "kubectl get events -n team-a --field-selector reason=ReplacedExternalResource,involvedObject.name=kv\n",
+				Output: "… Replaced … Replaced …",
+			})
+			r.Run("kubectl annotate policy reader -n team-a crossplane.io/paused-")
+			r.awaitReady("team-a")
 		},
 	},
 }

@@ -52,6 +52,8 @@ var walks = map[string]walk{
 	"docs/operating.md":           operating,
 	"docs/package.md":             packaging,
 	"docs/plan.md":                plan,
+	"docs/replacing.md":           replacing,
+	"docs/resources.md":           resources,
 	"docs/stacks.md":              stacks,
 	"docs/terraform.md":           terraform,
 	tutorial:                      {blocks: map[string]func(*reader, manual.Block){"kind: App\nmetadata": nil}},

@@ -16,7 +16,7 @@ import (
 var served = map[string][]string{
 	"hashicorp/random":    {"random_password", "ephemeral.random_password"},
 	"hashicorp/tls":       {"tls_private_key", "tls_self_signed_cert"},
-	"hashicorp/vault":     {"vault_mount", "vault_policy", "vault_kv_secret_v2", "data.vault_policy_document"},
+	"hashicorp/vault":     {"vault_mount", "vault_policy", "vault_kv_secret", "vault_kv_secret_v2", "data.vault_policy_document"},
 	"cyrilgdn/postgresql": {"postgresql_role", "postgresql_schema", "postgresql_grant"},
 }
 

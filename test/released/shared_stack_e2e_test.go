@@ -12,8 +12,8 @@ import (
 
 	"github.com/graft-k8s/graft/internal/testing/testenv"
 	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
-	"github.com/graft-k8s/graft/internal/testing/testenv/ledger"
 	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
+	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
 
 // sharedStack is a chain that crosses from one process to another and back: the item top is built on the password

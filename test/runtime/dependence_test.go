@@ -129,7 +129,7 @@ func TestOptionalValueOfAnotherProcess(t *testing.T) {
 	// A create that is refused leaves the record as it is between the two halves of any replacement.
 	l.ledger.Inject(ledger.Create, "db", ledger.Fail)
 	db.Patch("spec: {forProvider: {zone: b}}").AwaitReason("ReconcileError")
-	expect.Equal(t, "the reason", pet.Reconcile().Reason(), "InputUnavailable")
+	expect.Equal(t, "the pet meanwhile", externalName(pet.Reconcile()), before)
 	l.ledger.Clear(ledger.Create, "db")
 	db.Reconcile()
 	expect.Equal(t, "the pet", pet.AwaitReady().Field("status.atProvider.id"), before)

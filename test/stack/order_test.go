@@ -128,7 +128,8 @@ func testDatabaseWaits(w *world, postgres *service.Postgres) {
 func testChainedConfig(w *world, postgres *service.Postgres) {
 	all := []string{
 		secret("admin", "pw", "team-admin-password-1"),
-		manifest("postgresql.postgresql/Role", "admin",
+		// PostgreSQL makes a role a member of those that it creates, and lets it drop no others.
+		manifest("postgresql.postgresql/Role", "admin", "ignoreChanges: [roles], "+
 			"forProvider: {name: teamadmin, login: true, createRole: true, passwordSecretRef: {name: admin, key: pw}}"),
 		clusterConfig("postgresql", "as-team", fmt.Sprintf(
 			"valuesFrom: [{field: username, terraformName: postgresql_role, namespace: team, name: admin, attribute: name}], "+

@@ -255,10 +255,12 @@ func testKeyLives(w *world, _ servers) {
 	since := w.stepsFromNow(objects)
 
 	w.graft("resolve", "aws_iam_access_key/ci", "--replace")
-	expect.Contains(w.t, objects["AccessKey/ci"].AwaitReason("ReplacementBlocked"), "SecretVersion")
-	expect.Equal(w.t, "the steps while it is held back", len(since.taken()), 0)
+	// This release of the provider plans an update for an unknown secret, and a replacement only once it is known.
+	objects["SecretVersion/ci"].AwaitReason("ReplacementRequired")
+	expect.Contains(w.t, objects["AccessKey/ci"].Reconcile().AwaitReason("DependantsRemain"), "SecretVersion")
+	since.await(nil, "create AccessKey/ci")
 
-	expect.Contains(w.t, w.graft("resolve", "aws_iam_access_key/ci", "--replace"), "SecretVersion")
+	w.graft("resolve", "aws_secretsmanager_secret_version/ci", "--replace")
 	order := []string{"create AccessKey/ci", "destroy SecretVersion/ci", "create SecretVersion/ci", "destroy AccessKey/ci"}
 	since.await(objects, order...)
 	since.inOrder(order...)

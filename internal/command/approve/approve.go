@@ -113,8 +113,9 @@ func Show(p *termtext.Printer, obj lookup.Object) {
 // showChanges indents the changes by one step more than margin.
 func showChanges(p *termtext.Printer, margin string, plan *managed.Plan) {
 	indent := margin + "  "
+	replaces := len(plan.NewResource) > 0 || slices.ContainsFunc(plan.Changes, func(c managed.Change) bool { return c.ForcesReplacement })
 	for _, c := range plan.Changes {
-		if len(plan.NewResource) == 0 || !termtext.NeverSet(c) {
+		if !replaces || !termtext.NeverSet(c) {
 			p.Change(indent, c)
 		}
 	}

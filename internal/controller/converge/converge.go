@@ -38,6 +38,8 @@ type run struct {
 	applied          decide.Action
 	destroyedDeposed bool
 
+	// appliedBefore is what the referents had applied before the inputs were read.
+	appliedBefore observe.Applied
 	// following are the referents' changes, once lookedUpstream is set.
 	following      decide.Following
 	lookedUpstream bool
@@ -63,7 +65,7 @@ func (r *run) conclude() decide.Outcome {
 		r.validity = decide.Unconfirmed
 	}
 	r.noteProgress(err)
-	r.Memory.Repairing = errors.Is(err, problem.ErrAgain)
+	r.Memory.Repairing = r.destroyedDeposed && errors.Is(err, problem.ErrAgain)
 	return r.Conclude(err, r.validity)
 }
 
@@ -74,15 +76,16 @@ func (r *run) reconcile() error {
 	if r.Deleted {
 		return r.delete()
 	}
+	r.noteApplied()
 	if r.parts != nil {
 		return r.convergeParts()
 	}
-	return inOrder(r.identify, r.converge)
+	return inOrder(r.identify, r.lookUpstreamAfterInputs, r.converge)
 }
 
 // converge runs the stages that follow identify.
 func (r *run) converge() error {
-	if r.lookUpstream(); !r.Manages() {
+	if !r.Manages() {
 		r.validity = decide.Confirmed
 		return r.convergeReader()
 	}

@@ -27,6 +27,21 @@ func (r *run) lookUpstream() {
 	}
 }
 
+func (r *run) noteApplied() {
+	if r.inGraph() {
+		r.appliedBefore = r.observer.FindApplied(r.Observation)
+	}
+}
+
+// lookUpstreamAfterInputs begins the reconcile again if a referent has applied its change since the inputs were read.
+// They would be the old ones, and the instance would take itself to have followed.
+func (r *run) lookUpstreamAfterInputs() error {
+	if r.lookUpstream(); r.appliedBefore.Lacks(r.Upstream.Applied) {
+		return problem.ErrAgain
+	}
+	return nil
+}
+
 func (r *run) follows() bool { return len(r.following.Changes) > 0 }
 
 // follow answers the referents' changes, and takes the instance's step in them if that is due before theirs.

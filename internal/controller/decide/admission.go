@@ -36,7 +36,12 @@ func (s *Situation) CheckPredecessor(now time.Time) error {
 	if left <= 0 || s.Record.Attempt == s.Memory.Attempt {
 		return nil
 	}
-	switch phase := s.Record.Phase; {
+	phase := s.Record.Phase
+	if phase == record.Settled && s.Record.Deposed != nil {
+		// The destroy of an old resource has no phase of its own.
+		phase = record.Replacing
+	}
+	switch {
 	case phase == record.Updating, phase == record.Replacing, phase == record.Deleting,
 		phase == record.Creating && s.Kind.NamedByUser():
 		return stop(problem.New(managed.ReasonAwaitingResource,

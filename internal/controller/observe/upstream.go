@@ -74,6 +74,30 @@ func (w *Observer) FindUpstream(o *Observation) (found Upstream) {
 	return found
 }
 
+// Applied tells which of some referents had made a change that their dependants have yet to follow, at one moment.
+type Applied struct {
+	referents []record.Ref
+	digests   map[record.Ref]string
+}
+
+// FindApplied looks at the referents that the record depends on. Only those wait for the instance.
+func (w *Observer) FindApplied(o *Observation) Applied {
+	found := Applied{o.Record.DependsOn, map[record.Ref]string{}}
+	for _, ref := range w.Cluster.Records.Changing(found.referents) {
+		if c := w.graph(o).recordOf(ref).Change; c.Is(record.Applied) {
+			found.digests[ref] = c.Digest
+		}
+	}
+	return found
+}
+
+// Lacks says whether one of those referents has applied one of the changes since.
+func (a Applied) Lacks(changes []ReferentChange) bool {
+	return slices.ContainsFunc(changes, func(c ReferentChange) bool {
+		return a.digests[c.Referent] != c.Digest && slices.Contains(a.referents, c.Referent)
+	})
+}
+
 // fateOf says whether a change's origins have all begun it, or have all given it up.
 func (g recordGraph) fateOf(c *record.Change) (begun, withdrawn bool) {
 	if c.UnderWay() {

@@ -107,13 +107,16 @@ func (p *Proxy) Meddle(f func(r Request, forward func()) (answer bool)) {
 // Disconnect breaks every open connection, watches too.
 func (p *Proxy) Disconnect() { p.server.CloseClientConnections() }
 
-// Take returns the requests that were forwarded since the last Take, except those for leases, which never cease.
+// Take returns the requests that were forwarded since the last Take, except those for leases and graft's own
+// rights, which never cease.
 func (p *Proxy) Take() []Request {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	fresh := slices.Clone(p.requests[p.taken:])
 	p.taken = len(p.requests)
-	return slices.DeleteFunc(fresh, func(r Request) bool { return strings.Contains(r.Path, "/leases") })
+	return slices.DeleteFunc(fresh, func(r Request) bool {
+		return strings.Contains(r.Path, "/leases") || strings.HasSuffix(r.Path, "/selfsubjectaccessreviews")
+	})
 }
 
 // All returns every request that was forwarded.
