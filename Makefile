@@ -31,7 +31,7 @@ PACKAGES := ./... ./conversion/... ./webhook/...
 
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build dist demo test cover race e2e upjet-aws soak fuzz bench lint generate tidy pin
+.PHONY: build dist demo test cover race e2e upjet-aws public-modules soak fuzz bench lint generate tidy pin
 .PHONY: $(SUITES:%=e2e-%) $(BENCHES:%=bench-%)
 .NOTPARALLEL:
 
@@ -80,6 +80,11 @@ upjet-aws:
 	$(if $(CHECKOUT),,$(error give a clone of crossplane-contrib/provider-upjet-aws as CHECKOUT=FOLDER))
 	@scripts/tools.sh $(PLANE) tofu $(AWS_TOOLS)
 	go test -count 1 -timeout 30m -tags checkout ./test/upjet -run TestTakeOverAWS -aws '$(abspath $(CHECKOUT))'
+
+public-modules:
+	$(if $(MODULES),,$(error give a folder of public modules as MODULES=FOLDER; test/modules/public_test.go describes it))
+	@scripts/tools.sh $(TEST_TOOLS) $(AWS_TOOLS) $(call providers,cloudinit external)
+	go test -count 1 -timeout 40m -tags checkout ./test/modules -modules '$(abspath $(MODULES))' $(FLAGS)
 
 SOAK_FOR ?= 10m
 soak:

@@ -27,7 +27,7 @@ import (
 // fleet is one graft with a kind and an object for each sample. Every change waits for approval, which shows its plan.
 type fleet struct {
 	*site
-	service *service
+	service *backend
 	graft   *testenv.Process
 	members map[*sample]*member
 }
@@ -41,7 +41,7 @@ type member struct {
 }
 
 func newFleet(t *testing.T, name string, binaries map[string]string) *fleet {
-	f := &fleet{site: newSite(t, name), service: newService(t), members: map[*sample]*member{}}
+	f := &fleet{site: newSite(t, name), service: newBackend(t), members: map[*sample]*member{}}
 	for name, binary := range binaries {
 		f.addProvider(name, binary)
 	}
@@ -192,22 +192,6 @@ func (f *fleet) advance(at step, s *sample, o *outcome) bool {
 		return true
 	}
 	return false
-}
-
-var tofuActions = map[managed.PlanAction]string{
-	managed.PlanCreate: "create", managed.PlanUpdate: "update", managed.PlanDestroy: "delete", managed.PlanForget: "remove",
-	managed.PlanDestroyThenCreate: "replace", managed.PlanCreateThenDestroy: "replace", managed.PlanMove: "move from ",
-	managed.PlanDeferred: "deferred",
-}
-
-// actionsIn passes over the changes of attributes, whose values are quoted.
-func actionsIn(changes []managed.Change) (actions []string) {
-	for _, c := range changes {
-		if action := tofuActions[managed.PlanAction(c.To)]; action != "" {
-			actions = append(actions, c.Field+" "+action+c.From)
-		}
-	}
-	return actions
 }
 
 func (f *fleet) readStatus(s *sample, status managed.Status, o *outcome) {

@@ -70,7 +70,7 @@ func compareTopic(t *testing.T, topic string, samples []*sample) {
 	}
 	take(remove, broken)
 	if take(drift, whole); len(whole) > 0 {
-		f.expectEmptyExport(binaries, f.flags()...)
+		f.expectEmptyExport(newTofu(t, binaries), f.flags()...)
 	}
 	take(remove, whole)
 	for _, item := range f.service.Items() {

@@ -32,8 +32,8 @@ type outcome struct {
 	secrets []string
 }
 
-// service is a ledger, with names for what is random in it.
-type service struct {
+// backend is a ledger, with names for what is random in it.
+type backend struct {
 	*ledger.Ledger
 	t *testing.T
 	// names holds pairs of a random text and what stands for it. taken counts the entries that outcomes have.
@@ -42,22 +42,22 @@ type service struct {
 	taken   int
 }
 
-func newService(t *testing.T) *service {
-	return &service{Ledger: ledger.New(t), t: t, creates: map[string]int{}}
+func newBackend(t *testing.T) *backend {
+	return &backend{Ledger: ledger.New(t), t: t, creates: map[string]int{}}
 }
 
-func (s *service) block(token string) string {
+func (s *backend) block(token string) string {
 	return toJSON(s.t, map[string]string{"dir": s.Dir, "token": token})
 }
 
 var ephemeralSecret = regexp.MustCompile(`ephemeral-secret-\w+`)
 
-func (s *service) steady(text string) string {
+func (s *backend) steady(text string) string {
 	return strings.NewReplacer(s.names...).Replace(ephemeralSecret.ReplaceAllString(text, "(ephemeral)"))
 }
 
 // complete adds what the service has seen since the last call.
-func (s *service) complete(outcomes map[*sample]*outcome) {
+func (s *backend) complete(outcomes map[*sample]*outcome) {
 	entries := s.Entries()[s.taken:]
 	s.taken += len(entries)
 	for _, e := range entries {
@@ -97,7 +97,7 @@ func (s *sample) owns(item string) bool {
 	return strings.HasPrefix(item, s.name+":") && !strings.HasSuffix(item, ":token")
 }
 
-func (s *service) itemsOf(of *sample) []ledger.Item {
+func (s *backend) itemsOf(of *sample) []ledger.Item {
 	items := slices.DeleteFunc(s.Items(), func(item ledger.Item) bool { return !of.owns(item.Name) })
 	slices.SortFunc(items, func(a, b ledger.Item) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(s.steady(a.ID), s.steady(b.ID)))
@@ -105,7 +105,7 @@ func (s *service) itemsOf(of *sample) []ledger.Item {
 	return items
 }
 
-func (s *service) drift(of *sample) {
+func (s *backend) drift(of *sample) {
 	items := s.itemsOf(of)
 	if len(items) > 0 {
 		items[0].Value = "drifted"

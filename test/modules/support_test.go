@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -32,18 +31,6 @@ func writeFile(t *testing.T, name, text string) string {
 }
 
 func toJSON(t *testing.T, v any) string { return string(session.Must(json.Marshal(v))(t)) }
-
-// newTofu takes provider binaries by the names that they have in the namespace hashicorp.
-func newTofu(t *testing.T, binaries map[string]string) session.Tofu {
-	tofu, overrides := session.NewTofu(t, nil), ""
-	for name, binary := range binaries {
-		check(t, os.Symlink(binary, filepath.Join(tofu.Dir, "terraform-provider-"+name)))
-		overrides += fmt.Sprintf("%q = %q\n", path.Join("hashicorp", name), tofu.Dir)
-	}
-	tofu.Write("tofurc", []byte("provider_installation {\ndev_overrides {\n"+overrides+"}\n}\n"))
-	check(t, os.Remove(filepath.Join(tofu.Dir, "providers.tf.json")))
-	return tofu
-}
 
 // site is a domain and two namespaces of a test's own, with the projects that its graft runs.
 type site struct {
@@ -119,10 +106,9 @@ func (s *site) create(kind, name, spec string) *testenv.Object {
 		"metadata: {name: %s, namespace: %s}, spec: %s}", s.domain, kind, name, s.ns, spec))
 }
 
-// expectEmptyExport has tofu plan on the export of all objects.
-func (s *site) expectEmptyExport(binaries map[string]string, flags ...string) {
+// expectEmptyExport exports all objects to a working folder, and has tofu plan there.
+func (s *site) expectEmptyExport(tofu session.Tofu, flags ...string) {
 	s.t.Helper()
-	tofu := newTofu(s.t, binaries)
 	args := append([]string{"export", "--namespace", s.home, "--object-namespace", s.ns, "--out", tofu.Dir}, s.configs...)
 	report, err := s.cluster.RunGraft(s.t, append(args, flags...)...)
 	if err != nil || !strings.Contains(report, "failed 0") {
@@ -137,37 +123,4 @@ func (s *site) expectEmptyExport(binaries map[string]string, flags ...string) {
 	if err != nil && !onlyChecks {
 		s.t.Errorf("tofu plan on the export: %v\n%s\n%s", err, out, report)
 	}
-}
-
-// stateAddresses returns those of the managed instances in a working folder's state.
-func stateAddresses(t *testing.T, tofu session.Tofu) (addresses []string) {
-	for _, r := range readState(t, tofu).Resources {
-		for _, instance := range r.Instances {
-			address := strings.TrimPrefix(r.Module+"."+r.Type+"."+r.Name, ".")
-			if instance.Key != nil {
-				address += "[" + string(instance.Key) + "]"
-			}
-			if r.Mode == "managed" {
-				addresses = append(addresses, address)
-			}
-		}
-	}
-	return addresses
-}
-
-type state struct {
-	Outputs   map[string]struct{ Value json.RawMessage }
-	Resources []struct {
-		Module, Mode, Type, Name string
-		Instances                []struct {
-			Key json.RawMessage `json:"index_key"`
-		}
-	}
-}
-
-func readState(t *testing.T, tofu session.Tofu) (s state) {
-	if data, _ := os.ReadFile(filepath.Join(tofu.Dir, "terraform.tfstate")); len(data) > 0 { // a first run may leave none
-		check(t, json.Unmarshal(data, &s))
-	}
-	return s
 }

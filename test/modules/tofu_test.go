@@ -5,7 +5,6 @@
 package modules
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -20,7 +19,7 @@ import (
 type workspace struct {
 	session.Tofu
 	t       *testing.T
-	service *service
+	service *backend
 	samples []*sample
 }
 
@@ -35,7 +34,7 @@ func runTofu(t *testing.T, binaries map[string]string, samples []*sample) map[st
 		}
 	}
 	for _, batch := range batches {
-		w := &workspace{newTofu(t, binaries), t, newService(t), batch}
+		w := &workspace{newTofu(t, binaries), t, newBackend(t), batch}
 		for _, at := range []step{load, create, edit, drift, remove} {
 			if all[at] == nil {
 				all[at] = map[*sample]*outcome{}
@@ -92,46 +91,6 @@ func (w *workspace) writeRoot(at step) {
 			{"dir": w.service.Dir, "token": "default"}, {"dir": w.service.Dir, "token": "west", "alias": "west"},
 		}},
 	})))
-}
-
-type message struct {
-	Type   string
-	Change struct {
-		Action   string
-		Resource struct{ Addr string }
-		Previous struct{ Addr string } `json:"previous_resource"`
-	}
-	Diagnostic struct {
-		Severity, Summary, Detail string
-		Range                     struct {
-			Filename string
-			Start    struct{ Line int }
-		}
-	}
-}
-
-func (m message) diagnostic() string {
-	d := m.Diagnostic
-	return fmt.Sprintf("%s:%d: %s: %s\n", d.Range.Filename, d.Range.Start.Line, d.Summary, d.Detail)
-}
-
-func messagesIn(out []byte) (messages []message) {
-	for line := range bytes.Lines(out) {
-		var m message
-		if json.Unmarshal(line, &m) == nil {
-			messages = append(messages, m)
-		}
-	}
-	return messages
-}
-
-func errorsIn(out []byte) (text string) {
-	for _, m := range messagesIn(out) {
-		if m.Diagnostic.Severity == "error" {
-			text += m.diagnostic()
-		}
-	}
-	return text
 }
 
 func (w *workspace) readMessages(out []byte, s *sample, o *outcome) {

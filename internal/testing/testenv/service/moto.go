@@ -22,8 +22,8 @@ type Moto struct {
 	Env []string
 }
 
-// StartMoto starts an empty moto_server.
-func StartMoto(t testing.TB) *Moto {
+// StartMoto starts an empty moto_server, with further settings in its environment.
+func StartMoto(t testing.TB, env ...string) *Moto {
 	t.Helper()
 	port, address := freePort(t)
 	m := &Moto{URL: "http://" + address, Env: []string{"AWS_EC2_METADATA_DISABLED=true"}}
@@ -31,6 +31,7 @@ func StartMoto(t testing.TB) *Moto {
 	for _, name := range []string{
 		"ec2", "iam", "sts", "s3", "s3control", "sqs", "sns", "kms", "ssm", "secretsmanager", "dynamodb", "logs",
 		"events", "ecr", "ecs", "glue", "kinesis", "ses", "scheduler", "sfn",
+		"acm", "appautoscaling", "eks", "elbv2", "lambda", "rds", "route53",
 	} {
 		endpoints[name] = m.URL
 	}
@@ -43,6 +44,7 @@ func StartMoto(t testing.TB) *Moto {
 	})
 	cmd := exec.Command(tool.Path(t, "moto_server"), "--host", loopback, "--port", strconv.Itoa(port))
 	cmd.Env = append([]string{"HOME=" + t.TempDir(), "MOTO_EC2_LOAD_DEFAULT_AMIS=false"}, m.Env...)
+	cmd.Env = append(cmd.Env, env...)
 	probe, err := http.NewRequest(http.MethodGet, m.URL+"/moto-api/data.json", nil)
 	check(t, err)
 	serve(t, cmd, syscall.SIGKILL, func() bool { return answers(probe) })
