@@ -40,7 +40,8 @@ func (r Request) fitsInstance(obj lookup.Object) error {
 	switch deleted := obj.DeletionTimestamp != nil; {
 	case err != nil:
 		return err
-	case slices.Contains(answers, r.Answer), r.Answer == managed.Forget && deleted && instance.Reason != "":
+	case slices.Contains(answers, r.Answer), r.Answer == managed.Forget && instance.Reason != "" &&
+		(deleted || instance.Pending == string(managed.PlanDestroy) || instance.Reason == managed.ReasonInputUnavailable):
 		return nil
 	case managed.CorrectsName(instance.Reason, r.Answer) && obj.Named:
 		return nil

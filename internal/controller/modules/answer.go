@@ -31,7 +31,9 @@ func (r *run) routeAnswer() {
 		if a.address != "" {
 			return shown.Address != a.address
 		}
-		return !slices.Contains(managed.Resolutions[shown.Reason], a.given)
+		// An answer to the object's held plan must not replace an instance that the plan leaves.
+		return !slices.Contains(managed.Resolutions[shown.Reason], a.given) ||
+			a.given == managed.Replace && own.History.Reason != shown.Reason
 	})
 	if len(fitting) == 1 {
 		a.address, a.reason = fitting[0].Address, fitting[0].Reason
@@ -46,15 +48,19 @@ func (r *run) routeAnswer() {
 }
 
 // giveAnswer hands the answer to the instance that it is for. The caller holds the lock.
-func (r *run) giveAnswer(a *attempt, in *instance.Instance) {
+func (r *run) giveAnswer(a *attempt, in *instance.Instance) error {
 	if !r.hasAnswerFor(a.entry) {
-		return
+		return nil
 	}
-	in.Review.Answer, in.History.Reason = r.answer.given, r.answer.reason
-	if r.answer.given == managed.Adopt {
-		in.ExternalName = r.answer.externalName
+	given := r.answer
+	in.Review.Answer, in.History.Reason, r.answer = given.given, given.reason, nil
+	if given.given != managed.Adopt || !slices.Contains(managed.Resolutions[given.reason], managed.Adopt) {
+		return nil
 	}
-	r.answer = nil
+	// The name is saved before the answer empties the instance's record, or a crash between the two would make a twin.
+	in.ExternalName = given.externalName
+	r.setEntry(a.entry, func(e *entry) { e.Adopt = given.externalName })
+	return r.save()
 }
 
 func (r *run) hasAnswerFor(e *entry) bool {

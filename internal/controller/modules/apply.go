@@ -97,10 +97,7 @@ func (p *pass) allow(m *member, s *step) error {
 	creates := s.is(managed.PlanCreate) || s.replaces()
 	switch at, planned := provisioner(m.declared.Node.Resource.Provisioners, false), p.plan.members[m.Address]; {
 	case s.is(managed.PlanDestroyOld):
-		// A record has room for one old resource, so that has to go now only if the new one is replaced in its turn.
-		if planned != nil && planned.step.is(managed.PlanDestroyOld) && planned.step.makesRoom && !p.plan.failed() {
-			return nil
-		}
+		// It goes last, even where its successor is to be replaced in its turn: dependants must leave it first.
 		return errGate
 	case creates && at != "":
 		return refuseProvisioner(at, "Creating")
@@ -200,7 +197,9 @@ func (p *pass) destroy(m *member) bool {
 			}
 			return nil
 		}))
-		return m.err == nil && !m.step.is(managed.PlanDestroyOld)
+		done := m.err == nil && !m.step.is(managed.PlanDestroyOld)
+		p.locked(func() { p.replan = p.replan || done })
+		return done
 	}
 	var keep bool
 	p.locked(func() { keep = planned.is(managed.PlanForget) || m.block(p.list).Keep })

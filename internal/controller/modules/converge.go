@@ -9,6 +9,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -83,7 +84,9 @@ func (r *run) begin() error {
 	if err := checkReferents(); err != nil {
 		return err
 	}
-	r.own.Record, r.proposed, r.requested = record.BeginModuleChange(r.own.Record), false, false
+	// An answer that this plan has had no use for may be meant for that of a new revision, which is made next.
+	r.own.Record = record.BeginModuleChange(r.own.Record, r.proposed, r.requested)
+	r.proposed, r.requested = false, false
 	if err := r.save(); err != nil {
 		return err
 	}
@@ -132,7 +135,7 @@ func (r *run) upgrade(revision string, tree *module.Tree) error {
 	case err != nil:
 		return cmp.Or(oldErr, r.prefixed("The module's new revision cannot be planned: ", err))
 	case len(p.changing()) == 0 && len(p.Deferred) == 0 && r.sameOutputs(p):
-	case r.held != nil:
+	case r.held != nil, problem.Is(oldErr, managed.ReasonCreateUnconfirmed):
 		return oldErr
 	default:
 		if err := r.review(p); err != nil {
@@ -141,7 +144,7 @@ func (r *run) upgrade(revision string, tree *module.Tree) error {
 	}
 	r.commit(p)
 	r.outputs, r.complete = nil, false
-	r.own.Record = record.BeginModuleChange(r.own.Record)
+	r.own.Record = record.BeginModuleChange(r.own.Record, true, true)
 	return cmp.Or(r.save(), problem.ErrAgain)
 }
 

@@ -24,7 +24,7 @@ func (d *declarer) Inputs(_ context.Context, request inputs.Request) (inputs.Inp
 	declared, screen := d.attempt.declared, request.Screen
 	if declared == nil {
 		var err error
-		if declared, err = d.run.lastDeclaration(d.attempt.Address); err != nil {
+		if declared, err = d.lastDeclaration(); err != nil {
 			return inputs.Inputs{}, err
 		}
 	}
@@ -79,12 +79,10 @@ func (d *declarer) RemoveAnswer(ctx context.Context, ended instance.Signs) error
 		if ended.Created {
 			in.History.CreatedByGraft = false
 		}
-		adopt := ""
-		if ended.Created && !ended.Name {
-			adopt = in.ExternalName
+		if ended.Name {
+			in.ExternalName = ""
+			r.setEntry(d.attempt.entry, func(e *entry) { e.Adopt = "" })
 		}
-		in.ExternalName = adopt
-		r.setEntry(d.attempt.entry, func(e *entry) { e.Adopt = adopt })
 		if err := r.save(); err != nil {
 			return err
 		}

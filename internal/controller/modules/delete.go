@@ -19,7 +19,7 @@ func (r *run) Destroy() (err error) {
 	if r.list, err = openList(&r.own.Record); err != nil {
 		return err
 	}
-	r.lastDeclarations = sync.OnceValues(r.evaluateOnRecords)
+	r.lastDeclarations = shared(r.evaluateOnRecords)
 	p := &pass{run: r, inputs: "deleted", list: r.list, Result: &evaluate.Result{}, members: map[string]*member{}}
 	r.shown, r.list.Upgrading = p, false
 	for _, e := range r.list.sorted() {
@@ -49,7 +49,7 @@ func (r *run) destroyAll(p *pass) error {
 		for _, m := range p.changing() {
 			r.list.Consent.Steps[m.Address] = m.step.stored()
 		}
-		r.own.Record, r.proposed = record.BeginModuleChange(r.own.Record), false
+		r.own.Record, r.proposed = record.BeginModuleChange(r.own.Record, true, true), false
 		if err := r.save(); err != nil {
 			return err
 		}
@@ -92,9 +92,12 @@ func (r *run) Release() (err error) {
 
 // lastDeclaration returns the configuration of an instance of a deleted object, for the update that its provider may
 // need before it destroys.
-func (r *run) lastDeclaration(address string) (*evaluate.Instance, error) {
+func (d *declarer) lastDeclaration() (*evaluate.Instance, error) {
+	r, address := d.run, d.attempt.Address
+	forget := "destroy the resource yourself and run " + d.Command("resolve", "--forget")
 	if r.lastDeclarations == nil {
-		return nil, problem.New(managed.ReasonInputUnavailable, "The module no longer has the instance.")
+		return nil, problem.New(managed.ReasonInputUnavailable, "The module no longer has the instance, so there is no "+
+			"configuration to go by. Undo the change, or %s.", forget)
 	}
 	p, err := r.lastDeclarations()
 	if err != nil {
@@ -103,7 +106,17 @@ func (r *run) lastDeclaration(address string) (*evaluate.Instance, error) {
 	if m := p.members[address]; m != nil && !m.declared.Blocked && m.declared.Config.IsWhollyKnown() {
 		return m.declared, nil
 	}
-	return nil, problem.New(managed.ReasonInputUnavailable, "The instance's configuration is not known.")
+	return nil, problem.New(managed.ReasonInputUnavailable, "The instance's configuration is not known. To go on, %s.", forget)
+}
+
+// shared is sync.OnceValues whose callers wait on a channel, for the same reason as those of the run's lock.
+func shared(evaluate func() (*pass, error)) func() (*pass, error) {
+	once, busy := sync.OnceValues(evaluate), make(chan struct{}, 1)
+	return func() (*pass, error) {
+		busy <- struct{}{}
+		defer func() { <-busy }()
+		return once()
+	}
 }
 
 // evaluateOnRecords evaluates the module with the resources as their records have them.

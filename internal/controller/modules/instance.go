@@ -83,12 +83,14 @@ func (r *run) converge(a *attempt) {
 	defer turn.end()
 	name := in.Object.RecordName()
 	var memory instanceMemory
-	r.locked(func() {
-		if memory = r.memory.instances[name]; !a.dry {
-			r.giveAnswer(a, in)
+	answerErr := r.lockedErr(func() error {
+		if memory = r.memory.instances[name]; a.dry {
+			return nil
 		}
+		return r.giveAnswer(a, in)
 	})
 	o, err := a.Observer.Load(r.ctx, in, memory.Memory, turn)
+	err = cmp.Or(answerErr, err)
 	outcome := decide.Outcome{Err: err}
 	if a.step = nil; err == nil {
 		outcome = r.runStages(a, o)
@@ -113,14 +115,14 @@ func (r *run) runStages(a *attempt, o *observe.Observation) decide.Outcome {
 		}
 		return err
 	}}
-	// Whether a resource fits the configuration shows only once that is known.
-	unsure := a.declared != nil && !a.deleted && !a.declared.Config.IsWhollyKnown() && o.Review.Answer == "" &&
+	// Whether a resource fits the configuration shows only once that is known, unless a person has vouched for it.
+	unsure := a.declared != nil && !a.deleted && !a.declared.Config.IsWhollyKnown() && o.Review.Answer == "" && a.Adopt == "" &&
 		(!o.Record.Fitted || o.Record.Imported || o.Record.Phase == record.Creating)
 	if a.dry || unsure {
 		return converge.DryRun(r.ctx, s, a.Observer).Outcome
 	}
 	source := o.Source.(*declarer)
-	write := a.NewRun(o, source, r.takePermit)
+	write := a.NewRun(o, source, r.permits.forInstance(o.Turn))
 	outcome := converge.Reconcile(r.ctx, s, write)
 	r.endProgress(a)
 	for _, text := range o.TakeNewWarnings() {

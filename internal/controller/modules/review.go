@@ -26,7 +26,8 @@ func (r *run) review(p *pass) error {
 	}
 	consent := record.Consent{Inputs: p.inputs, Steps: map[string]record.Step{}}
 	for _, m := range p.changing() {
-		if p.needsApproval() || m.step.destroys() {
+		// What only a policy allows ends with that policy.
+		if p.needsApproval() || m.step.destroys() && (p.list.Upgrading || !r.mayDestroyUnasked(m.address)) {
 			consent.Steps[m.Address] = m.step.stored()
 		}
 	}

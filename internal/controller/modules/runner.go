@@ -62,9 +62,9 @@ type run struct {
 	*Runner
 	ctx context.Context
 	// own is the object itself. write is nil in a preview.
-	own        decide.Situation
-	write      *apply.Run
-	takePermit func() bool
+	own     decide.Situation
+	write   *apply.Run
+	permits *permits
 
 	// secrets are those of the variables. A deletion may resolve these while instances are worked on.
 	public    string
@@ -118,12 +118,12 @@ func (r *Runner) open(ctx context.Context, source *object.Source, own decide.Sit
 // Reconcile is converge.Reconcile for a module's object. It leaves the instances' status in the observation.
 func (r *Runner) Reconcile(
 	ctx context.Context, source *object.Source, own decide.Situation, write *apply.Run, memory *Memory,
-	takePermit func() bool,
+	turn Permitter,
 ) decide.Outcome {
 	// An evaluation can take a second, which must hold up no other object.
 	defer time.AfterFunc(observe.SlowCall, own.Turn.Yield).Stop()
 	run := r.open(ctx, source, own, memory)
-	run.write, run.takePermit = write, takePermit
+	run.write, run.permits = write, newPermits(turn)
 	run.routeAnswer()
 	outcome := converge.ReconcileParts(ctx, own, write, run)
 	run.forgetUnlisted()

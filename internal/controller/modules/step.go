@@ -30,8 +30,6 @@ type step struct {
 	triggered, uncertain bool
 	// taken says that a resource has the name which the new one is to get.
 	taken bool
-	// makesRoom marks the destroy of an old resource whose successor is to be replaced in its turn.
-	makesRoom bool
 }
 
 var planActions = map[decide.Action]managed.PlanAction{
@@ -47,7 +45,6 @@ func newStep(o *observe.Observation, a decide.Action) *step {
 		s.resourceUID = o.Record.ResourceUID
 	}
 	if a == decide.Destroy || a == decide.DestroyDeposed {
-		s.makesRoom = o.Plan != nil && (o.Plan.Action == lifecycle.Replace || o.Triggered)
 		return s
 	}
 	s.config, s.configHash, s.plan, s.planned = o.Inputs.Config, o.ConfigHash, o.Plan.Raw, o.Plan.Raw.Planned

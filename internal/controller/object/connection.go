@@ -70,7 +70,9 @@ func (s *Source) putConnectionBack(ctx context.Context, o *observe.Observation) 
 		spec.ExternalName, spec.Track = o.GivenName(), o.Turn.Track
 		// A deletion must not depend on its inputs. The record knows at least which plain attributes have held a secret.
 		request.SecretAttributes = o.Record.Hidden
-		if resolved, err := s.Inputs(ctx, spec); err == nil {
+		if o.Kind.Module != nil {
+			request.SecretAttributes = nil // its state has none of its inputs
+		} else if resolved, err := s.Inputs(ctx, spec); err == nil {
 			request.SecretAttributes = resolved.SecretAttributes
 		}
 	}

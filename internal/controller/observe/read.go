@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
@@ -116,8 +118,24 @@ func findCreated(ctx context.Context, o *Observation) (found lifecycle.State, fi
 // Fit compares a resource that graft may not have created with the spec.
 func (o *Observation) Fit(ctx context.Context, found lifecycle.State) (lifecycle.Fit, error) {
 	return ask(ctx, o, "comparing the resource with the spec", func(ctx context.Context) (lifecycle.Fit, error) {
-		return o.Resource.Fit(ctx, found, o.IgnoreChanges.Config(o.Kind.Schema, o.Inputs.Config, found.Value))
+		config := o.IgnoreChanges.Config(o.Kind.Schema, o.Inputs.Config, found.Value)
+		if o.Object.IsInstance() && o.ExternalName != "" {
+			config = withKnownValues(config, found.Value)
+		}
+		return o.Resource.Fit(ctx, found, config)
 	})
+}
+
+// withKnownValues takes from a resource the attributes that its configuration leaves unknown. A module's instance has to
+// be adopted before the changes that would make them known, as it may have to be destroyed for those.
+func withKnownValues(config, resource cty.Value) cty.Value {
+	values := config.AsValueMap()
+	for name, v := range values {
+		if !v.IsWhollyKnown() {
+			values[name] = resource.GetAttr(name)
+		}
+	}
+	return cty.ObjectVal(values)
 }
 
 // Locate returns an error unless the provider finds the resource that another record would stand for: its state, or

@@ -74,25 +74,26 @@ func (c *Controller) converge(ctx context.Context, source *object.Source, write 
 	if c.modules == nil {
 		return converge.Reconcile(ctx, situation, write)
 	}
-	return c.modules.Reconcile(ctx, source, situation, write, &t.Memory.module, t.TakePermit)
+	return c.modules.Reconcile(ctx, source, situation, write, &t.Memory.module, t)
 }
 
-// instanceTurn is for the record of a module's instance. It deletes a finished one that a crash has left unlisted.
+// instanceTurn is for the record of a module's instance. It deletes a finished one that a failure has left unlisted.
 func (c *Controller) instanceTurn(ctx context.Context, ref record.Ref) schedule.Result {
 	e := c.cluster.Records.Cached(ref.RecordName())
 	if e == nil || e.Record.Phase != record.Finished {
 		return schedule.Forget()
 	}
-	own, err := c.cluster.Records.Fetch(ctx, e.Record.Declarer().RecordName())
-	listed := own != nil && (own.Err != nil || own.Record.Module != nil &&
-		slices.ContainsFunc(own.Record.Module.Instances, func(i record.ModuleInstance) bool { return i.Name == ref.Name }))
-	if err == nil && !listed {
-		err = c.cluster.Records.Delete(ctx, e)
+	lists := func(own *record.Entry) bool {
+		return own != nil && (own.Err != nil || own.Record.Module != nil &&
+			slices.ContainsFunc(own.Record.Module.Instances, func(i record.ModuleInstance) bool { return i.Name == ref.Name }))
 	}
-	if err != nil {
-		return schedule.Retry(c.Poll, 0)
+	// As a rule the object's own turn is about to delete it.
+	if name := e.Record.Declarer().RecordName(); !lists(c.cluster.Records.Cached(name)) {
+		if own, err := c.cluster.Records.Fetch(ctx, name); err == nil && !lists(own) && c.cluster.Records.Delete(ctx, e) == nil {
+			return schedule.Forget()
+		}
 	}
-	return schedule.Forget()
+	return schedule.Retry(c.Poll, 0)
 }
 
 // previewModule is the preview of a module's object.

@@ -126,6 +126,9 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 		return
 	}
 	t.scheduler.Add(schedule.ObjectKey(declarer), schedule.Urgent)
+	if ref.IsInstance() && now.Phase == record.Finished {
+		t.scheduler.Add(schedule.ObjectKey(ref), schedule.Routine)
+	}
 	t.moveChanged(&old, &now)
 	t.progressChanged(&old, &now)
 	if offersOtherValues(&old, &now) || offersOtherChange(old.Change, now.Change) {

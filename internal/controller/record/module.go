@@ -132,10 +132,16 @@ func SetOutputs(r Record, outputs *lifecycle.Stored, shape Shape, complete bool,
 	return r
 }
 
-// BeginModuleChange is the intent to carry out the plan of a module's object. It uses up any approval and request.
-func BeginModuleChange(r Record) Record {
-	r.Unapplied = nil
-	return EndRequest(EndProposal(r))
+// BeginModuleChange is the intent to carry out the plan of a module's object. It uses up the approval and the
+// request to replace, if the plan rests on them.
+func BeginModuleChange(r Record, approved, requested bool) Record {
+	if r.Unapplied = nil; approved {
+		r = EndProposal(r)
+	}
+	if requested {
+		r = EndRequest(r)
+	}
+	return r
 }
 
 // ChangeType puts in the state that a provider has made of one of another type, and drops all that has the old schema.

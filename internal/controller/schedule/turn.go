@@ -45,6 +45,24 @@ func (t *Turn[M]) TakePermit() bool {
 	return t.hasPermit
 }
 
+// TakeExtraPermit is for an apply beside the one that TakePermit allows. It returns nil if no permit is free.
+// Call release before the turn ends.
+func (t *Turn[M]) TakeExtraPermit() (release func()) {
+	s := t.scheduler
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.applies.Allows(t.flow) {
+		return nil
+	}
+	s.applies.Acquire(t.flow)
+	return func() {
+		s.update(func() {
+			s.applies.Release(t.flow)
+			s.offerPermit()
+		})
+	}
+}
+
 // ResetBackoff makes the next failure count as the first.
 func (t *Turn[M]) ResetBackoff() { t.scheduler.backoff.Forget(t.Key) }
 

@@ -81,10 +81,10 @@ func (e *evaluation) walk() {
 			in := e.queued[0]
 			e.queued, running = e.queued[1:], running+1
 			go func(exceeded bool) {
+				defer func() { resolved <- in }()
 				if in.Outcome.Failed = true; !exceeded {
 					in.Outcome = e.host.Resolve(in)
 				}
-				resolved <- in
 			}(e.exceeded)
 		default:
 			in, n := <-resolved, (*node)(nil)
