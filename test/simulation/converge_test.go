@@ -24,18 +24,18 @@ const (
 )
 
 // settle waits until graft has changed nothing for a round of polls, and each object is in order or says why not.
-func (w *world) settle() {
+func (w *world) settle(converged func() error) {
 	began := time.Now()
 	w.lastChange = began
 	for w.broken == nil {
 		w.wait(max(quietTime-time.Since(w.lastChange), 0) + time.Second)
 		quiet := time.Since(w.lastChange) > quietTime && len(w.ledger.inFlight) == 0
-		if quiet && w.converged() == nil {
+		if quiet && converged() == nil {
 			return
 		}
 		if time.Since(began) > settleLimit {
 			w.judge(ruleAtRest, unless(quiet, "graft still makes changes, %s after the last edit", settleLimit))
-			w.judge(ruleConverges, w.converged())
+			w.judge(ruleConverges, converged())
 		}
 	}
 }

@@ -61,6 +61,9 @@ func (w *world) edit(s *subject, change func(*managed.Object, *parameters)) bool
 	if s.object() == nil || s.is(dataType) {
 		return false
 	}
+	if s.kind.Module != nil {
+		return w.editSite(s, func(obj *managed.Object, _ *variables) { change(obj, &parameters{}) })
+	}
 	modify(&w.store, s.key, func(obj *managed.Object) {
 		p := parametersOf(obj)
 		change(obj, &p)

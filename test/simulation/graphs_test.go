@@ -199,7 +199,7 @@ func (w *world) change(before, after configuration) {
 	}
 	for i, n := range after.nodes {
 		if i >= len(before.nodes) {
-			w.subjects = append(w.subjects, newSubject(itemType, tenants[0], n.name))
+			w.subjects = append(w.subjects, newSubject(kindOf(itemType), tenants[0], n.name))
 			w.createObject(w.subjectNamed(n.name), n.shape)
 		} else if fmt.Sprint(n) != fmt.Sprint(before.nodes[i]) {
 			w.edit(w.subjectNamed(n.name), n.shape)

@@ -40,6 +40,8 @@ type settings struct {
 	// overwriting gives two of the objects the type whose create overwrites.
 	overwriting         bool
 	workers, maxApplies int
+	// parallelism is how many instances of a module are worked on at once. It is zero in a history without modules.
+	parallelism int
 	// events has each event that may happen, as often as its weight says.
 	events []*event
 }
@@ -65,6 +67,13 @@ func drawSettings(r *rand.Rand) settings {
 
 // simulate plays the history of one seed. Only one can run at a time, as the libraries have one source of randomness.
 func simulate(t *testing.T, seed uint64, play func(*world)) *outcome {
+	return simulateIn(t, seed, newWorld, func(w *world) {
+		play(w)
+		w.finish()
+	})
+}
+
+func simulateIn(t *testing.T, seed uint64, newWorld func(uint64) *world, play func(*world)) *outcome {
 	var result outcome
 	synctest.Test(t, func(t *testing.T) {
 		cryptotest.SetGlobalRandom(t, seed)
@@ -77,7 +86,6 @@ func simulate(t *testing.T, seed uint64, play func(*world)) *outcome {
 		}
 		w.install()
 		play(w)
-		w.finish()
 		w.shutDown()
 		result = w.outcome
 	})
@@ -86,7 +94,7 @@ func simulate(t *testing.T, seed uint64, play func(*world)) *outcome {
 
 func newWorld(seed uint64) *world {
 	w := &world{seed: seed, began: time.Now(), draw: rand.New(rand.NewPCG(seed, 0))}
-	w.settings, w.counts = drawSettings(w.draw), map[string]int{}
+	w.settings, w.rules, w.counts = drawSettings(w.draw), rules, map[string]int{}
 	w.store = store{objects: map[key]*version{}, changes: map[string][]change{}, onChange: w.changed}
 	types := [objectCount]string{
 		itemType, itemType, itemType, itemType, namedType, namedType, itemType, itemType, namedType, dataType,
@@ -99,7 +107,7 @@ func newWorld(seed uint64) *world {
 		if i >= 6 && terraformName != dataType {
 			namespace = tenants[1]
 		}
-		w.subjects = append(w.subjects, newSubject(terraformName, namespace, fmt.Sprint("o", i)))
+		w.subjects = append(w.subjects, newSubject(kindOf(terraformName), namespace, fmt.Sprint("o", i)))
 	}
 	return w
 }
@@ -155,7 +163,7 @@ func (w *world) finish() {
 		w.wait(upTo(w.draw, 10*time.Second))
 		w.attend()
 	}
-	w.settle()
+	w.settle(w.converged)
 	w.checkEnd()
 }
 

@@ -41,7 +41,7 @@ func (it item) shape(obj *managed.Object, p *parameters) {
 func (w *world) build(items ...item) {
 	w.subjects, w.slowApplies = nil, true
 	for _, it := range items {
-		w.subjects = append(w.subjects, newSubject(itemType, tenants[0], it.name))
+		w.subjects = append(w.subjects, newSubject(kindOf(itemType), tenants[0], it.name))
 		w.createObject(w.subjectNamed(it.name), it.shape)
 	}
 	w.stepsUntilRest()

@@ -37,8 +37,11 @@ func (p *pool) AcquireFor(ctx context.Context, c plugin.Config, user plugin.User
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	s := &session{world: w, process: p.process, login: loginOf(c), found: map[*resource]bool{}}
-	s.subject = w.subjectNamed(user.Name[strings.LastIndex(user.Name, "/")+1:])
-	s.name = p.process.name + " " + s.subject.String()
+	_, s.user, _ = strings.Cut(user.Name, "/")
+	s.subject = w.subjectNamed(s.user)
+	if s.name = p.process.name + " " + s.subject.String(); strings.Contains(s.user, "/") {
+		s.name = p.process.name + " " + s.user
+	}
 	if err := w.sleep(ctx, w.latency(w.chance(s.name+c.Name))); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr/funcr"
@@ -51,8 +52,11 @@ type process struct {
 	life, running context.Context
 	end, stop     context.CancelFunc
 	killed        bool
+	// leading counts the controllers that have not ended.
+	leading atomic.Int32
 
 	pool    pool
+	peers   inputs.Peers
 	watches map[string]*stream
 	// seen holds how far the watch of each resource had come, at each time that it moved on.
 	seen map[string][]position
@@ -98,7 +102,7 @@ func (p *process) connect() (*cluster.Cluster, reconcile.Options) {
 	shared := must(cluster.New(p.restConfig(), home))
 	context.AfterFunc(p.life, shared.Close)
 	resolver := &inputs.Resolver{API: api, Source: inputs.Live{Cluster: shared}, Pool: &p.pool}
-	new(inputs.Peers).Add(resolver)
+	p.peers.Add(resolver)
 	return shared, reconcile.Options{
 		API: api, Pool: &p.pool, Resolver: resolver, Log: funcr.New(p.log, funcr.Options{Verbosity: 1}), Gate: p.gate,
 		Provider: record.Provider{Fingerprint: fmt.Sprint(p.release), Version: fmt.Sprintf("1.%d.0", p.release)},
@@ -108,9 +112,18 @@ func (p *process) connect() (*cluster.Cluster, reconcile.Options) {
 }
 
 func (p *process) run() {
-	defer p.end()
-	w, api := p.world, served().api
 	shared, options := p.connect()
+	if p.leading.Store(1); p.world.settings.parallelism > 0 {
+		p.leading.Add(1)
+		go p.lead(shared, p.moduleOptions(shared, options))
+	}
+	p.lead(shared, options)
+}
+
+// lead runs the controller of a provider or a module whenever the process has its lease.
+func (p *process) lead(shared *cluster.Cluster, options reconcile.Options) {
+	defer p.leave()
+	w, api := p.world, options.API
 	var seized time.Time
 	options.PredecessorEnds = func() time.Time { return seized.Add(shutdownGrace) }
 	if p.shard != "" {
@@ -133,6 +146,13 @@ func (p *process) run() {
 	defer w.mu.Unlock()
 	if !p.killed {
 		w.tracef("%s exits; it has lost its lease: %t", p.name, err != nil)
+	}
+}
+
+// leave stops the process's other controller, and ends the process after the last.
+func (p *process) leave() {
+	if p.stop(); p.leading.Add(-1) == 0 {
+		p.end()
 	}
 }
 

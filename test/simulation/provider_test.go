@@ -24,7 +24,9 @@ type session struct {
 	process *process
 	// subject is nil where graft tries a configuration.
 	subject *subject
-	name    string
+	// user is the name in the record: the subject's, or that of one of its module's instances.
+	user string
+	name string
 	login
 	// found are the resources that the last read of each has found.
 	found      map[*resource]bool

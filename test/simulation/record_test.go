@@ -36,6 +36,9 @@ type storedRecord struct {
 	Vanished     *struct{ Destroy bool } `json:"vanished"`
 	Change       *storedChange           `json:"change"`
 	Outstanding  string                  `json:"outstanding"`
+	Module       *struct {
+		Instances []struct{ Address, Name string }
+	} `json:"module"`
 	// damaged is set for a Secret that cannot be read.
 	damaged bool
 }

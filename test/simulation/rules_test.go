@@ -57,7 +57,7 @@ const (
 )
 
 func (w *world) checkApply(a *apply) {
-	for _, r := range rules {
+	for _, r := range w.rules {
 		if r.apply == nil {
 			continue
 		}
@@ -68,7 +68,7 @@ func (w *world) checkApply(a *apply) {
 }
 
 func (w *world) checkWrite(wr *write) {
-	for _, r := range rules {
+	for _, r := range w.rules {
 		if r.write != nil {
 			w.judge(r.name, r.write(w, wr))
 		}
@@ -79,7 +79,7 @@ func (w *world) checkWrite(wr *write) {
 }
 
 func (w *world) checkShown(where string, text []byte) {
-	for _, r := range rules {
+	for _, r := range w.rules {
 		if r.shown == nil {
 			continue
 		}
@@ -90,7 +90,7 @@ func (w *world) checkShown(where string, text []byte) {
 }
 
 func (w *world) checkEnd() {
-	for _, r := range rules {
+	for _, r := range w.rules {
 		if r.end != nil {
 			w.judge(r.name, r.end(w))
 		}

@@ -85,12 +85,16 @@ func (r run) ended(played int, elapsed time.Duration) bool {
 }
 
 func TestSimulation(t *testing.T) {
-	r, began, cpuBefore := runFromEnvironment(t), time.Now(), cpuTime()
+	playHistories(t, runFromEnvironment(t), func(seed uint64) *outcome { return simulate(t, seed, (*world).play) })
+}
+
+func playHistories(t *testing.T, r run, play func(seed uint64) *outcome) {
+	began, cpuBefore := time.Now(), cpuTime()
 	t.Logf("the first seed is %d", r.first)
 	played, failures, counts := 0, 0, map[string]int{}
 	for ; !r.ended(played, time.Since(began)) && failures < maxFailures; played++ {
 		seed := r.first + uint64(played)
-		result := simulate(t, seed, (*world).play)
+		result := play(seed)
 		for name, n := range result.counts {
 			counts[name] += n
 		}
@@ -100,8 +104,8 @@ func TestSimulation(t *testing.T) {
 		if v := result.broken; v != nil {
 			t.Errorf("seed %d breaks the rule %s after %s: %s", seed, v.rule, v.at.Round(time.Millisecond), v.text)
 			if failures++; failures == 1 {
-				t.Logf("%s\nFor all of it, run\nGRAFT_SIM_SEED=%d go test ./test/simulation -run 'TestSimulation$'",
-					result.ending(), seed)
+				t.Logf("%s\nFor all of it, run\nGRAFT_SIM_SEED=%d go test ./test/simulation -run '%s$'",
+					result.ending(), seed, t.Name())
 			}
 		}
 	}

@@ -93,7 +93,9 @@ func (s *store) create(by *process, k key, obj object) (*version, error) {
 	obj.SetDeletionTimestamp(nil)
 	switch obj := obj.(type) {
 	case *managed.Object:
-		obj.Generation, obj.Status = 1, managed.Status{}
+		if obj.Generation, obj.Status = 1, (managed.Status{}); obj.Kind == moduleKind {
+			obj.Status.Answer = &managed.Answer{} // the CRD's default
+		}
 	case *managed.Config:
 		obj.Generation, obj.Status = 1, managed.Status{}
 	case *corev1.Secret:

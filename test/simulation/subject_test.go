@@ -3,6 +3,7 @@ package simulation
 import (
 	"encoding/json"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -62,8 +63,7 @@ type misses struct {
 	lasted time.Time
 }
 
-func newSubject(terraformName, namespace, name string) *subject {
-	k := kindOf(terraformName)
+func newSubject(k *kind.Kind, namespace, name string) *subject {
 	ref := record.Ref{Group: k.Group, Kind: k.Kind, Namespace: namespace, Name: name}
 	return &subject{
 		key: key{k.Plural, namespace, name}, kind: k, recordKey: key{secrets, home, ref.RecordName()},
@@ -78,7 +78,9 @@ func (s *subject) String() string {
 	return s.name
 }
 
+// subjectNamed also takes the name of an instance of a module's object.
 func (w *world) subjectNamed(name string) *subject {
+	name, _, _ = strings.Cut(name, "/")
 	if i := slices.IndexFunc(w.subjects, func(s *subject) bool { return s.name == name }); i >= 0 {
 		return w.subjects[i]
 	}

@@ -25,6 +25,7 @@ type world struct {
 	draw *rand.Rand
 
 	settings  settings
+	rules     []rule
 	store     store
 	ledger    ledger
 	subjects  []*subject
