@@ -140,7 +140,9 @@ func TestAModulePastALimitIsRefusedInLittleMemory(t *testing.T) {
 		doubling += fmt.Sprintf(`l%d = "${local.l%d}${local.l%[2]d}"; `, i+1, i)
 	}
 	for text, want := range map[string]string{
-		`resource "a_b" "c" { count = 1e12 }`: "limit of 1000 instances",
+		`locals { l = yamldecode("{${replace(format("%900000s", ""), " ", "a,")}}") }`:                           "size limit",
+		`locals { l = csvdecode(replace(format("%700000s", ""), " ", "a\n")) }`:                                  "cost limit",
+		`resource "a_b" "c" { count = 1e12 }`:                                                                    "limit of 1000 instances",
 		`module "m" {; source = "./m"; count = 900; }; -- m/m.tf --; resource "a_b" "c" { count = 900 }`:         "limit of 1000 instances",
 		doubling + `}; resource "a_b" "c" { name = local.l60 }`:                                                  "cost limit",
 		`locals { l = [for a in range(1000) : [for b in range(1000) : [for c in range(1000) : c]]] }`:            "cost limit",

@@ -37,6 +37,11 @@ const (
 	nameSteps          = 200
 	// providerSteps pays for a call to another process.
 	providerSteps = 1000
+	// gzipSteps and codecSteps pay for the tables and buffers that a call sets up, however short its text is.
+	gzipSteps  = 1000
+	codecSteps = 50
+	// rowSteps pays for the memory of an object that csvdecode makes.
+	rowSteps = 16
 )
 
 // limitExceeded is the panic that ends an evaluation at a limit.
@@ -45,6 +50,7 @@ type limitExceeded string
 var (
 	errSteps  = stepsExceeded(MaxSteps)
 	errSize   = limitExceeded(fmt.Sprintf("the result exceeds the size limit of %d MiB", MaxSize>>20))
+	errYAML   = limitExceeded(fmt.Sprintf("the YAML text exceeds the size limit of %d MiB", MaxSize>>20))
 	errDepth  = limitExceeded(fmt.Sprintf("a value is nested more than %d deep", MaxDepth))
 	errNumber = limitExceeded("a number exceeds the limit of about 1,200 digits")
 )

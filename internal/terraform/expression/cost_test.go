@@ -68,6 +68,8 @@ func costlyExpressions() map[string]string {
 		"YAML aliases":          `yamldecode("` + aliases + `")`,
 		"broken YAML":           `yamldecode("` + aliases + `[")`,
 		"gunzip":                `base64gunzip(base64gzip(format("%1100000s", "")))`,
+		"gzip calls":            `[for a in range(10) : [for b in range(1000) : base64gzip("")]]`,
+		"failing gunzips":       `[for z in [base64gzip(format("%20000s", ""))] : [for a in range(1000) : [for b in range(9) : can(base64gunzip("${z}!"))]]]`,
 		"templates":             `[for t in ["$${templatestring(t, {t = t})}"] : templatestring(t, {t = t})]`,
 		"swallowed":             `try(true ? 1 : indent(99999999999, "a\nb"), 1)`,
 		"result":                `format("%1100000s", "")`,

@@ -43,8 +43,12 @@ var costEstimates = map[string]func(r *evaluation, args []cty.Value){
 		text := textOf(args[0])
 		header, _, _ := strings.Cut(strings.TrimLeft(text, "\r\n"), "\n")
 		r.pay(strings.Count(text, ","))
-		r.payProduct(bytesPerStep, bytesPerStep+len(header), strings.Count(text, "\n"))
+		r.payProduct(bytesPerStep, rowSteps*bytesPerStep+len(header), strings.Count(text, "\n"))
 	},
+	"base64gzip": func(r *evaluation, args []cty.Value) { r.pay(gzipSteps + len(textOf(args[0]))/8) },
+	// A text can inflate to 800 times its length, and a call that fails has no result to pay for.
+	"base64gunzip": func(r *evaluation, args []cty.Value) { r.pay(codecSteps + min(800*len(textOf(args[0])), MaxSize)/256) },
+	"yamlencode":   func(r *evaluation, _ []cty.Value) { r.pay(codecSteps) },
 	"parseint": func(r *evaluation, args []cty.Value) {
 		if len(textOf(args[0])) > maxExponent {
 			panic(errNumber)

@@ -48,7 +48,11 @@ func measureJSON(text string) (deepest, items int) {
 // estimateYAML pays for a document with its aliases written out.
 func estimateYAML(r *evaluation, args []cty.Value) {
 	text := textOf(args[0])
-	r.pay(len(text) / 4)
+	// The parser's tree, which cannot be paid for until it is whole, takes up to 170 times the text's memory.
+	if len(text) > MaxSize {
+		panic(errYAML)
+	}
+	r.pay(codecSteps + len(text)/4)
 	r.payProduct(maxDigits*bytesPerStep, longestDigits(text), len(text))
 	var document yaml.Node
 	if err := yaml.Unmarshal([]byte(text), &document); err != nil {
