@@ -55,6 +55,8 @@ func (p *pass) evaluate() {
 	if p.write != nil || p.own.Record.Module != nil {
 		options.Seed, options.Time = p.list.ID, p.list.Since
 	}
+	throttle, _ := p.throttles.LoadOrStore(p.own.Object.Namespace, &evaluate.Throttle{})
+	options.Throttle = throttle.(*evaluate.Throttle)
 	p.Result = evaluate.Run(p.tree, p, options)
 }
 

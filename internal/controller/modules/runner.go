@@ -8,6 +8,7 @@ package modules
 
 import (
 	"context"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,6 +32,9 @@ type Runner struct {
 	// Providers are by their sources, and include module.BuiltIn.
 	Providers   map[string]*apply.Applier
 	Parallelism int
+
+	// throttles has an *evaluate.Throttle for each namespace, so that no tenant waits for another's evaluations.
+	throttles sync.Map
 }
 
 // Memory is what the process remembers of an object's instances between reconciles. The zero value has none.

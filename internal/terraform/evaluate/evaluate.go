@@ -47,6 +47,8 @@ type Options struct {
 	// Applying says that the host makes changes. What depends on a deferred block is then blocked.
 	Applying    bool
 	Parallelism int
+	// Throttle may be nil.
+	Throttle *Throttle
 }
 
 // Instance is one instance of a resource, data or ephemeral block.

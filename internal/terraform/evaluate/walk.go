@@ -18,6 +18,7 @@ type evaluation struct {
 	host   Host
 	env    expression.Environment
 	result Result
+	turn   throttled
 
 	root *moduleInstance
 	// modules holds the known instances of each call.
@@ -48,6 +49,9 @@ type node struct {
 func newEvaluation(tree *module.Tree, host Host, o Options) *evaluation {
 	e := &evaluation{Options: o, tree: tree, host: host}
 	e.env = expression.Environment{Limit: MaxSteps, Files: tree, Time: o.Time, Seed: o.Seed}
+	if o.Throttle != nil {
+		e.turn.Throttle, e.env.Costly = o.Throttle, e.turn.compute
+	}
 	e.root = newModuleInstance(tree.Scopes[0], nil)
 	e.modules = map[*module.Scope][]*moduleInstance{e.root.scope: {e.root}}
 	return e
@@ -67,6 +71,7 @@ func (e *evaluation) walk() {
 	resolved, running := make(chan *Instance, max(e.Parallelism, 1)), 0
 	// A panic must not leave the host at work.
 	defer func() {
+		e.turn.rest()
 		for range running {
 			<-resolved
 		}
@@ -87,6 +92,7 @@ func (e *evaluation) walk() {
 				}
 			}(e.exceeded)
 		default:
+			e.turn.rest()
 			in, n := <-resolved, (*node)(nil)
 			running, n = running-1, e.nodes[in.Node]
 			if n.unresolved--; n.unresolved == 0 {

@@ -10,6 +10,8 @@ import (
 const (
 	// MaxSteps bounds the work of one Scope. A step is one value made or read, or bytesPerStep of a string.
 	MaxSteps = 200_000
+	// CheapSteps is how far an Environment gets before it counts as costly. That takes a few MiB at most.
+	CheapSteps = 50_000
 	// MaxSize bounds the text in a result, in bytes. No Secret or record holds more.
 	MaxSize = 1 << 20
 	// MaxDepth bounds the nesting of an expression, and of a value.
@@ -58,6 +60,9 @@ var (
 func (r *evaluation) pay(steps int) {
 	if r.scope.steps += min(max(steps, 0), r.limit+1); r.scope.steps > r.limit {
 		panic(stepsExceeded(r.limit))
+	}
+	if r.scope.steps > CheapSteps && r.module != nil && r.module.env.Costly != nil {
+		r.module.env.Costly()
 	}
 }
 

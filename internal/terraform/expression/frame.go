@@ -17,6 +17,8 @@ type Environment struct {
 	// Time is what timestamp() gives, and Seed what uuid() is made from. Both are unknown if Seed is empty.
 	Time time.Time
 	Seed string
+	// Costly, if set, is called before each piece of work beyond the first CheapSteps, and may hold that up.
+	Costly func()
 
 	scope Scope
 }
