@@ -117,6 +117,8 @@ func TestInstancesOutputsAndErrors(t *testing.T) {
 		{`ephemeral "a_b" "e" {}; resource "a_b" "c" { name = ephemeral.a_b.e.id }`,
 			`a_b.c, ephemeral.a_b.e, main.tf:2:22: a_b.c: name is stored, so it cannot have an ephemeral value`},
 		{`resource "a_b" "c" { id = "x" }`, `a_b.c, main.tf:1:22: a_b.c: id cannot be set, as the provider decides it`},
+		{`output "o" { value = [pathexpand("~"), pathexpand("~/a"), can(pathexpand("~b")), can(file(pathexpand("~/a")))] }`,
+			`["/nonexistent","/nonexistent/a",false,false]`},
 		{`terraform {; required_providers { a = {} }; }; output "o" { value = provider::a::f("x") }`, `"X"`},
 	} {
 		if got := describe(evaluate.Run(load(t, c[0]), host{}, evaluate.Options{Parallelism: 3})); got != c[1] {

@@ -68,12 +68,18 @@ func absolutePath(r *evaluation) function.Function {
 	return ofText(infallible(r.module.env.Files.Absolute))
 }
 
+// homeFolder is the same in every pod, and has no files. Modules look at its spelling to tell Windows from other systems.
+const homeFolder = "/nonexistent"
+
 func expandPath(*evaluation) function.Function {
 	return ofText(func(at string) (string, error) {
-		if strings.HasPrefix(at, "~") {
-			return "", errors.New("a module has no home folder")
+		switch rest, inHome := strings.CutPrefix(at, "~"); {
+		case !inHome:
+			return at, nil
+		case rest == "" || rest[0] == '/':
+			return path.Join(homeFolder, rest), nil
 		}
-		return at, nil
+		return "", errors.New("another user's home folder cannot be expanded")
 	})
 }
 
