@@ -143,14 +143,16 @@ var replacing = walk{
 		"--destroy": func(r *reader, c manual.Command) {
 			r.awaitReady("team-a")
 			r.Run(`kubectl patch secret.kv.vault.m.graft.dev db -n team-a --type merge -p '{"spec": {"replacementPolicy": "DestroyFirst"}}'`)
+			r.apply(object("vault.vault", "Policy", "team-a", "paused",
+				`forProvider: {name: paused, policy: "# none"}, dependsOn: [vault_mount.kv]`))
 			r.awaitReady("team-a")
-			r.Run("kubectl annotate policy reader -n team-a crossplane.io/paused=true")
+			r.Run("kubectl annotate policy paused -n team-a crossplane.io/paused=true")
 			r.enter(c)
 			r.Type(manual.Command{
 				Text:   "kubectl get events -n team-a --field-selector reason=ReplacedExternalResource,involvedObject.name=kv\n",
 				Output: "… Replaced … Replaced …",
 			})
-			r.Run("kubectl annotate policy reader -n team-a crossplane.io/paused-")
+			r.Run("kubectl annotate policy paused -n team-a crossplane.io/paused-")
 			r.awaitReady("team-a")
 		},
 	},

@@ -79,30 +79,36 @@ func (s sharedStack) deleteFromBelow() {
 	expect.Equal(s.t, "the destroys", strings.TrimPrefix(s.applies(), before), ", destroy top, destroy base")
 }
 
+// finishUpgraded lets this release take the old process's place until the change has gone through.
+func (s sharedStack) finishUpgraded(binary string) {
+	s.old.Stop()
+	upgraded := startReleased(s.t, "", s.cluster.Kubeconfig, s.oldArgs)
+	s.awaitTopOnNewBase()
+	upgraded.Stop()
+	startReleased(s.t, binary, s.cluster.Kubeconfig, s.oldArgs)
+}
+
+// A replacement waits for a dependant of the old process, and needs no person once that has been upgraded.
 func TestStackSharedWithTheSecondRelease(t *testing.T) {
 	binary := tool.BuildCommit(t, second.commit, "./cmd/graft")
 
-	t.Run("the old process has the dependant", func(t *testing.T) {
+	t.Run("the old process has the middle", func(t *testing.T) {
 		s := newSharedStack(t, binary, "random")
 		s.replaceBase()
-		expect.Contains(t, s.base.AwaitReason("AwaitingChange"), "middle")
+		s.base.AwaitReason("AwaitingChange")
 		expect.Equal(t, "the applies while the dependant cannot answer", s.applies(), "")
-
-		s.old.Stop()
-		upgraded := startReleased(t, "", s.cluster.Kubeconfig, s.oldArgs)
-		s.awaitTopOnNewBase()
+		s.finishUpgraded(binary)
 		expect.Equal(t, "the applies", s.applies(), "destroy top, destroy base, create base, create top")
-
-		upgraded.Stop()
-		startReleased(t, binary, s.cluster.Kubeconfig, s.oldArgs)
 		s.deleteFromBelow()
 	})
 
-	// The old process replaces one object at a time, and the new one must not wait for a plan that never comes.
-	t.Run("the old process has the referent", func(t *testing.T) {
+	// The old process asks no dependant before it replaces a resource.
+	t.Run("the old process has both ends", func(t *testing.T) {
 		s := newSharedStack(t, binary, "ledger")
 		s.replaceBase()
-		s.awaitTopOnNewBase()
+		s.middle.AwaitReason("AwaitingChange")
+		expect.Equal(t, "the applies while the dependant cannot answer", s.applies(), "destroy base, create base")
+		s.finishUpgraded(binary)
 		expect.Equal(t, "the applies", s.applies(), "destroy base, create base, destroy top, create top")
 		s.deleteFromBelow()
 	})
