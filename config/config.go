@@ -47,6 +47,9 @@ type Config struct {
 	Outputs map[string]Output `yaml:"outputs,omitempty"`
 	// ModulesOnly loads the provider for modules alone: it has configurations, and no other kinds.
 	ModulesOnly bool `yaml:"modulesOnly,omitempty"`
+	// Upjet makes the kinds behave as Upjet's: an external name that names nothing leads to a create, and an object
+	// that is taken over follows the references that Upjet had resolved.
+	Upjet bool `yaml:"upjet,omitempty"`
 	// Domain ends every API group: <group>.<provider>.m.<domain>. The default is graft.dev.
 	Domain string `yaml:"domain,omitempty"`
 	// Scope says whether kinds are Namespaced (the default), Cluster, or Both.

@@ -106,7 +106,7 @@ func (c *Config) selections() map[string]bool {
 func (k *checker) checkNoProviderSettings() {
 	c := k.config
 	set := c.selections()
-	set["provider"], set["modulesOnly"] = c.Provider != Provider{}, c.ModulesOnly
+	set["provider"], set["modulesOnly"], set["upjet"] = c.Provider != Provider{}, c.ModulesOnly, c.Upjet
 	set["providerConfig"] = len(c.ProviderConfig.Versions) > 0
 	k.refuseSet(nil, "this is for a provider, which has a graft.yaml of its own; give graft both with --config", set)
 	if c.Scope.HasCluster() {

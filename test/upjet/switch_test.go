@@ -19,6 +19,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/command/fromupjet/upjettest"
 	"github.com/graft-k8s/graft/internal/testing/testenv"
+	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 	"github.com/graft-k8s/graft/internal/testing/testenv/service"
 	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 )
@@ -185,4 +186,31 @@ spec: {forProvider: {name: new, mountRef: {name: old}, dataJsonSecretRef: {name:
 	}
 	policy.Delete().AwaitGone()
 	call("GET", "sys/policies/acl/readers", "", http.StatusNotFound)
+
+	named := func(group, kind, name, externalName, forProvider string) *testenv.Object {
+		return cluster.Create(t, fmt.Sprintf(`{apiVersion: %s.vault.m.example.org/v1alpha1, kind: %s, spec: {forProvider: {%s}},
+			metadata: {name: %s, namespace: default, annotations: {crossplane.io/external-name: %s}}}`,
+			group, kind, forProvider, name, externalName))
+	}
+	t.Run("an external name that names nothing leads to a create", func(t *testing.T) {
+		for path, o := range map[string]*testenv.Object{
+			"sys/mounts/h-mount":        named("sys", "Mount", "h", "h-mount", "path: h-mount, type: transit"),
+			"sys/policies/acl/h-policy": named("sys", "Policy", "h", "h-policy", "policy: '# h'"),
+			"sys/auth/h-auth":           named("auth", "Backend", "h", "wish", "path: h-auth, type: approle"),
+		} {
+			o.AwaitEvent("CreatedExternalResource")
+			call("GET", path, "", http.StatusOK)
+			name := o.AwaitReady().Reconcile().GetAnnotations()["crossplane.io/external-name"]
+			expect.Equal(t, "the external name", name, filepath.Base(path))
+		}
+	})
+	t.Run("but not over a namesake, or for an object that has had a resource", func(t *testing.T) {
+		named("sys", "Mount", "over", "wish", "path: transit, type: transit").AwaitReason("ResourceExists")
+		leftByUpjet(t, cluster, "token", "AuthBackendRole", "auth/token/roles/lost", "", "").AwaitReason("RecordMissing")
+	})
+	t.Run("a reference that Upjet has resolved orders the deletion", func(t *testing.T) {
+		expect.Contains(t, mount.Delete().AwaitReason("DependantsRemain"), "SecretV2 default/old")
+		// The written value is now somebody's choice.
+		secret.Patch("spec: {forProvider: {mountRef: {name: missing}}}").AwaitReady()
+	})
 }

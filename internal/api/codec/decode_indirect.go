@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/zclconf/go-cty/cty"
+	"github.com/zclconf/go-cty/cty/convert"
+	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/graft-k8s/graft/config"
 	"github.com/graft-k8s/graft/conversion"
@@ -90,7 +92,7 @@ func (d *decoder) reference(f *fieldtree.Field, ct cty.Type, g given) (v cty.Val
 	ref, key, ok := d.readReference(f, g)
 	always := ref.Selector != nil && ref.Selector.Policy.Always() ||
 		slices.ContainsFunc(ref.Names, func(n Name) bool { return n.Policy.Always() })
-	if !ok || !always && isFilled(g.json) {
+	if !ok || !always && isFilled(g.json) && !d.follows(f, ct, g, ref) {
 		return cty.NilVal, false
 	}
 	mark := d.enterKey(key)
@@ -106,6 +108,28 @@ func (d *decoder) reference(f *fieldtree.Field, ct cty.Type, g given) (v cty.Val
 		v = flatten(v)
 	}
 	return d.convert(g.source, reprefix(v, f.Reference), ct), true
+}
+
+// Follower is what Inputs can also be, so that a reference may win over the literal value beside it.
+type Follower interface {
+	// Follows says whether it does. literal is the value as JSON, and equal says whether the reference's is the same.
+	Follows(ref Reference, literal string, equal func(cty.Value) bool) bool
+}
+
+func (d *decoder) follows(f *fieldtree.Field, ct cty.Type, g given, ref Reference) bool {
+	follower, ok := d.inputs.(Follower)
+	if !ok {
+		return false
+	}
+	text := g.json.AppendJSON(nil)
+	return follower.Follows(ref, string(text), func(v cty.Value) bool {
+		if ref.Many {
+			v = flatten(v)
+		}
+		literal, literalErr := ctyjson.Unmarshal(text, ct)
+		v, err := convert.Convert(reprefix(v, f.Reference), ct)
+		return err == nil && literalErr == nil && v.RawEquals(literal)
+	})
 }
 
 // reprefix changes the start of each string that a reference gives, as its settings say.

@@ -28,6 +28,8 @@ type Kind struct {
 	Schema *tfschema.Schema
 	// Settings has its versions filled in.
 	Settings config.Resource
+	// Upjet is set for a kind that stands in for an Upjet provider's.
+	Upjet bool
 
 	Versions           []*Version
 	Storage, Reconcile *Version
@@ -84,7 +86,7 @@ func (b kindBuilder) build(terraformName string, names naming.Names) ([]*Kind, e
 	shared := &Kind{
 		TerraformName: terraformName, Mode: tfschema.ModeOf(terraformName),
 		groupSetting: names.Group, Kind: names.Kind, Plural: names.Plural, Singular: names.Singular,
-		Schema: schema, Settings: b.config.Resource(terraformName), providerName: b.providerName,
+		Schema: schema, Settings: b.config.Resource(terraformName), providerName: b.providerName, Upjet: b.config.Upjet,
 	}
 	faults := &settingFaults{config: b.config, terraformName: terraformName}
 	shared.tree = sync.OnceValue(func() *fieldtree.Type {

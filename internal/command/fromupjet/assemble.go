@@ -33,7 +33,7 @@ func (d *deriver) choose() error {
 
 // assemble puts the kinds' settings into the configuration. What graft cannot serve is left out, with a note.
 func (d *deriver) assemble() error {
-	d.Config.Versions = d.deriveVersions()
+	d.Config.Versions, d.Config.Upjet = d.deriveVersions(), true
 	for {
 		err := d.build()
 		if err == nil {

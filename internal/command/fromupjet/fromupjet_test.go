@@ -131,6 +131,7 @@ Provider configurations, which must be rewritten:
 `
 
 const wantConfig = `
+upjet: true
 domain: example.org
 scope: Namespaced
 include: [cloud_app_function, cloud_iam_policy, cloud_iam_role, cloud_net_egress_rule, cloud_net_ingress_rule, cloud_network]

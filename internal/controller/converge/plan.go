@@ -11,7 +11,7 @@ func (r *run) plan() (err error) {
 	switch {
 	case r.Reading != observe.Found:
 		if err = r.CheckCreate(r.searched); err == nil {
-			r.Plan, err = r.observer.PlanCreate(r.ctx, r.Observation, r.searched)
+			r.Plan, err = r.observer.PlanCreate(r.ctx, r.Observation, r.searched && r.Kind.NamedByUser())
 		}
 	case r.MayUpdate():
 		err = r.planUpdate()

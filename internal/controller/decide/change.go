@@ -48,7 +48,7 @@ func (s *Situation) MayUpdate() bool { return s.Record.Owner && s.Allows(xpv2.Ma
 // CheckCreate stops an instance that has no resource, and may not create one.
 // searched says that the provider was asked for the resource that the instance names.
 func (s *Situation) CheckCreate(searched bool) error {
-	adopts := searched && !s.Kind.NamedByUser()
+	adopts := searched && !s.CreatesUnderName()
 	switch p := mayNotCreate(s); {
 	case adopts && s.Object.IsInstance():
 		return stop(problem.New(managed.ReasonResourceNotFound, "The provider finds no resource under the name that was "+

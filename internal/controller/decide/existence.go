@@ -21,7 +21,8 @@ func (s *Situation) Interpret(read observe.Read) (observe.Read, record.Record) {
 	}
 	name := record.Name{External: s.GivenName(), Identity: s.Identity}
 	namedByUpjet := s.Inherits() && s.History.CreateSucceeded
-	name.ByUser = s.Kind.NamedByUser() || name.External != "" && !namedByUpjet
+	replaced := read.Reading != observe.Found && s.CreatesUnderName()
+	name.ByUser = s.Kind.NamedByUser() || name.External != "" && !namedByUpjet && !replaced
 	if read.Reading == observe.Found {
 		return read, record.Import(s.Record, name, s.ConfigHash)
 	}

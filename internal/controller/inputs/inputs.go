@@ -32,6 +32,8 @@ type Request struct {
 	SkipInit bool
 	// Generate has the passwords generated that the spec asks for and their Secrets lack. Otherwise they are null.
 	Generate bool
+	// Adopted is set for an object whose resource graft has not created.
+	Adopted bool
 	// Selections are the selectors' earlier choices.
 	Selections map[string][]string
 	// KeepDeleted keeps the members of a list's selector that are being deleted.

@@ -114,6 +114,7 @@ func (o *Observation) inputs(ctx context.Context, withInit bool) (inputs.Inputs,
 		ExternalName: o.GivenName(), Exists: o.Record.State != nil || o.Record.Change != nil, Selections: o.Record.Selections,
 		Screen: o.Screen, Track: o.Turn.Track, SkipInit: !withInit, Generate: o.mayGeneratePasswords(),
 		KeepDeleted: o.keepDeleted, Planned: o.planned, New: !o.Recorded() && !o.Released(),
+		Adopted: o.Record.Imported || o.Record.Baseline != nil || !o.Recorded() && o.Inherits(),
 	})
 	if missing, ok := errors.AsType[*inputs.Unavailable](err); ok {
 		o.Awaited = missing.Awaited

@@ -48,6 +48,13 @@ func importByName(ctx context.Context, o *Observation) (lifecycle.State, error) 
 		if namesake := findBySpec(ctx, o); namesake.ID == id && namesake.State.Exists() {
 			return namesake.State, nil
 		}
+		if o.Kind.Upjet && o.InputsErr == nil {
+			// Upjet imports nothing, and so tells by a read whether the resource exists.
+			found, err = o.ReadState(ctx, presumedState(o, id))
+		}
+	}
+	if o.Resource.Unset(found) {
+		return lifecycle.State{}, nil
 	}
 	return found, err
 }

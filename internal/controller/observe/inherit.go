@@ -128,3 +128,10 @@ func withPublishedSecrets(ctx context.Context, o *Observation, v cty.Value) (cty
 	}
 	return cty.ObjectVal(attributes), nil
 }
+
+// CreatesUnderName says whether a resource is to be created if the instance's name finds none. Upjet does that with any
+// external name, and then writes the new resource's ID over it.
+func (o *Observation) CreatesUnderName() bool {
+	upjetWasCreating := o.History.CreateBegun && !o.Recorded()
+	return o.Kind.NamedByUser() || o.Kind.Upjet && o.Identity == "" && !upjetWasCreating
+}

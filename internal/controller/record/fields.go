@@ -146,7 +146,8 @@ type Dependencies struct {
 	FieldReferents FieldReferents `json:"fieldReferents,omitempty"`
 	// ConfigReads are those of DependsOn that the provider configuration takes from. No destroy works without them.
 	ConfigReads []Ref `json:"configReads,omitempty"`
-	// Selections are the selectors' choices, by field and selector.
+	// Selections are the selectors' choices, by field and selector, and the references that win over
+	// the value that Upjet has left beside them.
 	Selections map[string][]string `json:"selections,omitempty"`
 	// WaitingForDependants marks a deleted object whose resource others still depend on.
 	WaitingForDependants bool `json:"doomed,omitempty"`

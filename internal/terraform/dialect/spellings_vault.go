@@ -82,7 +82,7 @@ var vaultSpellings = map[string]Spelling{
 	"vault_identity_oidc_scope":      {ID: "identity/oidc/scope/$name"},
 	"vault_plugin":                   {ID: "$type/version/$version/name/$name or $type/name/$name"},
 	"vault_plugin_pinned_version":    {ID: "$type/$name"},
-	"vault_policy":                   {ID: "$name"},
+	"vault_policy":                   {ID: "$name", Gone: emptyPolicy},
 	"vault_plugin_runtime":           {ID: "$type/$name"},
 
 	"vault_identity_entity": {Lookup: &Lookup{"vault_identity_entity", map[string]string{"entity_name": "name"}, "id"}},
@@ -103,6 +103,8 @@ var vaultTakeovers = map[string][]string{
 	// An endpoint that cannot be read or deleted is a setting or a command.
 	"vault_generic_endpoint": {"disable_read", "disable_delete"},
 }
+
+func emptyPolicy(state cty.Value) bool { return ctypath.StringAt(state, "policy") == "" }
 
 func deletedData(state cty.Value) bool {
 	return strings.HasPrefix(ctypath.StringAt(state, "data_json"), `{"data":null,"metadata":`)

@@ -44,7 +44,7 @@ func (r Resource) FindNamesake(ctx context.Context, schema *tfschema.Provider, c
 	if err != nil || !found.State.Exists() {
 		return found, err
 	}
-	if s.unset(found.State.Value) {
+	if s.unset(found.State) {
 		return Namesake{}, nil
 	}
 	if !s.name.Guessed() {
@@ -81,13 +81,16 @@ type finder struct {
 	planned cty.Value
 }
 
-// unset says whether a state that a read has returned is that of a resource which is deleted, or was never made.
-func (s finder) unset(state cty.Value) bool {
-	if s.name.document != "" {
-		return strings.Trim(ctypath.StringAt(state, s.name.document), "{} \n") == ""
-	}
-	gone := dialect.Of(s.Type).Spellings[s.Type].Gone
-	return gone != nil && gone(state)
+// Unset says whether a state that a read has returned is known to be that of a resource which is deleted, or was never
+// made.
+func (r Resource) Unset(s State) bool {
+	gone := dialect.Of(r.Type).Spellings[r.Type].Gone
+	return gone != nil && s.Exists() && gone(s.Value)
+}
+
+func (s finder) unset(found State) bool {
+	empty := s.name.document != "" && strings.Trim(ctypath.StringAt(found.Value, s.name.document), "{} \n") == ""
+	return empty || s.Unset(found)
 }
 
 // passing says whether a refusal tells of the service, and so says nothing of what a later look would find.
