@@ -114,18 +114,22 @@ func TestOwnershipInAWS(t *testing.T) {
 		for kind, typeName := range map[string]string{"sns/Topic": "aws_sns_topic", "sqs/Queue": "aws_sqs_queue"} {
 			theirs := makeOutside(t, aws, typeName, `{"name": "alerts", "region": "eu-west-1"}`)
 			o := create(kind, l.ns, "alerts", "", "forProvider: {name: alerts, region: eu-west-1}")
+			here := create(kind, l.ns, "here", "", "forProvider: {name: alerts}")
 			message := o.AwaitReason("ResourceExists")
 			o.Delete().AwaitGone()
-			id := theirs.now(t, "id")
-			expect.Contains(t, id, "alerts")
-			expect.Contains(t, message, id[strings.Index(id, "123456789012"):])
+			expect.Equal(t, "the namesake's name", theirs.now(t, "name"), "alerts")
 
-			here := create(kind, l.ns, "here", "", "forProvider: {name: alerts}")
-			o = create(kind, l.ns, "alerts", "", "forProvider: {name: alerts, region: eu-west-1}")
-			l.follow(o.AwaitReason("ResourceExists"), "--adopt", id)
-			o.AwaitReady()
+			id := strings.Split(message, `"`)[1]
+			awaitSynced(t, create(kind, l.ns, "adopter", id, "forProvider: {name: alerts, region: eu-west-1}"))
 			awaitSynced(t, here)
 		}
+	})
+
+	l.each("another URL of a queue gives it no second owner", func(t *testing.T) {
+		const url = "https://sqs.us-east-1.amazonaws.com/123456789012/alerts"
+		second := create("sqs/Queue", other, "blue", url, "forProvider: {name: alerts}")
+		expect.Contains(t, firstOutcome(second), "ResourceClaimed")
+		second.Delete().AwaitGone()
 	})
 
 	l.each("other keys to one account are known without an ARN", func(t *testing.T) {

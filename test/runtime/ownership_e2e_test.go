@@ -112,7 +112,7 @@ func TestAResourceThatIsLeftAfterALostCreateIsToldOf(t *testing.T) {
 func TestVaultTokens(t *testing.T) {
 	t.Parallel()
 	vault := service.StartVault(t)
-	l := prepare(t, "vault", tool.Provider(t, "vault"), "include: [vault_policy, vault_identity_oidc_assignment]")
+	l := prepare(t, "vault", tool.Provider(t, "vault"), "include: [vault_policy, vault_mount, vault_identity_oidc_assignment]")
 	shards := []string{"red", "blue"}
 	for _, shard := range shards {
 		l.launch("--shard", shard, "--selector", "team="+shard).AwaitOutput(testenv.Reconciling)
@@ -157,6 +157,16 @@ func TestVaultTokens(t *testing.T) {
 			pair[1-winner].Delete().AwaitGone()
 			expect.Contains(t, read(fmt.Sprint("sys/policies/acl/p", i)), "# "+shards[winner])
 		}
+	})
+
+	l.each("a slash after the ID gives a mount no second owner", func(t *testing.T) {
+		const spec = "forProvider: {path: shop, type: kv}, "
+		create("Mount", "first", "red", spec+under("red")).AwaitReady()
+		metadata := "name: second, labels: {team: blue}, annotations: {" + externalNameKey + ": shop/}"
+		second := l.cluster.Create(t, l.manifest("Mount", metadata, "forProvider: {path: shop/, type: kv}, "+under("red")))
+		expect.Contains(t, firstOutcome(second), "ResourceClaimed")
+		second.Delete().AwaitGone()
+		expect.Contains(t, read("sys/mounts/shop"), `"kv"`)
 	})
 
 	l.each("drift is repaired after a rotation", func(t *testing.T) {

@@ -150,13 +150,18 @@ func (r *run) findRivals(search decide.OwnerSearch) ([]*record.Record, error) {
 	if err != nil {
 		return nil, err
 	}
+	rivals := r.Rivals(claimants)
 	if !search.OnlyEarlier {
 		r.HideAsOwnersDo(claimants)
+		respelled, err := r.observer.RivalsUnderOtherIDs(r.ctx, r.Observation)
+		if rivals = append(rivals, respelled...); err != nil {
+			return nil, err
+		}
 	}
 	if !search.Elsewhere {
-		return r.Rivals(claimants), nil
+		return rivals, nil
 	}
 	elsewhere, err := r.observer.RivalsElsewhere(r.ctx, r.Observation, search.Created)
 	r.Memory.Unshared = err == nil && search.Settled && len(elsewhere) == 0
-	return append(r.Rivals(claimants), elsewhere...), err
+	return append(rivals, elsewhere...), err
 }

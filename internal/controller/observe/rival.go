@@ -31,6 +31,24 @@ func (o *Observation) Rivals(claimants []*record.Entry) (rivals []*record.Record
 	return rivals
 }
 
+// RivalsUnderOtherIDs returns the owners whose ID may be another spelling of the instance's, and so gives another
+// claim. It notes the resource's name in the record, by which later adopters find it.
+func (w *Observer) RivalsUnderOtherIDs(ctx context.Context, o *Observation) ([]*record.Record, error) {
+	digest, err := w.nameDigest(ctx, o, o.Resource.NameOf(o.Current.Value), o.Current.Value)
+	if err != nil || digest == "" {
+		return nil, err
+	}
+	o.Record = record.SetNameDigest(o.Record, digest)
+	return slices.DeleteFunc(o.Rivals(w.Cluster.Records.Named(digest)), func(rival *record.Record) bool {
+		trusted := rival.Config == o.Record.Config || rival.Config.Namespace+o.Record.Config.Namespace == ""
+		if !trusted || rival.Config != o.Record.Config && !o.Writes() {
+			return true
+		}
+		theirs, err := o.Decode(rival.State)
+		return err != nil || !o.Resource.Respelled(theirs, o.Current)
+	}), nil
+}
+
 // HideAsOwnersDo keeps the secrets that an owner, present or past, has put into plain attributes out of the status.
 func (o *Observation) HideAsOwnersDo(claimants []*record.Entry) {
 	before := len(o.Screen.Hidden)

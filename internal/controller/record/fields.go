@@ -54,7 +54,7 @@ type Location struct {
 	FormerName string `json:"formerName,omitempty"`
 	// Service is a digest of ConfigHash and of what those values reach, whatever their credentials, if that can be told.
 	Service string `json:"service,omitempty"`
-	// NameDigest is that of the name which the last create gave the resource, and of where. It is empty without a name.
+	// NameDigest is that of the resource's name at its create or adoption, and of where. It is empty without a name.
 	NameDigest string `json:"nameDigest,omitempty"`
 }
 

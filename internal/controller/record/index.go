@@ -137,10 +137,14 @@ func (s *Store) WithNameOf(ctx context.Context, saved *Entry) ([]*Entry, error) 
 	if err := s.CatchUp(ctx, saved); err != nil {
 		return nil, fmt.Errorf("waiting for the other records: %w", err)
 	}
+	return slices.DeleteFunc(s.Named(saved.Record.NameDigest), func(e *Entry) bool { return e.Name == saved.Name }), nil
+}
+
+// Named returns the active records that have a NameDigest, in no order. Run must have synced.
+func (s *Store) Named(digest string) []*Entry {
 	s.index.mu.Lock()
 	defer s.index.mu.Unlock()
-	own := func(e *Entry) bool { return e.Name == saved.Name }
-	return slices.DeleteFunc(unpackAll(s.index.names[saved.Record.NameDigest]), own), nil
+	return unpackAll(s.index.names[digest])
 }
 
 // CompareClaims orders records by when they claimed their resource.

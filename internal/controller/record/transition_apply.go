@@ -26,7 +26,7 @@ func BeginCreate(r Record, configHash string, initial ctypath.Set, now time.Time
 	return begin(r, Creating)
 }
 
-// SetNameDigest notes the name under which a create is about to begin.
+// SetNameDigest notes the name under which a create is about to begin, or that an adopted resource has.
 func SetNameDigest(r Record, digest string) Record {
 	r.NameDigest = digest
 	return r

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/dialect"
 )
 
@@ -43,7 +44,7 @@ func (r Resource) Compare(ctx context.Context, a, b State) (Likeness, error) {
 	switch {
 	case first.Exists() != again.Exists(), !first.Exists() && !second.Exists():
 		return Undecided, nil
-	case first.Exists() != second.Exists(), r.differInIdentity(first, second):
+	case first.Exists() != second.Exists(), r.differInIdentity(first, second) && !r.Respelled(first, second):
 		return Distinct, nil
 	}
 	c := comparison{prober: prober{r, again, r.differing(first.Value, again.Value, nil)}, other: second.Value}
@@ -60,6 +61,25 @@ func (r Resource) differInIdentity(a, b State) bool {
 	return slices.ContainsFunc(r.qualifiers(), func(q dialect.Qualifier) bool {
 		return !equivalent(a.Value.GetAttr(q.Attribute), b.Value.GetAttr(q.Attribute))
 	})
+}
+
+// Respelled says whether two states have different IDs that may be two spellings of one. Many imports keep the ID as
+// it was given, such as a path with a slash at its end, or a queue's other URL.
+func (r Resource) Respelled(a, b State) bool {
+	x, y := ctypath.StringAt(a.Value, "id"), ctypath.StringAt(b.Value, "id")
+	if arn := r.ownARN(a.Value); arn != "" {
+		return x != y && arn == r.ownARN(b.Value) && r.NameOf(a.Value).Text == r.NameOf(b.Value).Text
+	}
+	return x != y && !dialect.Of(r.Type).ExactNames && strings.Trim(x, "/") == strings.Trim(y, "/")
+}
+
+// ownARN returns the ARN that the service has given the resource, if that ends in the resource's name.
+func (r Resource) ownARN(state cty.Value) string {
+	name, arn := r.NameOf(state), ctypath.StringAt(state, dialect.ARN)
+	if name.Text == "" || !name.own || !r.generated(dialect.ARN) || !strings.HasSuffix(arn, r.namePart(state, name.last())) {
+		return ""
+	}
+	return arn
 }
 
 // converged says whether the reads agree on an input that was recorded with two different values.
@@ -88,6 +108,12 @@ type comparison struct {
 // Two reads of one resource can differ too, as when one state says that a value is write-only.
 func (c comparison) decide(ctx context.Context) (Likeness, error) {
 	differing := c.differing(c.state.Value, c.other, c.volatile)
+	if c.Respelled(c.state, State{Value: c.other}) {
+		differing = slices.DeleteFunc(differing, func(name string) bool { return name == "id" })
+		if c.ownARN(c.state.Value) != "" {
+			return Same, nil
+		}
+	}
 	if slices.Contains(differing, "id") && !c.overwritten {
 		return Distinct, nil
 	}
