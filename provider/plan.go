@@ -19,6 +19,9 @@ type PlanOptions struct {
 	Namespace string
 	// Prune, if not empty, is a label selector. The objects that it matches and the manifests lack are planned as deleted.
 	Prune string
+	// Stored plans all objects that the cluster has of the providers' kinds, beside those of the manifests. A provider
+	// configuration among the manifests then takes the place of the cluster's, and is not merged with it.
+	Stored bool
 }
 
 // Plan is that of the provider's Set.

@@ -56,6 +56,8 @@ It is written to a file unless it is pushed.`,
 	flags.StringVar(&f.File, "file", "", "write the image to this `file` (default without --push: provider-NAME.xpkg)")
 	flags.StringVar(&f.ManifestDir, "manifests", "", "write a kustomization that runs the image to this `folder`")
 	flags.BoolVar(&f.Crossplane, "crossplane", false, "have the manifests install the image as a Crossplane package")
+	flags.StringVar(&f.Provider, "provider-name", "",
+		"the `name` of Crossplane's Provider; that of an installed one upgrades it (default: graft-provider-NAME)")
 	flags.StringVar(&f.Namespace, "namespace", "", "the manifests' `namespace` (default: graft-system, or crossplane-system)")
 	flags.BoolVar(&f.PerGroup, "per-group", false, "build a Crossplane package for each API group, and one that they depend on")
 	flags.BoolVar(&f.generic, "generic", false, "build the image of the Helm chart, which holds no provider")
@@ -121,6 +123,8 @@ func (f *packageFlags) complete() error {
 		return errors.New("--push, --per-group and --manifests need --image, the name that the cluster will pull")
 	case f.Crossplane && f.ManifestDir == "":
 		return errors.New("--crossplane needs --manifests; the image is a Crossplane package in any case")
+	case f.Provider != "" && !f.Crossplane:
+		return errors.New("--provider-name needs --crossplane")
 	case f.PerGroup && f.ManifestDir != "" && !f.Crossplane:
 		return errors.New("only Crossplane installs the packages of --per-group, so --manifests needs --crossplane")
 	case f.Crossplane:

@@ -207,6 +207,9 @@ var fromUpjet = walk{
 	},
 	commands: map[string]step{
 		"provider-upjet-aws": notRun("it needs that checkout, on which test/upjet runs it with the tag checkout"),
+		"--provider-name":    notRun("it needs Crossplane and a registry"),
+		"kubectl apply -k":   notRun("it needs Crossplane"),
+		"kubectl wait":       notRun("it needs Crossplane"),
 	},
 	blocks: map[string]func(*reader, manual.Block){
 		// Its group is served only once graft has taken over.

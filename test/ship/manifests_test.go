@@ -6,11 +6,13 @@ package ship
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/graft-k8s/graft/internal/testing/testenv"
+	"github.com/graft-k8s/graft/internal/testing/testenv/session"
 	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 )
 
@@ -137,4 +139,16 @@ func TestPackageOfSeveralProviders(t *testing.T) {
 	if provider.Name != "provider-random-time" || len(objects) != 8 {
 		t.Errorf("%s has %d objects, want seven CRDs and a webhook configuration", provider.Name, len(objects))
 	}
+}
+
+func TestOnlyAChosenNameReplacesAnotherProvider(t *testing.T) {
+	dir := newProject(t)
+	providerOf := func(flags ...string) string {
+		graft(t, dir, append([]string{"package", "--image", "acme/provider-random:v1", "--manifests", "deploy", "--crossplane"}, flags...)...)
+		return string(session.Must(os.ReadFile(filepath.Join(dir, "deploy", "provider.yaml")))(t))
+	}
+	contains(t, providerOf(), "name: graft-provider-random\n")
+	contains(t, providerOf("--provider-name", "provider-random"), "name: provider-random\n")
+	contains(t, providerOf(), "name: provider-random\n")
+	contains(t, string(session.Must(os.ReadFile(filepath.Join(dir, "deploy", "roles.yaml")))(t)), "aggregate-to-crossplane")
 }

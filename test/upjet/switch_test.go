@@ -153,12 +153,14 @@ func TestSwitchFromUpjet(t *testing.T) {
 	cache := leftByUpjet(t, cluster, "transit", "SecretCacheConfig", "transit/cache-config", "backend: transit, size: 0", "")
 
 	address, writes := watchWrites(t, vault)
-	cluster.StartGraft(t, "--config", derive(t, crds, "vault"), "--take-over-crds")
-	cluster.Create(t, fmt.Sprintf(`
-apiVersion: vault.m.example.org/v1beta1
-kind: ClusterProviderConfig
-metadata: {name: default}
-spec: {namespaces: ["*"], config: {address: %q, token: %q}}`, address, vault.Token))
+	config := derive(t, crds, "vault")
+	converted := rehearse(t, cluster, config, address, vault.Token)
+	cluster.StartGraft(t, "--config", config, "--take-over-crds")
+	// This is what is left of Upjet's configuration where Crossplane has changed its CRD.
+	cluster.Create(t, `{apiVersion: vault.m.example.org/v1beta1, kind: ClusterProviderConfig, metadata: {name: default},
+		spec: {namespaces: ["*"], credentials: {source: Secret, secretRef: {namespace: default, name: vault, key: json}}}}`)
+	policy.Await("to refuse that", func() bool { return strings.Contains(policy.Condition("Synced").Message, "graft rehearse") })
+	kubectl(t, cluster, "", "apply", "-f", converted)
 	for _, o := range []*testenv.Object{mount, policy, backend, secret, cache} {
 		o.AwaitReady().Reconcile()
 	}

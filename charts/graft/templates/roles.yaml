@@ -16,6 +16,9 @@ metadata:
     {{- if and ($.Values.rbac).aggregate (hasKey $aggregateTo $role)}}
     rbac.authorization.k8s.io/aggregate-to-{{get $aggregateTo $role}}: "true"
     {{- end}}
+    {{- if eq $role "editor"}}
+    rbac.crossplane.io/aggregate-to-crossplane: "true"
+    {{- end}}
 {{- end}}
 ---
 apiVersion: rbac.authorization.k8s.io/v1

@@ -29,6 +29,8 @@ type ConfigKind struct {
 	Schema                       *tfschema.Schema
 	// Versions ends with Version, which is stored and read.
 	Versions []*Version
+	// Upjet is set for a kind that stands in for an Upjet provider's.
+	Upjet bool
 
 	providerName string
 	tree         func() *fieldtree.Type
@@ -50,6 +52,7 @@ func (b kindBuilder) configKinds() ([]*ConfigKind, error) {
 		return &ConfigKind{
 			Group: group, Version: versions[len(versions)-1].Name, Kind: kind, Plural: strings.ToLower(kind) + "s", Namespaced: namespaced,
 			Schema: b.provider.Config(), Versions: versions, providerName: b.providerName, tree: tree,
+			Upjet: b.config.Upjet,
 		}
 	}
 	var kinds []*ConfigKind

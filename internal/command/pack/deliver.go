@@ -22,6 +22,8 @@ type Outputs struct {
 	ManifestDir, Namespace string
 	// Crossplane makes those manifests install the package through Crossplane, whose namespace Namespace is.
 	Crossplane bool
+	// Provider is the name of their Provider, if the user has chosen one.
+	Provider string
 }
 
 // Pinned returns the package's name with its digest.

@@ -41,7 +41,7 @@ type object struct {
 	// entry and manifest are nil for an object outside the manifests, which instead follows others.
 	entry   *entry
 	follows []*object
-	// listed is set for a module's object that is planned as it is stored, whatever the manifests hold.
+	// listed is set for an object that is planned as it is stored, whatever the manifests hold.
 	listed bool
 	// manifest and stored are at the kind's reconcile version. stored is nil if the cluster has no such object.
 	manifest, stored *managed.Object

@@ -38,7 +38,7 @@ func (e *entry) fault(path, message string) {
 func load(ctx context.Context, client rest.Interface, apis []*kind.API, o Options) (*input, error) {
 	hasModule := slices.ContainsFunc(apis, func(api *kind.API) bool { return api.Module() != nil })
 	switch {
-	case len(o.Paths) == 0 && hasModule && o.Prune == "":
+	case len(o.Paths) == 0 && (hasModule || o.Stored) && o.Prune == "":
 		return newInput(), nil
 	case len(o.Paths) == 0:
 		return nil, errors.New("name the manifests with --filename; only the stored objects of modules are planned without")
@@ -54,6 +54,9 @@ func load(ctx context.Context, client rest.Interface, apis []*kind.API, o Option
 	in := newInput()
 	in.others = len(documents) - len(entries)
 	check := func(e *entry) error {
+		if o.Stored && e.typ.kind == nil && e.typ.crd != nil {
+			e.stored = nil
+		}
 		if err := e.mergeWithStored(); err != nil {
 			e.fault("", err.Error())
 		} else if e.typ.crd != nil {
@@ -73,7 +76,7 @@ func load(ctx context.Context, client rest.Interface, apis []*kind.API, o Option
 		}
 		faults.Add(e.faults...)
 	}
-	if len(faults) == 0 && len(in.objects) == 0 && o.Prune == "" {
+	if len(faults) == 0 && len(in.objects) == 0 && o.Prune == "" && !o.Stored {
 		var names []string
 		for _, api := range apis {
 			names = append(names, api.Name)

@@ -12,29 +12,37 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/parallel"
 )
 
-// addModuleObjects adds the cluster's objects of each module that the manifests lack: all of them, or only those that
-// are under another revision.
-func (in *input) addModuleObjects(ctx context.Context, client rest.Interface, apis []*kind.API, all bool) error {
-	c, first := newCatalog(apis), len(in.objects)
+// addStored adds the cluster's objects that the manifests lack. Under Options.Stored those are all. Else they are the
+// modules': all of them if there are no manifests, or only those that are under another revision.
+func (in *input) addStored(ctx context.Context, client rest.Interface, apis []*kind.API, o Options) error {
+	c, first, all := newCatalog(apis), len(in.objects), o.Stored || len(o.Paths) == 0
 	for _, api := range apis {
-		k := api.Module()
-		if k == nil {
+		if !o.Stored && api.Module() == nil {
 			continue
 		}
-		stored, err := storedObjects(ctx, client, c, k)
-		// One who plans their own manifests need not see those of others.
-		if err != nil && (all || !apierrors.IsForbidden(err)) {
-			return fmt.Errorf("listing %s.%s: %w", k.Plural, k.Group, err)
+		lists, err := parallel.Map(ctx, api.Kinds, func(k *kind.Kind) ([]*managed.Object, error) {
+			stored, err := storedObjects(ctx, client, c, k)
+			// One who plans their own manifests need not see those of others.
+			if err != nil && (all || !apierrors.IsForbidden(err)) {
+				return nil, fmt.Errorf("listing %s.%s: %w", k.Plural, k.Group, err)
+			}
+			return stored, nil
+		}, parallel.Workers(parallelism))
+		if err != nil {
+			return err
 		}
-		for _, s := range stored {
-			ref := record.Ref{Group: k.Group, Kind: k.Kind, Namespace: s.Namespace, Name: s.Name}
-			behind := s.Status.Revision != "" && s.Status.Revision != k.Module.Current().ID
-			if in.byRef[ref] == nil && s.DeletionTimestamp == nil && (all || behind) {
-				obj := &object{ref: ref, api: api, kind: k, stored: s, listed: true}
-				in.objects = append(in.objects, obj)
-				in.index(obj)
+		for i, k := range api.Kinds {
+			for _, s := range lists[i] {
+				ref := record.Ref{Group: k.Group, Kind: k.Kind, Namespace: s.Namespace, Name: s.Name}
+				wanted := all || s.Status.Revision != "" && s.Status.Revision != k.Module.Current().ID
+				if in.byRef[ref] == nil && s.DeletionTimestamp == nil && wanted {
+					obj := &object{ref: ref, api: api, kind: k, stored: s, listed: true}
+					in.objects = append(in.objects, obj)
+					in.index(obj)
+				}
 			}
 		}
 	}

@@ -34,6 +34,9 @@ type Options struct {
 	Namespace string
 	// Prune, if not empty, selects by their labels the objects that are deleted unless the manifests have them.
 	Prune string
+	// Stored plans all objects that the cluster has of the providers' kinds, beside those of the manifests. A provider
+	// configuration among the manifests then takes the place of the cluster's, and is not merged with it.
+	Stored bool
 }
 
 // Run plans the manifests as the controllers with these options would, and gives their resolvers a source of its own.
@@ -68,7 +71,7 @@ func Run(
 	if err != nil {
 		return nil, err
 	}
-	if err := in.addModuleObjects(ctx, unwatched.Core.RESTClient(), apis, len(o.Paths) == 0); err != nil {
+	if err := in.addStored(ctx, unwatched.Core.RESTClient(), apis, o); err != nil {
 		return nil, err
 	}
 	in.addDependants(unwatched.Records, apis)

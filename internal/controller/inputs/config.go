@@ -110,6 +110,11 @@ func (r *Resolver) find(ctx context.Context, ref record.Ref, track Track) (*Conf
 	if c.Object != nil && c.Object.SpecErr != nil {
 		return c, fmt.Errorf("%s: %w", ref, c.Object.SpecErr)
 	}
+	if c.Kind.Upjet && c.Object != nil && len(c.Object.Spec.Config) == 0 && !c.emptyBlock() {
+		// The API server hides the settings of Upjet's, and its credentials alone may lead to another account.
+		return c, fmt.Errorf("%s has no spec.config, so it may still be Upjet's; apply what `graft rehearse` has made of it, "+
+			"or set spec.config to {}", ref)
+	}
 	if c.Object == nil && (ref.Name != DefaultConfig || !c.emptyBlock()) {
 		return c, fmt.Errorf("%s does not exist; create it (apiVersion %s/%s), or name another %s",
 			ref, ref.Group, c.Kind.Version, cmp.Or(r.ConfigChoice, "in spec.providerConfigRef"))

@@ -4,6 +4,11 @@ apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
   name: {{.Name}}
+{{- if hasSuffix .Name "-editor"}}
+  # Where Crossplane runs, its Compositions may then use these kinds.
+  labels:
+    rbac.crossplane.io/aggregate-to-crossplane: "true"
+{{- end}}
 {{with .Rules}}rules:
 {{printf "%s" (yaml .)}}{{end}}
 {{- end}}
