@@ -76,7 +76,8 @@ func wholeChange(w *world, a *apply) error {
 	for _, d := range w.builtOn(s, since.Add(-watchLag)) {
 		inZone := w.resourceOf(d).zone == w.resourceIn(cmp.Or(a.record.Deposed, a.record.State)).id
 		willing := func(obj *managed.Object) bool {
-			return !paused(obj) && !(protected(obj) && inZone && zoneExpression(obj) == itemType+"."+s.name+".id")
+			heldBack := paused(obj) || protected(obj) && inZone && zoneExpression(obj) == itemType+"."+s.name+".id"
+			return !heldBack
 		}
 		if !slices.ContainsFunc(d.versionsSince(since.Add(-watchLag)), willing) {
 			return fmt.Errorf("%s depends on it, and is paused or protected", d)

@@ -101,7 +101,7 @@ func (r *Run) saveProgress(ctx context.Context) error {
 		return nil
 	}
 	learnt, stored := r.Record, r.Stored.Record
-	if stored.Progress.Equal(&learnt.Progress) && reflect.DeepEqual(stored.Change, learnt.Change) {
+	if stored.SameProgress(learnt.Progress) && reflect.DeepEqual(stored.Change, learnt.Change) {
 		return nil
 	}
 	defer func() { r.Record = learnt }()

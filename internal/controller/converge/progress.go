@@ -42,7 +42,7 @@ func (r *run) noteProgress(end error) {
 		r.answerForStop(end)
 	}
 	before, after := r.Record, record.SetProgress(r.Record, r.ProgressAfter(end, r.caughtUp))
-	if after.Progress.Equal(&before.Progress) {
+	if after.SameProgress(before.Progress) {
 		return
 	}
 	r.Turn.Track(tracked.Dependants(r.Object))

@@ -125,7 +125,7 @@ func (s *Situation) AwaitChange(f Following, now time.Time) error {
 	p := problem.New(managed.ReasonAwaitingChange, "Waiting for %s, which %s. Its status says how far that has come.",
 		s.nameOf(first.Referent), what)
 	if f.Begun() && f.some(func(c observe.ReferentChange) bool { return !c.Begun && c.Stall == observe.Blocked }) {
-		p.Within(s.waitFor("a blocked change", now))
+		p = p.Within(s.waitFor("a blocked change", now))
 	}
 	return &Stop{Problem: p, Held: p.Message}
 }

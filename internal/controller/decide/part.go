@@ -75,10 +75,10 @@ func (s *Situation) Part(a Action, f Following, moved bool) (_ *record.Change, p
 }
 
 func (s *Situation) planDigest(a Action) string {
-	switch {
-	case a == None:
+	switch a {
+	case None:
 		return ""
-	case a == Update:
+	case Update:
 		return s.Plan.Raw.Fingerprint()
 	}
 	return s.planOf(a).Raw.ConfigFingerprint()

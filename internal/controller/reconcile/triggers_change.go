@@ -20,8 +20,8 @@ func offersOtherChange(old, now *record.Change) bool {
 
 // progressChanged wakes those that wait for an object to get further.
 func (t triggers) progressChanged(old, now *record.Record) {
-	if !reflect.DeepEqual(old.Change, now.Change) || old.Phase != now.Phase || old.Holds() != now.Holds() || !old.Progress.Equal(&now.Progress) ||
-		!slices.Equal(old.DependsOn, now.DependsOn) || !slices.Equal(old.Unapplied, now.Unapplied) {
+	if !reflect.DeepEqual(old.Change, now.Change) || old.Phase != now.Phase || old.Holds() != now.Holds() ||
+		!old.SameProgress(now.Progress) || !slices.Equal(old.DependsOn, now.DependsOn) || !slices.Equal(old.Unapplied, now.Unapplied) {
 		t.scheduler.InputChanged(tracked.Progress(cmp.Or(now.Object, old.Object)))
 	}
 }

@@ -59,8 +59,8 @@ func SetProgress(r Record, p Progress) Record {
 	return r
 }
 
-// Equal says whether two are the same.
-func (p *Progress) Equal(other *Progress) bool {
+// SameProgress says whether two are the same.
+func (p *Progress) SameProgress(other Progress) bool {
 	return p.Outstanding == other.Outstanding && p.CreatesFirst == other.CreatesFirst && p.Round == other.Round &&
 		slices.Equal(p.Seen, other.Seen) && slices.Equal(p.Followed, other.Followed)
 }

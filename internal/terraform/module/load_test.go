@@ -67,7 +67,7 @@ func TestWhatCannotRunIsRefusedWithItsLine(t *testing.T) {
 		{"terraform {\nbackend \"s3\" {}\n}", "main.tf:2:1: graft does not support backend blocks"},
 		{`data "terraform_remote_state" "a" {}`, "main.tf:1:1: graft does not support data.terraform_remote_state"},
 		{`locals { a = bcrypt("x") }`, "main.tf:1:14: bcrypt is not offered"},
-		{`locals { a = lenght("x") }`, "there is no function lenght"},
+		{`locals { a = lengt("x") }`, "there is no function lengt"},
 		{`locals { a = var.b }`, "main.tf:1:14: var.b is not declared"},
 		{`locals { a = each.key }`, "each can only be used in a block that has for_each"},
 		{`locals { a = provider::x::f() }`, "is not in required_providers"},
