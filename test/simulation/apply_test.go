@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zclconf/go-cty/cty"
@@ -63,7 +64,7 @@ func (s *session) Apply(
 	w.ledger.inFlight = append(w.ledger.inFlight, a)
 	sent := time.Now()
 	defer func() {
-		w.ledger.ended = append(w.ledger.ended, timedStep{step{s.subject.name, a.op}, sent, time.Now()})
+		w.ledger.ended = append(w.ledger.ended, timedStep{step{strings.Replace(s.user, itemType+".", "", 1), a.op}, sent, time.Now()})
 		w.ledger.inFlight = slices.DeleteFunc(w.ledger.inFlight, func(other *apply) bool { return other == a })
 		s.process.since[s.subject] = time.Now()
 	}()

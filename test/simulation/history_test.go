@@ -9,6 +9,8 @@ import (
 	"testing/cryptotest"
 	"testing/synctest"
 	"time"
+
+	"github.com/graft-k8s/graft/internal/api/kind"
 )
 
 // Each history has this many objects, and this many edits or faults once they are applied.
@@ -42,6 +44,8 @@ type settings struct {
 	workers, maxApplies int
 	// parallelism is how many instances of a module are worked on at once. It is zero in a history without modules.
 	parallelism int
+	// module is served in the place of the one that has revisions, if it is set.
+	module *kind.API
 	// events has each event that may happen, as often as its weight says.
 	events []*event
 }

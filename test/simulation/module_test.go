@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -110,7 +111,7 @@ var moduleAPIs = sync.OnceValue(func() (apis [2]*kind.API) {
 
 func (p *process) moduleOptions(shared *cluster.Cluster, provider reconcile.Options) reconcile.Options {
 	o := provider
-	o.API, o.Parallelism = moduleAPIs()[p.release], p.world.settings.parallelism
+	o.API, o.Parallelism = cmp.Or(p.world.settings.module, moduleAPIs()[p.release]), p.world.settings.parallelism
 	o.Providers = map[string]reconcile.Options{"hashicorp/ledger": provider}
 	o.Resolver = &inputs.Resolver{API: o.API, Source: inputs.Live{Cluster: shared}}
 	p.peers.Add(o.Resolver)

@@ -72,7 +72,7 @@ func (r *run) follow() error {
 	}
 	if held == nil && r.following.Clearing() {
 		if r.Record = record.AdvanceChange(r.Record, record.Clearing); action == decide.DestroyThenCreate {
-			return r.destroyAhead()
+			return r.clear(func() error { return r.perform(decide.DestroyAhead) })
 		}
 	}
 	stalled := r.following.Stalled()
@@ -100,21 +100,14 @@ func (r *run) answerChanges(moved bool) (decide.Action, error) {
 	}
 	lagging := r.checkLags(action)
 	if decide.Awaits(lagging) {
-		if !r.following.Begun() {
-			r.keepAnswering()
-			r.Record = record.RefuseChange(r.Record, r.RefusalFor(lagging))
-		}
-		return action, lagging
+		return action, r.stayUndecided(lagging)
 	}
 	if err := r.notePart(action, moved); err != nil {
 		return action, err
 	}
 	held = cmp.Or(held, r.CheckFollows(moved), r.CheckMayGo(), r.checkOwnCause(), lagging)
-	if action.Replaces() {
-		held = cmp.Or(held, r.checkUnreadable())
-	}
-	if held == nil && !r.following.Begun() {
-		held = r.CheckLeaving(r.observer.FindLeaving(r.Observation, r.following.Without(r.BuildsOn(action))))
+	if held == nil {
+		held = r.checkReferents(action)
 	}
 	if held == nil && action != decide.None {
 		r.Record, held = r.CheckApproval(action)
@@ -127,9 +120,32 @@ func (r *run) answerChanges(moved bool) (decide.Action, error) {
 	return action, held
 }
 
+// stayUndecided answers for an instance that cannot plan before another of its inputs has come to rest.
+func (r *run) stayUndecided(lagging error) error {
+	if !r.following.Begun() {
+		r.keepAnswering()
+		r.Record = record.RefuseChange(r.Record, r.RefusalFor(lagging))
+	}
+	return lagging
+}
+
+// checkReferents says what, among the other records, keeps the instance from agreeing to an action.
+func (r *run) checkReferents(action decide.Action) (held error) {
+	if action.Replaces() {
+		held = r.checkUnreadable()
+	}
+	if held != nil || r.following.Begun() {
+		return held
+	}
+	return r.CheckLeaving(r.observer.FindLeaving(r.Observation, r.following.Without(r.BuildsOn(action))))
+}
+
 // notePart makes the action the record's change.
-func (r *run) notePart(action decide.Action, moved bool) (err error) {
-	part, planned := r.Part(action, r.following, moved)
+func (r *run) notePart(action decide.Action, moved bool) error {
+	return r.setPart(r.Part(action, r.following, moved))
+}
+
+func (r *run) setPart(part *record.Change, planned cty.Value) (err error) {
 	if planned != cty.NilVal {
 		part.Planned, err = r.EncodePlanned(r.ctx, planned)
 	}
@@ -155,11 +171,11 @@ func (r *run) updateMeanwhile(back func()) (tried bool, err error) {
 	return true, inOrder(r.checkRing, func() error { return r.perform(action) }, r.readBack)
 }
 
-// destroyAhead destroys the resource before one that it depends on is destroyed.
-func (r *run) destroyAhead() error {
+// clear destroys what must go before a resource that the instance depends on, once its own dependants have done so.
+func (r *run) clear(destroy func() error) error {
 	err := r.awaitCleared()
 	if err == nil {
-		err = r.perform(decide.DestroyAhead)
+		err = destroy()
 	}
 	if err != nil && !decide.Awaits(err) && !problem.Interrupts(err) {
 		r.Record = record.RefuseChange(r.Record, r.RefusalFor(err))

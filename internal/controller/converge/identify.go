@@ -11,13 +11,8 @@ import (
 func (r *run) identify() error { return inOrder(r.connect, r.find) }
 
 func (r *run) connect() error {
-	if err := r.useRecord(); err != nil {
+	if err := inOrder(r.useRecord, r.refreshSecrets); err != nil {
 		return err
-	}
-	if r.Record.Change != nil && r.write != nil {
-		if err := r.observer.RefreshSecrets(r.ctx, r.Observation); err != nil {
-			return err
-		}
 	}
 	if err := r.observer.Connect(r.ctx, r.Observation); err != nil {
 		return r.awaitNewValues(err)
@@ -27,6 +22,13 @@ func (r *run) connect() error {
 	}
 	// This comes before any plan, so that a password is never applied without being kept.
 	return r.write.SavePasswords(r.ctx)
+}
+
+func (r *run) refreshSecrets() error {
+	if r.Record.Change == nil || r.write == nil {
+		return nil
+	}
+	return r.observer.RefreshSecrets(r.ctx, r.Observation)
 }
 
 // useRecord goes on with a record that says which resource is meant, under the configuration that the instance names.

@@ -30,14 +30,22 @@ func (r *run) lead(action decide.Action, held error) error {
 	if err := r.checkOwnCause(); err != nil {
 		return r.refuse(err)
 	}
+	return r.beginWithFollowers(action == decide.DestroyThenCreate, func() error {
+		if held == nil {
+			r.Record, held = r.CheckApproval(action)
+		}
+		return held
+	})
+}
+
+// beginWithFollowers begins the record's change once all dependants have answered, it has passed its review, and they
+// can follow. It returns nil once the instance may make its own step.
+func (r *run) beginWithFollowers(destroysFirst bool, review func() error) error {
 	r.Downstream = r.observer.FindDownstream(r.Observation, r.Reach())
 	if err := r.AwaitAnswers(time.Now()); err != nil {
 		return err
 	}
-	if held == nil {
-		r.Record, held = r.CheckApproval(action)
-	}
-	if held != nil {
+	if held := review(); held != nil {
 		return r.refuse(r.WithAffected(held))
 	}
 	if err := r.CheckFollowers(); err != nil {
@@ -48,11 +56,11 @@ func (r *run) lead(action decide.Action, held error) error {
 		return err
 	}
 	stage := record.Begun
-	if action == decide.DestroyThenCreate {
+	if destroysFirst {
 		stage = record.Clearing
 	}
 	r.Record = record.AdvanceChange(record.AgreeToChange(r.Record), stage)
-	if action == decide.DestroyThenCreate {
+	if destroysFirst {
 		return r.AwaitRemaining()
 	}
 	return nil
@@ -128,9 +136,13 @@ func (r *run) offerNewResource() error {
 // awaitFollowers is for an instance that has made its own step, or has none to make. It keeps its change for as long as
 // dependants have yet to follow it.
 func (r *run) awaitFollowers() {
-	if !r.inGraph() || r.follows() || !r.observer.HasDependants(r.Observation) || !r.AwaitsFollowers() {
-		return
+	if r.inGraph() && !r.follows() && r.observer.HasDependants(r.Observation) && r.AwaitsFollowers() {
+		r.offerChange()
 	}
+}
+
+// offerChange tells dependants that the instance has its new values, and finds those that have yet to take them.
+func (r *run) offerChange() {
 	if publisher, publishes := r.Source.(observe.Publisher); publishes && !r.Record.Change.Is(record.Applied) {
 		// A failure is reported at the end of the reconcile, which tries again.
 		_, _ = publisher.PublishConnection(r.ctx, r.Observation)

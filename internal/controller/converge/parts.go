@@ -11,11 +11,23 @@ import (
 // Parts are the resources of an instance that has none of its own, as a module's object has not.
 type Parts interface {
 	// Converge takes the place of all stages from identify on.
-	Converge() error
+	Converge(*Turns) (Reached, error)
 	// Destroy destroys them all, and Release leaves them all. Each returns nil only once that is done.
 	Destroy() error
 	Release() error
 }
+
+// Reached says how far Parts have come.
+type Reached uint8
+
+const (
+	// FallsShort is for parts that are not yet what their inputs call for.
+	FallsShort Reached = iota
+	// KeepsOld is for those that are, but for old resources that dependants may need.
+	KeepsOld
+	// InOrder is for those with nothing left to do.
+	InOrder
+)
 
 // ReconcileParts is Reconcile for such an instance. It is admitted and let go as any other.
 func ReconcileParts(ctx context.Context, s decide.Situation, write *apply.Run, parts Parts) decide.Outcome {
@@ -28,24 +40,10 @@ func AdmitDry(ctx context.Context, s decide.Situation, observer *observe.Observe
 }
 
 func (r *run) convergeParts() error {
-	if err := r.useRecord(); err != nil {
+	if err := inOrder(r.useRecord, r.refreshSecrets); err != nil {
 		return err
 	}
 	r.validity = decide.Confirmed
-	if err := r.parts.Converge(); err != nil {
-		return err
-	}
-	r.lookUpstream()
-	if r.caughtUp = true; !r.follows() {
-		r.dropChange()
-		return nil
-	}
-	if err := r.notePart(decide.None, false); err != nil {
-		return err
-	}
-	r.answered = true
-	if err := r.CheckMayGo(); err != nil {
-		return r.refuse(err)
-	}
-	return nil
+	turns := &Turns{run: r}
+	return turns.end(r.parts.Converge(turns))
 }

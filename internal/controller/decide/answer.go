@@ -82,7 +82,7 @@ func answerFits(s *Situation, given managed.Resolution) bool {
 		managed.ReasonRecordMissing, managed.ReasonResourceExists:
 		return !hasResource
 	case managed.ReasonDependantsRemain:
-		return s.Deleted || r.Deposed != nil
+		return s.Deleted || r.Deposed != nil || r.Module != nil && r.Change.Is(record.Applied)
 	case managed.ReasonExternalNameChanged, managed.ReasonConfigChanged:
 		return editProblem(s) != nil
 	}

@@ -73,7 +73,7 @@ func proposalFor(s *Situation, a Action) record.Proposal {
 		if second != "" {
 			first = record.Hash(string(action), first, second)
 		}
-		if affected := s.affectedDigest(); affected != "" {
+		if affected := s.AffectedDigest(); affected != "" {
 			first = record.Hash(first, affected)
 		}
 		return record.Proposal{Action: action, Fingerprint: first, SecondApplyDigest: second}

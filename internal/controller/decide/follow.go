@@ -158,7 +158,10 @@ func (s *Situation) RefusalFor(end error) record.Refusal {
 		why.Reason = xpv2.ReasonDeleting
 	case why.Reason == managed.ReasonApprovalRequired:
 		why.Digest = s.Record.Proposal.Digest
-	case why.Reason == managed.ReasonReplacementRequired && s.MayReplace() && s.Plan != nil:
+	case why.Reason != managed.ReasonReplacementRequired || !s.MayReplace():
+	case s.Parts != nil:
+		why.Digest = managed.PendingDigest(s.Generation, s.Parts.Changes)
+	case s.Plan != nil:
 		why.Digest = managed.PendingDigest(s.Generation, s.Plan.Changes)
 	}
 	return why

@@ -9,6 +9,7 @@ import (
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
+	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
@@ -107,6 +108,8 @@ func (s *Situation) obstacle(ref record.Ref) string {
 		return "would be replaced too, and needs consent to that" + agree
 	case why.Reason == managed.ReasonReplacementRequired, why.Reason == xpv2.ReasonUpdateRestricted:
 		return "would have to change, which its managementPolicies or deletionPolicy forbid"
+	case why.Reason == managed.ReasonDestroyPrevented && kind.IsModuleGroup(ref.Group):
+		return "has a protected resource that would be destroyed or may go along; its status says what protects it"
 	case why.Reason == managed.ReasonDestroyPrevented:
 		return "would be destroyed or may go along, which the annotation " + managed.AnnotationPreventDestroy + " forbids"
 	case why.Reason == managed.ReasonDependantsRemain:
@@ -152,8 +155,8 @@ func (s *Situation) namesOf(refs []record.Ref) string {
 	return strings.Join(names, ", ")
 }
 
-// affectedDigest identifies what a person is shown of the objects that follow the instance. It is empty if there are none.
-func (s *Situation) affectedDigest() (digest string) {
+// AffectedDigest identifies what a person is shown of the objects that follow the instance. It is empty if there are none.
+func (s *Situation) AffectedDigest() (digest string) {
 	for _, ref := range s.Downstream.Affected() {
 		if c := s.Downstream.Changes[ref]; ref.Namespace == s.Object.Namespace && !s.Downstream.Joined[ref] && (c.Action != "" || c.MayGo) {
 			digest = record.Hash(digest, ref.Group, ref.String(), c.Digest)

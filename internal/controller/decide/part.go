@@ -35,14 +35,28 @@ func (s *Situation) basis() string {
 // Part returns the instance's part, if it would take the action. moved says that the changes which it follows are a cause
 // of that. If the part is new, it also returns the planned value, which the caller has to put in.
 func (s *Situation) Part(a Action, f Following, moved bool) (_ *record.Change, planned cty.Value) {
+	c := s.newPart(a, f)
+	inside := f.some(func(c observe.ReferentChange) bool { return c.TakesAlong })
+	real := s.Manages() && !s.StateOnly
+	c.MayGo = inside && real && !moved && !a.Replaces()
+	c.TakesAlong = c.TakesAlong || inside && !real || c.MayGo || real && a.Replaces()
+	c.Digest = record.Hash(c.Resource, c.Basis, s.planDigest(a), fmt.Sprint(c.Action, c.DestroysFirst, c.TakesAlong))
+
+	switch old := s.Record.Change; {
+	case s.stands(a) && (old.Digest == c.Digest || old.Approved || old.Requested || f.Begun() || s.Finishing()):
+		return keptPart(old, c, f), cty.NilVal
+	case a == None:
+		return c, cty.NilVal
+	}
+	return c, s.planOf(a).Raw.Planned
+}
+
+// newPart returns what a part has whatever its plan is.
+func (s *Situation) newPart(a Action, f Following) *record.Change {
 	c := &record.Change{
 		Action: planActions[a], Answers: f.Answers(), Resource: s.Record.ResourceUID, Basis: s.basis(),
 		DestroysFirst: a == DestroyThenCreate || f.DestroysFirst(), Origins: []record.Ref{s.Object},
 	}
-	inside := f.some(func(c observe.ReferentChange) bool { return c.TakesAlong })
-	real := s.Manages() && !s.StateOnly
-	c.MayGo = inside && real && !moved && !a.Replaces()
-	c.TakesAlong = inside && !real || c.MayGo || real && a.Replaces()
 	if old := s.Record.Change; old.Pending() && old.TakesAlong && s.Finishing() {
 		// Those behind the instance stay in a change that has begun until it has passed.
 		c.TakesAlong = true
@@ -54,24 +68,20 @@ func (s *Situation) Part(a Action, f Following, moved bool) (_ *record.Change, p
 		c.Origins, c.Depth = append(c.Origins, followed.Origins...), min(c.Depth, followed.Depth+1)
 	}
 	c.Origins = record.SortRefs(c.Origins)
-	c.Digest = record.Hash(c.Resource, c.Basis, s.planDigest(a), fmt.Sprint(c.Action, c.DestroysFirst, c.TakesAlong))
+	return c
+}
 
-	switch old := s.Record.Change; {
-	case s.stands(a) && (old.Digest == c.Digest || old.Approved || old.Requested || f.Begun() || s.Finishing()):
-		// What dependants have planned against, and what a person has seen, stay as they are.
-		kept := *old
-		kept.Answers, kept.Refusal, kept.MayGo = c.Answers, record.Refusal{}, c.MayGo
-		if len(f.Changes) > 0 {
-			kept.Origins, kept.Stage = c.Origins, record.Proposed
-			if kept.DestroysFirst != c.DestroysFirst && c.DestroysFirst || c.TakesAlong && !kept.TakesAlong {
-				kept.DestroysFirst, kept.TakesAlong, kept.Digest = c.DestroysFirst, c.TakesAlong, c.Digest
-			}
+// keptPart renews a part. What dependants have planned against, and what a person has seen, stay as they are.
+func keptPart(old, c *record.Change, f Following) *record.Change {
+	kept := *old
+	kept.Answers, kept.Refusal, kept.MayGo, kept.Cleared = c.Answers, record.Refusal{}, c.MayGo, c.Cleared
+	if len(f.Changes) > 0 {
+		kept.Origins, kept.Stage = c.Origins, record.Proposed
+		if kept.DestroysFirst != c.DestroysFirst && c.DestroysFirst || c.TakesAlong && !kept.TakesAlong {
+			kept.DestroysFirst, kept.TakesAlong, kept.Digest = c.DestroysFirst, c.TakesAlong, c.Digest
 		}
-		return &kept, cty.NilVal
-	case a == None:
-		return c, cty.NilVal
 	}
-	return c, s.planOf(a).Raw.Planned
+	return &kept
 }
 
 func (s *Situation) planDigest(a Action) string {
@@ -162,10 +172,7 @@ func (s *Situation) AwaitsFollowers() bool {
 func (s *Situation) AsApplied(f Following) record.Record {
 	r := s.Record
 	if r.Change == nil || r.Change.Action == "" && r.Deposed != nil {
-		r = record.SetChange(r, &record.Change{
-			Action: managed.PlanCreateThenDestroy, Digest: record.Hash("replaced", r.ResourceUID),
-			Origins: []record.Ref{s.Object},
-		})
+		r = record.SetChange(r, s.PartForOld(r.ResourceUID))
 	}
 	if r = record.AdvanceChange(r, record.Applied); r.Deposed == nil || len(f.Later) == 0 {
 		return record.AnswerChanges(r, f.Answers())

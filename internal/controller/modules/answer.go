@@ -17,6 +17,11 @@ type answer struct {
 	reason xpv2.ConditionReason
 }
 
+// ownStops are the reasons for which the object as a whole takes an answer.
+var ownStops = []xpv2.ConditionReason{
+	managed.ReasonReplacementRequired, managed.ReasonReplacementBlocked, managed.ReasonDependantsRemain,
+}
+
 // routeAnswer takes an answer off the object if it is for an instance: the one that it names, or the only one that it fits.
 func (r *run) routeAnswer() {
 	obj, own := r.source.Object, r.own.Instance
@@ -41,7 +46,7 @@ func (r *run) routeAnswer() {
 	switch reason := own.History.Reason; {
 	case a.address != "" && r.own.Record.Module != nil:
 		r.answer, own.Review.Answer = &a, ""
-	case reason != managed.ReasonReplacementRequired && reason != managed.ReasonDependantsRemain:
+	case !slices.Contains(ownStops, reason):
 		// That is an instance's reason. A stop for the object's own record shows in the record.
 		own.History.Reason = ""
 	}

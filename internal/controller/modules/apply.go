@@ -15,7 +15,7 @@ import (
 // apply carries out a plan that has been reviewed, as far as that can be done. While any instance could not be planned,
 // it destroys nothing.
 func (r *run) apply(plan *pass) error {
-	p := &pass{run: r, tree: plan.tree, inputs: plan.inputs, list: plan.list, plan: plan}
+	p := &pass{run: r, tree: plan.tree, values: plan.values, inputs: plan.inputs, list: plan.list, plan: plan}
 	p.resolve = p.applyInstance
 	planned := plan.changing()
 	if !plan.failed() {
@@ -37,13 +37,28 @@ func (r *run) apply(plan *pass) error {
 			p.members[address] = m
 		}
 	}
+	var kept []*member
 	if !plan.failed() && len(p.Errors) == 0 {
-		p.inReverse(p.lateDestroys(), p.unsettledBlocks(), p.destroy)
+		late := p.lateDestroys()
+		kept = p.neededByOthers(late, plan)
+		p.inReverse(slices.DeleteFunc(late, func(m *member) bool { return slices.Contains(kept, m) }), p.unsettledBlocks(), p.destroy)
 	}
-	return p.conclude(planned)
+	return p.conclude(planned, kept)
 }
 
-func (p *pass) conclude(planned []*member) error {
+// neededByOthers returns those of the late destroys that wait until the object's dependants have moved. Nothing holds
+// back the end of a renewal.
+func (p *pass) neededByOthers(late []*member, plan *pass) []*member {
+	if len(late) == 0 || !p.turns.NeedsOld() {
+		return nil
+	}
+	exposed := plan.exposed()
+	return slices.DeleteFunc(slices.Clone(late), func(m *member) bool {
+		return !exposed(m) || p.own.Record.Change == nil && p.isStateOnly(m.entry)
+	})
+}
+
+func (p *pass) conclude(planned, kept []*member) error {
 	progress := false
 	for _, m := range planned {
 		now := p.members[m.Address]
@@ -59,9 +74,12 @@ func (p *pass) conclude(planned []*member) error {
 	}
 	p.shown = p
 	err := cmp.Or(p.fault(), p.settle(p))
+	unseen := func(e *entry) bool { return p.members[e.Address] == nil }
 	unplanned := len(p.dropped()) > 0 || len(p.changing()) > 0
 	switch {
 	case err != nil || p.complete:
+	case len(kept) > 0 && len(kept) == len(p.changing()) && !slices.ContainsFunc(p.dropped(), unseen):
+		p.keepsOld = true
 	case unplanned && (progress || p.replan):
 		// The next plan has what has turned out only now, and puts it up for review.
 		p.again = true
@@ -71,9 +89,17 @@ func (p *pass) conclude(planned []*member) error {
 	return err
 }
 
-func (p *pass) applyInstance(m *member) {
-	if planned := p.unchanged(m); planned != nil {
+// reuse gives a member what an earlier plan has found, if it needs no second look.
+func (p *pass) reuse(m *member) bool {
+	planned := p.unchanged(m)
+	if planned != nil {
 		m.outcome, m.err, m.stored, m.ruledOut = planned.outcome, planned.err, planned.stored, planned.ruledOut
+	}
+	return planned != nil
+}
+
+func (p *pass) applyInstance(m *member) {
+	if p.reuse(m) {
 		return
 	}
 	if planned := p.plan.members[m.Address]; m.declared.Blocked || planned != nil && planned.step != nil && planned.err != nil {

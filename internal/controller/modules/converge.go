@@ -10,6 +10,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/converge"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -17,11 +18,23 @@ import (
 )
 
 // Converge implements converge.Parts.
-func (r *run) Converge() (err error) {
+func (r *run) Converge(turns *converge.Turns) (converge.Reached, error) {
+	r.turns = turns
+	switch err := r.convergeAll(); {
+	case r.complete:
+		return converge.InOrder, err
+	case r.keepsOld:
+		return converge.KeepsOld, err
+	default:
+		return converge.FallsShort, err
+	}
+}
+
+func (r *run) convergeAll() (err error) {
 	if r.list, err = openList(&r.own.Record); err != nil {
 		return err
 	}
-	if err := r.resolveVariables(); err != nil {
+	if err := r.turns.Enter(r.resolveVariables()); err != nil {
 		return err
 	}
 	current := r.Kind.Module.Current()
@@ -40,17 +53,16 @@ func (r *run) reconcile(revision string, tree *module.Tree) error {
 	if p != nil {
 		r.shown = p
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return err
-	case len(p.changing()) == 0:
-		r.commit(p)
+	}
+	if err := r.turns.Take(p); err != nil {
+		r.held = cmp.Or(r.held, p)
+		return err
+	}
+	if r.commit(p); len(p.changing()) == 0 {
 		return r.settle(p)
 	}
-	if err := r.review(p); err != nil {
-		return err
-	}
-	r.commit(p)
 	if err := r.begin(); err != nil {
 		return err
 	}
@@ -90,7 +102,7 @@ func (r *run) begin() error {
 	if err := r.save(); err != nil {
 		return err
 	}
-	return checkReferents()
+	return cmp.Or(checkReferents(), r.turns.Recheck())
 }
 
 // settle takes the outputs of a pass that has nothing left to apply, and says what is still wrong.
@@ -103,14 +115,24 @@ func (r *run) settle(p *pass) error {
 		return fmt.Errorf("%s: %w", r.masked(p.Deferred[0].String()), errNeverKnown)
 	}
 	if len(p.dropped()) == 0 {
-		r.complete, r.list.Upgrading, r.list.Consent = true, false, record.Consent{}
+		if r.complete, r.list.Upgrading = true, false; !r.turns.Follows() {
+			r.list.Consent = record.Consent{}
+		}
 		r.list.describeBlocks(p.tree, p.Result, true)
 		for _, e := range r.list.entries {
 			e.Replace = ""
 		}
-		r.own.Record = record.SettleDependencies(r.own.WithFieldReferents(), r.own.Dependencies())
+		r.settleDependencies(p)
 	}
 	return p.problem()
+}
+
+// settleDependencies notes what the resources are built on. The object speaks for its instances' configurations.
+func (r *run) settleDependencies(p *pass) {
+	o := r.own.Observation
+	o.Config.DependsOn = p.configReads()
+	o.Record = record.SetDependencies(o.Record, o.Record.Selections, o.Dependencies(), o.Config.DependsOn)
+	o.Record, r.list.CreatesFirstOn = record.SettleDependencies(o.WithFieldReferents(), o.Dependencies()), p.createsFirstOn()
 }
 
 // upgrade keeps the object under its old revision, until the new one changes nothing or may go ahead.
@@ -118,7 +140,7 @@ func (r *run) upgrade(revision string, tree *module.Tree) error {
 	old, unusable := r.Kind.Module.TreeOf(r.list.Revision)
 	var oldErr error
 	if unusable == nil {
-		if oldErr = r.reconcile(r.list.Revision, old); problem.Interrupts(oldErr) || r.again {
+		if oldErr = r.reconcile(r.list.Revision, old); problem.Interrupts(oldErr) || decide.Awaits(oldErr) || r.again || r.keepsOld {
 			return oldErr
 		}
 	}
@@ -177,7 +199,7 @@ func (r *run) finish(err error) error {
 		}
 		return err
 	}
-	if r.shown != nil && !r.shown.failed() {
+	if r.shown != nil && !r.shown.failed() && !decide.Awaits(err) {
 		// A passing failure must not cost an approval.
 		if !r.proposed {
 			r.own.Record = record.EndProposal(r.own.Record)

@@ -127,7 +127,9 @@ func (r *run) evaluateOnRecords() (*pass, error) {
 			return err
 		}
 		p.list = r.list.clone()
-		return r.resolveVariables()
+		err = r.resolveVariables()
+		p.values = r.variablesUnder(p.tree)
+		return err
 	})
 	if err != nil {
 		return nil, err

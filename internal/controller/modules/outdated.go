@@ -38,7 +38,6 @@ func (r *run) variablesUnder(tree *module.Tree) map[string]cty.Value {
 
 // learnAppliedSecrets masks the secrets among the values that variablesUnder may take from the record.
 func (r *run) learnAppliedSecrets() {
-	r.applied = r.list.Module
 	tree, err := r.Kind.Module.TreeOf(r.applied.Revision)
 	if err != nil {
 		return

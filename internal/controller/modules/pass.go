@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/zclconf/go-cty/cty"
 	"github.com/zclconf/go-cty/cty/function"
 
 	"github.com/graft-k8s/graft/internal/controller/converge"
@@ -26,7 +27,8 @@ import (
 type pass struct {
 	*run
 	tree *module.Tree
-	// inputs is the digest of the revision and the variables.
+	// values are those of the variables, and inputs is the digest of these and the revision.
+	values map[string]cty.Value
 	inputs string
 	// list is as it would be if the plan went ahead.
 	list *list
@@ -36,6 +38,9 @@ type pass struct {
 	resolve func(*member)
 	// plan is the pass that this one carries out, or nil.
 	plan *pass
+	// changes are those of other objects that the pass plans against, and present is then the plan without them.
+	changes []observe.ReferentChange
+	present *pass
 
 	*evaluate.Result
 	// members are by address, data sources included. They and failure are guarded by the run's lock.
@@ -51,7 +56,7 @@ type pass struct {
 
 func (p *pass) evaluate() {
 	p.members = map[string]*member{}
-	options := evaluate.Options{Variables: p.variablesUnder(p.tree), Applying: p.plan != nil, Parallelism: p.Parallelism}
+	options := evaluate.Options{Variables: p.values, Applying: p.plan != nil, Parallelism: p.Parallelism}
 	if p.write != nil || p.own.Record.Module != nil {
 		options.Seed, options.Time = p.list.ID, p.list.Since
 	}
@@ -112,12 +117,13 @@ func (p *pass) attempt(m *member, allow func(*step) error) *attempt {
 	return &attempt{provided: t, member: m, list: p.list, inputs: p.inputs, config: provider.String(), dry: p.dry, allow: allow}
 }
 
-// unchanged returns the plan's member for an instance that needs no second look.
+// unchanged returns an earlier plan's member for an instance that needs no second look.
 func (p *pass) unchanged(m *member) *member {
-	if p.plan == nil {
+	earlier := cmp.Or(p.plan, p.present)
+	if earlier == nil || p.present != nil && m.declared.Triggered {
 		return nil
 	}
-	planned := p.plan.members[m.Address]
+	planned := earlier.members[m.Address]
 	if planned == nil || planned.declared == nil || planned.step != nil || planned.gone || planned.declared.Deferred ||
 		planned.declared.Blocked || !planned.declared.Config.RawEquals(m.declared.Config) {
 		return nil
@@ -136,6 +142,10 @@ func (p *pass) read(m *member) {
 		return
 	case planned != nil && !ephemeral:
 		m.outcome, m.err = planned.outcome, planned.err
+		return
+	case p.present != nil:
+		// What it is to read may not exist before the other objects have changed.
+		m.outcome = evaluate.Outcome{}
 		return
 	}
 	a, turn := p.attempt(m, nil), &ownTurn{Turn: p.own.Turn}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
+	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/problem"
@@ -17,7 +18,7 @@ import (
 // makePlan finds out what a revision would do to the object's resources, and changes none.
 // The error is one that leaves no plan to carry out.
 func (r *run) makePlan(revision string, tree *module.Tree, dry bool) (*pass, error) {
-	p := &pass{run: r, tree: tree, inputs: r.inputsDigest(revision, tree), dry: dry}
+	p := r.newPass(revision, tree, r.variablesUnder(tree), dry)
 	if err := r.checkConfigs(tree); err != nil {
 		return nil, err
 	}
@@ -26,13 +27,30 @@ func (r *run) makePlan(revision string, tree *module.Tree, dry bool) (*pass, err
 			return nil, err
 		}
 	}
+	err := p.planAll(revision)
+	if p.Result == nil {
+		return nil, err
+	}
+	return p, err
+}
+
+func (r *run) newPass(revision string, tree *module.Tree, values map[string]cty.Value, dry bool) *pass {
+	p := &pass{run: r, tree: tree, values: values, dry: dry}
+	p.inputs = p.inputsDigest(revision, nil)
+	return p
+}
+
+// planAll leaves no Result if the evaluation is interrupted.
+func (p *pass) planAll(revision string) error {
+	r, tree := p.run, p.tree
 	if p.list = r.list.clone(); revision != r.list.Revision {
 		p.list.Revision, p.list.Upgrading = revision, len(p.list.entries) > 0
 		p.list.move(tree)
 	}
 	p.resolve = p.planInstance
 	if p.evaluate(); r.interruption != nil {
-		return nil, r.interruption
+		p.Result = nil
+		return r.interruption
 	}
 	p.checkMoves()
 	p.list.describeBlocks(tree, p.Result, false)
@@ -43,12 +61,15 @@ func (r *run) makePlan(revision string, tree *module.Tree, dry bool) (*pass, err
 		r.setEntry(m.entry, func(e *entry) { e.Recorded, e.Adopt = m.Recorded, m.Adopt })
 	}
 	p.dropTakenSteps()
-	return p, cmp.Or(r.interruption, p.fault())
+	return cmp.Or(r.interruption, p.fault())
 }
 
 func holdAll(*step) error { return errGate }
 
 func (p *pass) planInstance(m *member) {
+	if p.reuse(m) {
+		return
+	}
 	p.converge(p.attempt(m, holdAll))
 	if m.declared.Blocked && m.step != nil && !m.step.is(managed.PlanCreate) {
 		// The change follows from a failure, and would not be made.

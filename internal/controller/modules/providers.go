@@ -18,6 +18,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/builtin"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/module"
 )
 
@@ -84,6 +85,9 @@ func (r *Runner) SetAside(e *record.Entry) (*apply.Applier, *kind.Kind, error) {
 	p, err := r.typeOfRecord(e)
 	return p.Applier, p.kind, err
 }
+
+// isStateOnly says whether the resource of an instance has no service behind it.
+func (r *run) isStateOnly(e *entry) bool { return dialect.Of(e.address.Type()).StateOnly }
 
 func (r *run) configRef(p *apply.Applier, name string) (ref record.Ref, err error) {
 	r.locked(func() { ref, err = ConfigRef(p.Observer.Resolver, r.source.Object, name) })

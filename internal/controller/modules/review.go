@@ -14,6 +14,25 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/module"
 )
 
+// Review implements converge.PartsPlan.
+func (p *pass) Review() error {
+	if p.present != nil {
+		if found := p.checkFollows(); found != nil {
+			return p.hold(p, found)
+		}
+	} else if len(p.changing()) == 0 {
+		return nil
+	}
+	return p.review(p)
+}
+
+// Agree implements converge.PartsPlan.
+func (p *pass) Agree() {
+	if p.run.list.Consent, p.proposed = p.list.Consent, false; p.present != nil {
+		p.present.list.Consent = p.list.Consent
+	}
+}
+
 // review lets a plan go ahead, and leaves in its list what a person has consented to; or it holds the whole plan.
 func (r *run) review(p *pass) error {
 	if found := r.obstacle(p); found != nil {
@@ -24,7 +43,8 @@ func (r *run) review(p *pass) error {
 			return err
 		}
 	}
-	consent := record.Consent{Inputs: p.inputs, Steps: map[string]record.Step{}}
+	consent := record.Consent{Open: p.unknownVariables(), Steps: map[string]record.Step{}}
+	consent.Inputs = p.inputsDigest(p.list.Revision, consent.Open)
 	for _, m := range p.changing() {
 		// What only a policy allows ends with that policy.
 		if p.needsApproval() || m.step.destroys() && (p.list.Upgrading || !r.mayDestroyUnasked(m.address)) {
@@ -39,12 +59,17 @@ func (r *run) review(p *pass) error {
 }
 
 func (r *run) hold(p *pass, found *problem.Problem) error {
-	r.held = p
+	r.held, r.own.Parts = p, new(p.describe())
 	return &decide.Stop{Problem: found, Held: found.Message}
 }
 
 // obstacle returns what keeps a plan from destroying what it would.
 func (r *run) obstacle(p *pass) *problem.Problem {
+	own := &r.own.Record
+	requested := own.Replace && own.ReplaceFor == managed.PendingDigest(r.own.Generation, p.describe().Changes)
+	if own.ReplaceOverrides && !requested {
+		*own = record.RequestReplacement(*own, own.ReplaceFor, false)
+	}
 	var unasked []string
 	for _, m := range p.changing() {
 		if found := r.protection(m, p.list); found != nil {
@@ -54,11 +79,9 @@ func (r *run) obstacle(p *pass) *problem.Problem {
 			unasked = append(unasked, r.masked(m.Address))
 		}
 	}
-	if len(unasked) == 0 {
-		return nil
-	}
-	if own := &r.own.Record; own.Replace && own.ReplaceFor == managed.PendingDigest(r.own.Generation, p.describe().Changes) {
-		r.requested = true
+	// As part of another object's change, a destroy is approved with all the rest.
+	approvedInstead := p.present != nil && r.isManual() && !p.list.Upgrading
+	if r.requested = r.requested || requested; requested || approvedInstead || len(unasked) == 0 {
 		return nil
 	}
 	const most = 5
@@ -90,11 +113,14 @@ func (r *run) protection(m *member, l *list) *problem.Problem {
 
 // mayDestroyUnasked says whether the object's policy or graft.yaml lets an instance be replaced or dropped.
 func (r *run) mayDestroyUnasked(a module.Address) bool {
-	return r.own.ReplacementPolicy == managed.ReplaceAllowed ||
-		slices.ContainsFunc(r.Kind.Module.AllowDestroy, func(text string) bool {
-			allowed, err := module.ParseAddress(text)
-			return err == nil && (allowed.Contains(a) || text == allowed.Block() && withinBlock(a, allowed))
-		})
+	return r.own.ReplacementPolicy == managed.ReplaceAllowed || r.mayAlwaysGo(a)
+}
+
+func (r *run) mayAlwaysGo(a module.Address) bool {
+	return slices.ContainsFunc(r.Kind.Module.AllowDestroy, func(text string) bool {
+		allowed, err := module.ParseAddress(text)
+		return err == nil && (allowed.Contains(a) || text == allowed.Block() && withinBlock(a, allowed))
+	})
 }
 
 func (p *pass) mayDestroy(m *member, s *step) bool {
@@ -104,14 +130,23 @@ func (p *pass) mayDestroy(m *member, s *step) bool {
 
 // consents says whether a person has seen the step, as far as it was known.
 func (p *pass) consents(m *member, s *step) bool {
-	consent := p.list.Consent
-	if seen, ok := consent.Steps[m.Address]; ok || consent.Inputs != p.inputs {
-		return consent.Inputs == p.inputs && s.isWithin(seen)
+	if seen, ok := p.list.Consent.Steps[m.Address]; ok {
+		return p.consentHolds() && s.isWithin(seen)
 	}
-	return s.is(managed.PlanCreate) && slices.ContainsFunc(consent.Deferred, func(text string) bool {
+	return s.is(managed.PlanCreate) && p.consentsToDeferred(m.address)
+}
+
+// consentHolds says whether the inputs are those that a person has consented to, with unknown values filled in.
+func (p *pass) consentHolds() bool {
+	consent := p.list.Consent
+	return consent.Inputs == p.inputs || len(consent.Open) > 0 && consent.Inputs == p.inputsDigest(p.list.Revision, consent.Open)
+}
+
+func (p *pass) consentsToDeferred(a module.Address) bool {
+	return slices.ContainsFunc(p.list.Consent.Deferred, func(text string) bool {
 		deferred, err := module.ParseAddress(text)
-		return err == nil && deferred.Contains(m.address)
-	})
+		return err == nil && deferred.Contains(a)
+	}) && p.consentHolds()
 }
 
 func (r *run) isManual() bool {
@@ -129,17 +164,17 @@ func (p *pass) approves(m *member, s *step) bool {
 func (p *pass) isUpgrade() bool { return p.list.Upgrading && p.list.Revision != p.run.list.Revision }
 
 func (p *pass) awaitsApproval() bool {
-	return p.needsApproval() && p.isUpgrade() ||
+	defersUnseen := p.present != nil && slices.ContainsFunc(p.Deferred, func(a module.Address) bool { return !p.consentsToDeferred(a) })
+	return p.needsApproval() && (p.isUpgrade() || defersUnseen) ||
 		slices.ContainsFunc(p.changing(), func(m *member) bool { return !p.approves(m, m.step) })
 }
 
 // checkApproval passes only for exactly the plan that a person has approved, and else proposes it.
 func (r *run) checkApproval(p *pass) error {
-	parts := []string{p.inputs, fmt.Sprint(p.Deferred)}
-	for _, m := range p.changing() {
-		parts = append(parts, m.Address, fmt.Sprint(m.step.stored()))
+	wanted, what := record.Proposal{Action: managed.PlanUpdate, Fingerprint: p.fingerprint()}, "change the resources"
+	if affected := r.own.AffectedDigest(); affected != "" {
+		wanted.Fingerprint = record.Hash(wanted.Fingerprint, affected)
 	}
-	wanted, what := record.Proposal{Action: managed.PlanUpdate, Fingerprint: record.Hash(parts...)}, "change the resources"
 	switch {
 	case r.own.Deleted:
 		wanted.Action, what = managed.PlanDestroy, "destroy the resources"
@@ -151,8 +186,11 @@ func (r *run) checkApproval(p *pass) error {
 	own := r.own.Observation
 	if r.proposed = true; own.Record.Proposal.Fingerprint != wanted.Fingerprint {
 		own.Record = record.Propose(record.SetModule(own.Record, r.list.stored()), wanted)
-		if err := r.write.Propose(r.ctx); err != nil {
-			return err
+		// Any other record is saved when the reconcile ends, along with what other objects are to know of the hold.
+		if own.Record.State == nil {
+			if err := r.write.Propose(r.ctx); err != nil {
+				return err
+			}
 		}
 	} else if own.Review.Approval == own.Record.Proposal.Digest {
 		return nil

@@ -70,10 +70,12 @@ type run struct {
 	write   *apply.Run
 	permits *permits
 
+	// turns is nil in a preview and in a deletion.
+	turns *converge.Turns
+
 	// secrets are those of the variables. A deletion may resolve these while instances are worked on.
 	public    string
 	secrets   atomic.Pointer[redact.Set]
-	spec      cty.Value
 	variables map[string]cty.Value
 	// applied is the list as the reconcile has found it.
 	applied record.Module
@@ -105,6 +107,8 @@ type run struct {
 	// outputs are those that are true of the resources as they are. complete says that all is in order.
 	outputs  map[string]cty.Value
 	complete bool
+	// keepsOld says that all is in order but for old resources that other objects may need.
+	keepsOld bool
 }
 
 func (r *Runner) open(ctx context.Context, source *object.Source, own decide.Situation, memory *Memory) *run {

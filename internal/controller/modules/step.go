@@ -28,6 +28,8 @@ type step struct {
 
 	// triggered marks a replacement that the plan alone would not call for, and uncertain one that only unknown values do.
 	triggered, uncertain bool
+	// renews marks a replacement that a provider with no service asks for, as of a certificate.
+	renews bool
 	// taken says that a resource has the name which the new one is to get.
 	taken bool
 }
@@ -50,7 +52,7 @@ func newStep(o *observe.Observation, a decide.Action) *step {
 	s.config, s.configHash, s.plan, s.planned = o.Inputs.Config, o.ConfigHash, o.Plan.Raw, o.Plan.Raw.Planned
 	s.shown, _ = observe.ForReview(o, o.Plan)
 	if s.replaces() {
-		s.planned, s.triggered = o.Successor.Raw.Planned, o.Triggered
+		s.planned, s.triggered, s.renews = o.Successor.Raw.Planned, o.Triggered, (&decide.Situation{Observation: o}).Renews()
 		s.uncertain = !s.triggered && !s.config.IsWhollyKnown() && !slices.ContainsFunc(s.plan.Changes, func(c lifecycle.Change) bool {
 			return c.ForcesReplace && ctypath.ValueOrSetAt(s.config, c.Path).IsWhollyKnown()
 		})

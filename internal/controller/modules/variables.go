@@ -15,6 +15,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
+	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/expression"
@@ -24,17 +25,43 @@ import (
 )
 
 // resolveVariables gives the variables their values, and notes in the record whom they were taken from.
-func (r *run) resolveVariables() (err error) {
+func (r *run) resolveVariables() error {
 	if err := managed.RefusedAnnotation(r.source.Object); err != nil {
 		return problem.New(managed.ReasonInvalidSpec, "%v", err)
 	}
+	o := r.own.Observation
+	o.Config, r.applied = &inputs.Config{DependsOn: o.Record.ConfigReads}, r.list.Module
+	if err := r.setVariables(func() error { return o.ResolveInputs(r.ctx) }); err != nil || r.write == nil {
+		return err
+	}
+	return r.write.SavePasswords(r.ctx)
+}
+
+// variablesAhead returns the values that the variables of a plan are to have once some referents have changed.
+func (p *pass) variablesAhead(changes []observe.ReferentChange) (map[string]cty.Value, error) {
+	o, back := p.own.Observation, func() {}
+	present, inherited := p.variables, o.Record.Inherited
+	defer func() {
+		back()
+		p.variables, o.Record = present, record.SetInherited(o.Record, inherited)
+	}()
+	err := p.setVariables(func() (err error) {
+		_, back, err = o.LookAhead(p.ctx, changes)
+		return err
+	})
+	return p.variablesUnder(p.tree), err
+}
+
+// setVariables takes them from the inputs that resolve leaves in the observation.
+func (r *run) setVariables(resolve func() error) (err error) {
 	// The object's own screen is for its state, which holds outputs.
 	o, schema := r.own.Observation, r.Kind.SpecSchema()
 	forOutputs, forVariables := o.Screen, redact.NewScreen(schema.Block.SensitivePaths, r.list.SecretVariables)
-	o.Config, o.Screen = &inputs.Config{}, forVariables
-	if err = o.ResolveInputs(r.ctx); err == nil {
-		r.spec = r.withEarlierValues()
-		forVariables.Learn(r.spec)
+	var spec cty.Value
+	o.Screen = forVariables
+	if err = resolve(); err == nil {
+		spec = r.withEarlierValues()
+		forVariables.Learn(spec)
 	}
 	o.Screen, r.list.SecretVariables = forOutputs, forVariables.Hidden
 	o.Screen.Secrets.Merge(&forVariables.Secrets)
@@ -42,7 +69,7 @@ func (r *run) resolveVariables() (err error) {
 		return err
 	}
 	origin := kind.Origin{Namespace: r.list.Namespace, Name: r.list.Name}
-	if r.variables, err = r.Kind.Variables(r.spec, r.source.Object.Spec.NullVariables, origin); err != nil {
+	if r.variables, err = r.Kind.Variables(spec, r.source.Object.Spec.NullVariables, origin); err != nil {
 		return o.Because(managed.ReasonInvalidSpec, err)
 	}
 	r.markSecrets()
@@ -50,10 +77,7 @@ func (r *run) resolveVariables() (err error) {
 	secrets := &redact.Set{}
 	secrets.Merge(&o.Screen.Secrets)
 	r.secrets.Store(secrets)
-	if r.write == nil {
-		return nil
-	}
-	return r.write.SavePasswords(r.ctx)
+	return nil
 }
 
 // markSecrets marks the variables that hold a secret in a way that the module cannot undo.
@@ -128,16 +152,25 @@ func (r *run) storedVariables(tree *module.Tree) (stored map[string]json.RawMess
 	return stored, marked
 }
 
-// inputsDigest is that of all that a person's consent to a plan rests on.
-func (r *run) inputsDigest(revision string, tree *module.Tree) string {
-	parts, variables := []string{revision}, r.variablesUnder(tree)
-	for _, name := range slices.Sorted(maps.Keys(variables)) {
-		if declared := tree.Root.Variables[name]; declared != nil && !declared.Ephemeral {
-			v, _ := variables[name].UnmarkDeep()
+// inputsDigest is that of all that a person's consent to a plan rests on. If that leaves some variables open, the
+// spec's generation keeps an edit from passing for a value that has become known.
+func (p *pass) inputsDigest(revision string, open []string) string {
+	parts := []string{revision}
+	if len(open) > 0 {
+		parts = append(parts, fmt.Sprint(p.own.Generation, open))
+	}
+	for _, name := range slices.Sorted(maps.Keys(p.values)) {
+		if declared := p.tree.Root.Variables[name]; declared != nil && !declared.Ephemeral && !slices.Contains(open, name) {
+			v, _ := p.values[name].UnmarkDeep()
 			parts = append(parts, name, encode(v))
 		}
 	}
 	return record.Hash(parts...)
+}
+
+// unknownVariables returns, sorted, those whose values are not wholly known.
+func (p *pass) unknownVariables() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.values)), func(name string) bool { return p.values[name].IsWhollyKnown() })
 }
 
 // encode gives a value without marks a text for a digest.

@@ -92,7 +92,7 @@ func (w *Observer) FindDownstream(o *Observation, reach Reach) *Downstream {
 		case c.Refuses():
 			found.Refusing = append(found.Refusing, ref)
 		case c.Action == managed.PlanDestroyThenCreate && !found.Joined[ref] && g.recordOf(ref).Manages() &&
-			c.Resource == g.recordOf(ref).ResourceUID:
+			c.Resource == g.recordOf(ref).ResourceUID && !c.Cleared:
 			found.Remaining = append(found.Remaining, ref)
 		}
 	}

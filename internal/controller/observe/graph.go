@@ -88,11 +88,16 @@ func (w *Observer) HasDependants(o *Observation) bool {
 }
 
 // DependantCreatesFirst says whether an object of the instance's namespace that depends on it, however indirectly,
-// has the replacementPolicy CreateFirst.
+// has the replacementPolicy CreateFirst, or a module's resource with create_before_destroy that does.
 func (w *Observer) DependantCreatesFirst(o *Observation) bool {
 	g := w.graph(o)
 	within := func(ref record.Ref) []record.Ref {
 		return slices.DeleteFunc(g.store.Dependants(ref), func(d record.Ref) bool { return d.Namespace != o.Object.Namespace })
 	}
-	return slices.ContainsFunc(graph.Reachable(within, o.Object), func(d record.Ref) bool { return g.recordOf(d).CreatesFirst })
+	dependants := graph.Reachable(within, o.Object)
+	leadsHere := func(ref record.Ref) bool { return ref == o.Object || slices.Contains(dependants, ref) }
+	return slices.ContainsFunc(dependants, func(d record.Ref) bool {
+		r := g.recordOf(d)
+		return r.CreatesFirst || r.Module != nil && slices.ContainsFunc(r.Module.CreatesFirstOn, leadsHere)
+	})
 }

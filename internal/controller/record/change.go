@@ -33,6 +33,8 @@ type Change struct {
 	// MayGo says that this resource may itself live inside one, and that the change does not move it.
 	TakesAlong bool `json:"takesAlong,omitempty"`
 	MayGo      bool `json:"mayGo,omitempty"`
+	// Cleared says that a module's object has no resource left that must be destroyed before a referent's.
+	Cleared bool `json:"cleared,omitempty"`
 
 	// Refusal is why the object cannot follow, or is empty.
 	Refusal Refusal `json:"refusal,omitzero"`

@@ -50,6 +50,8 @@ type Module struct {
 	MarkedVariables []string                   `json:"markedVariables,omitempty"`
 	SecretVariables []string                   `json:"secretVariables,omitempty"`
 	Consent         Consent                    `json:"consent,omitzero"`
+	// CreatesFirstOn are the referents that an instance with create_before_destroy is built on.
+	CreatesFirstOn []Ref `json:"createsFirstOn,omitempty"`
 }
 
 // ModuleInstance is one resource instance of a module's object.
@@ -92,6 +94,8 @@ type Block struct {
 type Consent struct {
 	// Inputs is the digest of the revision and the variables that it holds for.
 	Inputs string `json:"inputs"`
+	// Open are the variables that had unknown values. Inputs has the spec's generation in their place.
+	Open []string `json:"open,omitempty"`
 	// Steps are by address.
 	Steps map[string]Step `json:"steps,omitempty"`
 	// Deferred are the resources and calls whose instances were not known. These may be created.

@@ -16,7 +16,7 @@ func (s summary) showParts(status *managed.Status) {
 // lacksParts says whether one of a module's resources is not there.
 func (s summary) lacksParts() bool {
 	return s.Parts != nil && slices.ContainsFunc(s.Parts.Resources, func(r managed.Resource) bool {
-		// One that is only planned has never been there.
-		return !r.Ready && (r.Pending != string(managed.PlanCreate) || s.Held == "")
+		// One that is only planned has never been there, unless it was destroyed for a change that is under way.
+		return !r.Ready && (r.Pending != string(managed.PlanCreate) || s.Held == "" || s.Record.Change.UnderWay())
 	})
 }
