@@ -37,6 +37,9 @@ type Host interface {
 	Resolve(*Instance) Outcome
 }
 
+// NoSchema is what Host.Schema may give for a type that it does not know. Such an instance has an empty configuration.
+var NoSchema = &tfschema.Schema{Block: &tfschema.Block{}}
+
 // Options are the inputs of an evaluation.
 type Options struct {
 	// Variables may be marked and unknown. One that is missing has its default, and one that is not declared is ignored.
@@ -49,6 +52,10 @@ type Options struct {
 	Parallelism int
 	// Throttle may be nil.
 	Throttle *Throttle
+	// Workspace is terraform.workspace, unless it is empty.
+	Workspace string
+	// Scale, if set, multiplies the limits. It is for a person's own configuration.
+	Scale int
 }
 
 // Instance is one instance of a resource, data or ephemeral block.

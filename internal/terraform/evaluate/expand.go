@@ -54,10 +54,16 @@ func (x *expansion) combine(values []cty.Value) cty.Value {
 	return values[0]
 }
 
-var (
-	errTooMany = fmt.Errorf("the module has more than the limit of %d instances", MaxInstances)
-	errUnknown = errors.New("the instances are not known yet")
-)
+var errUnknown = errors.New("the instances are not known yet")
+
+// instanceLimit is the most instances, and the error for more.
+type instanceLimit int
+
+func (l instanceLimit) Error() string {
+	return fmt.Sprintf("the module has more than the limit of %d instances", int(l))
+}
+
+func (e *evaluation) limit() instanceLimit { return instanceLimit(MaxInstances * max(e.Scale, 1)) }
 
 // expand works out a block's instances, and adds them to a count. It returns nil if they are not known.
 func (e *evaluation) expand(n *node, in *moduleInstance, count *int) *expansion {
@@ -67,7 +73,7 @@ func (e *evaluation) expand(n *node, in *moduleInstance, count *int) *expansion 
 		x.repeats, err = []repeat{{}}, nil
 	}
 	for by, repeatsOf := range map[*module.Expression]func(cty.Value) ([]repeat, error){
-		x.Count: counted, x.ForEach: keyed, x.Enabled: enabled,
+		x.Count: e.limit().counted, x.ForEach: e.limit().keyed, x.Enabled: enabled,
 	} {
 		if by == nil || err != nil {
 			continue
@@ -78,8 +84,8 @@ func (e *evaluation) expand(n *node, in *moduleInstance, count *int) *expansion 
 		}
 		pos = by.Pos
 	}
-	if *count += len(x.repeats); err == nil && *count > MaxInstances {
-		err = errTooMany
+	if *count += len(x.repeats); err == nil && *count > int(e.limit()) {
+		err = e.limit()
 	}
 	if err == nil {
 		in.expansions[n.Name] = x
@@ -115,15 +121,15 @@ func enabled(v cty.Value) ([]repeat, error) {
 	return []repeat{{}}, nil
 }
 
-func counted(v cty.Value) ([]repeat, error) {
+func (l instanceLimit) counted(v cty.Value) ([]repeat, error) {
 	v, err := scalar("count", v, cty.Number)
 	if err != nil {
 		return nil, err
 	}
 	count, accuracy := v.AsBigFloat().Int64()
 	switch {
-	case count > MaxInstances:
-		return nil, errTooMany
+	case count > int64(l):
+		return nil, l
 	case count < 0 || accuracy != big.Exact:
 		return nil, errors.New("count must be a whole number, and not below zero")
 	}
@@ -135,7 +141,7 @@ func counted(v cty.Value) ([]repeat, error) {
 	return repeats, nil
 }
 
-func keyed(marked cty.Value) (repeats []repeat, _ error) {
+func (l instanceLimit) keyed(marked cty.Value) (repeats []repeat, _ error) {
 	v, marks := marked.Unmark()
 	switch t := v.Type(); {
 	case marked.HasMark(expression.Sensitive), marked.HasMark(expression.Ephemeral):
@@ -146,8 +152,8 @@ func keyed(marked cty.Value) (repeats []repeat, _ error) {
 		return nil, fmt.Errorf("for_each must be a map or a set of strings, and this is a %s", t.FriendlyName())
 	case !v.IsKnown() || t.IsSetType() && !v.IsWhollyKnown():
 		return nil, errUnknown
-	case v.LengthInt() > MaxInstances:
-		return nil, errTooMany
+	case v.LengthInt() > int(l):
+		return nil, l
 	}
 	for key, item := range v.Elements() {
 		if key.Type() != cty.String || key.IsNull() {

@@ -51,6 +51,10 @@ func (e *evaluation) resource(n *node, in *moduleInstance) {
 
 func (e *evaluation) configure(i *Instance, f *expression.Frame) (err error) {
 	r, d := i.Node.Resource, decoder{env: &e.env, keepsEphemeral: i.Node.Resource.Mode == tfschema.Ephemeral}
+	if i.Schema == NoSchema {
+		i.Config = cty.EmptyObjectVal
+		return nil
+	}
 	if i.Config, err = d.body(f, r.Body, i.Schema.Block); err != nil {
 		return err
 	}
@@ -126,7 +130,7 @@ func (e *evaluation) gather(n *node, x *expansion) {
 	values := make([]cty.Value, len(x.instances))
 	var shared *expression.Frame
 	for at, i := range x.instances {
-		values[at] = i.value()
+		values[at] = i.Value()
 		n.failed = n.failed || i.Outcome.Failed
 		n.changes = n.changes || i.Outcome.Action != lifecycle.None || i.Deferred
 		if i.Outcome.Failed || len(n.Resource.Postconditions) == 0 || e.exceeded {
@@ -140,8 +144,8 @@ func (e *evaluation) gather(n *node, x *expansion) {
 	x.in.values[n.Name] = x.combine(values)
 }
 
-// value is the instance as expressions see it.
-func (i *Instance) value() cty.Value {
+// Value is the instance as expressions see it.
+func (i *Instance) Value() cty.Value {
 	v := i.Outcome.Value
 	switch {
 	case i.Outcome.Failed:

@@ -1,6 +1,7 @@
 package evaluate
 
 import (
+	"cmp"
 	"maps"
 	"strings"
 
@@ -104,9 +105,9 @@ func (e *evaluation) putFixed(all names, in *moduleInstance, root string, x *mod
 	case "path":
 		all.put("path.module", cty.StringVal(in.scope.Module.Location.Path()))
 		all.put("path.root", cty.StringVal(e.tree.Root.Location.Path()))
-		all.put("path.cwd", cty.StringVal(e.tree.Root.Location.Path()))
+		all.put("path.cwd", cty.StringVal(cmp.Or(e.tree.Root.Location.Package.WorkDir, e.tree.Root.Location.Path())))
 	case "terraform", "tofu":
-		all.put(root+".workspace", cty.StringVal("default"))
+		all.put(root+".workspace", cty.StringVal(cmp.Or(e.Workspace, "default")))
 		all.put(root+".applying", cty.BoolVal(e.Applying).Mark(expression.Ephemeral))
 	case "resource":
 		for _, ref := range x.References {

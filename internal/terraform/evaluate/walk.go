@@ -48,7 +48,7 @@ type node struct {
 
 func newEvaluation(tree *module.Tree, host Host, o Options) *evaluation {
 	e := &evaluation{Options: o, tree: tree, host: host}
-	e.env = expression.Environment{Limit: MaxSteps, Files: tree, Time: o.Time, Seed: o.Seed}
+	e.env = expression.Environment{Limit: MaxSteps * max(o.Scale, 1), Files: tree, Time: o.Time, Seed: o.Seed}
 	if o.Throttle != nil {
 		e.turn.Throttle, e.env.Costly = o.Throttle, e.turn.compute
 	}
@@ -157,7 +157,7 @@ func (e *evaluation) fail(n *node, at module.Address, pos diag.Pos, err error) {
 	d.Path, n.failed = at.String(), true
 	switch spent := e.env.Steps() > e.env.Limit; {
 	case e.exceeded:
-	case spent || errors.Is(err, errTooMany):
+	case spent || errors.Is(err, e.limit()):
 		e.exceeded = true
 		e.result.Errors.Add(d)
 	case n.Check != nil || n.Resource != nil && n.Resource.Check != "":

@@ -19,12 +19,17 @@ type Compiled struct {
 	Pos        diag.Pos
 
 	root hclsyntax.Expression
+	// json is the source of one from a JSON file, which compiling leaves as it is.
+	json hcl.Expression
 }
 
 // Compile prepares an expression of a module's file, in either syntax, and takes it over. The varying names are those
 // that have another value in each instance of its block. The error is a diag.Diagnostic.
 func Compile(e hcl.Expression, varying []string) (*Compiled, error) {
 	c := &Compiled{Pos: Position(e.Range())}
+	if _, native := e.(hclsyntax.Expression); !native {
+		c.json = e
+	}
 	root, err := nativeSyntax(e)
 	if err == nil {
 		c.Traversals = root.Variables()
@@ -36,6 +41,20 @@ func Compile(e hcl.Expression, varying []string) (*Compiled, error) {
 		return nil, inFile(c.Pos.File, err)
 	}
 	return c, nil
+}
+
+// Syntax returns a tree of the expression as HCL parses it, which has no limit on its cost. It takes the file's text.
+func (c *Compiled) Syntax(file []byte) (hclsyntax.Expression, error) {
+	if c.json != nil {
+		return nativeSyntax(c.json)
+	}
+	at := c.root.Range()
+	// A heredoc ends with a line.
+	root, diags := hclsyntax.ParseExpression(append(slices.Clone(at.SliceBytes(file)), '\n'), at.Filename, at.Start)
+	if diags.HasErrors() {
+		return nil, inFile(at.Filename, faultOf(diags[0], false))
+	}
+	return root, nil
 }
 
 // Position returns where a range starts.

@@ -37,6 +37,9 @@ type Package struct {
 	Dir string
 	// Name stands before the names of its files in messages. It may be empty.
 	Name string
+	// WorkDir is set for a person's own configuration, which is read in that absolute folder. Files must then open any
+	// path from there, as its modules and files may lie anywhere.
+	WorkDir string
 }
 
 // Location is the folder of a module.
@@ -57,6 +60,8 @@ type Options struct {
 	// constraint as they are written, and should give the same *Package each time for the same package. If it is nil,
 	// such a call is an error.
 	Resolve func(source, version string) (Location, error)
+	// ResolveCall, if set, takes the place of Resolve. It gets the calling module and the name of the call.
+	ResolveCall func(caller Location, name string) (Location, error)
 	// Root loads a root configuration in order to read it. It may then have a backend, import blocks and provider blocks,
 	// all of which are passed over.
 	Root bool
@@ -96,7 +101,7 @@ func (l *loader) load(at Location, depth int) (*Module, error) {
 		return nil, errors.New("the module calls itself")
 	case depth > MaxDepth:
 		return nil, errTooDeep
-	case !fs.ValidPath(at.Folder):
+	case !fs.ValidPath(at.Folder) && at.Package.WorkDir == "":
 		return nil, errors.New("the source leads out of the module's package")
 	}
 	primary, overrides, err := sourceFiles(at)
@@ -163,6 +168,8 @@ func (d *decoder) locate(c *Call) (Location, error) {
 	case local:
 		from := d.module.Location
 		return Location{from.Package, path.Join(from.Folder, c.Source)}, nil
+	case d.ResolveCall != nil:
+		return d.ResolveCall(d.module.Location, c.Name)
 	case d.Resolve == nil:
 		return Location{}, fmt.Errorf("the source %s is not a relative path", c.Source)
 	}

@@ -21,6 +21,12 @@ type Reference struct {
 	Pos  diag.Pos
 }
 
+// ReferenceOf reads a traversal. The name is empty if that begins with no declaration's.
+func ReferenceOf(t hcl.Traversal) Reference {
+	name, rest := cutName(t)
+	return Reference{Name: name, Rest: rest, Pos: expression.Position(t.SourceRange())}
+}
+
 // Output returns the output that a reference to a call names, or "" if it may read any.
 func (r Reference) Output(call *Call) string {
 	i := 0

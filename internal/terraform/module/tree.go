@@ -163,7 +163,7 @@ func (l *loader) checkAliases(s *Scope) {
 
 // Absolute returns a path as it is seen from the folder of the root module.
 func (t *Tree) Absolute(at string) string {
-	if root := t.Root.Location.Path(); !path.IsAbs(at) && path.IsAbs(root) {
+	if root := cmp.Or(t.Root.Location.Package.WorkDir, t.Root.Location.Path()); !path.IsAbs(at) && path.IsAbs(root) {
 		return path.Join(root, at)
 	}
 	return path.Clean(at)
@@ -171,6 +171,9 @@ func (t *Tree) Absolute(at string) string {
 
 // Locate returns the package of the tree that a path leads into, and the name within it.
 func (t *Tree) Locate(at string) (files fs.FS, name string, err error) {
+	if own := t.Root.Location.Package; own.WorkDir != "" {
+		return own.Files, path.Clean(at), nil
+	}
 	whole := t.Absolute(at)
 	for _, p := range t.packages {
 		dir := path.Clean(p.Dir)

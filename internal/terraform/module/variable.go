@@ -25,8 +25,10 @@ type Variable struct {
 	// Default is of the variable's type. It is cty.NilVal if there is none.
 	Default                        cty.Value
 	Nullable, Sensitive, Ephemeral bool
-	Validations                    []*Condition
-	Pos                            diag.Pos
+	// Typed says that a type is given, even if that is any.
+	Typed       bool
+	Validations []*Condition
+	Pos         diag.Pos
 }
 
 // Required reports whether a caller must give the variable a value.
@@ -68,6 +70,7 @@ func (d *decoder) variable(b *block) *Variable {
 	}
 	if a := b.take("type"); a != nil {
 		v.Type, v.Defaults = d.variableType(a)
+		v.Typed = true
 	} else {
 		v.Untyped = true
 	}
