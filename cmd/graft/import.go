@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/graft-k8s/graft/internal/command/importing"
+	"github.com/graft-k8s/graft/internal/command/importing/root"
 	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/terraform/statefile"
 	"github.com/graft-k8s/graft/internal/textfile"
@@ -23,6 +24,7 @@ type importFlags struct {
 	importing.Options
 	state     string
 	name      string
+	root      root.Options
 	discovery importing.Discovery
 }
 
@@ -32,13 +34,13 @@ type importSource func(context.Context, *transfer.Workspace) (*importing.Report,
 func importCommand() *cobra.Command {
 	var f importFlags
 	cmd := &cobra.Command{
-		Use:   "import (--state FILE | TYPE ID | --discover GLOB) --out DIR",
+		Use:   "import (--state FILE [--source DIR] | TYPE ID | --discover GLOB) --out DIR",
 		Short: "Bring existing resources in, from a Terraform state or from their service",
 		Long: `Import stores each resource's state as a record in the cluster, with a Secret of its sensitive inputs, and
 writes a manifest that holds no secret. Applying that manifest makes graft manage the resource. Import changes no
 resource. Providers run on this machine, with the cluster's provider configurations.`,
 		Example: `  # All of a state. The removed blocks for Terraform go to standard output.
-  tofu state pull | graft import --state - --namespace graft-system --object-namespace team-a --out team-a/
+  tofu state pull | graft import --state - --source . --namespace graft-system --object-namespace team-a --out team-a/
 
   # One resource; with - the ID comes from standard input
   graft import aws_vpc vpc-0a1b2c --name main --out network/
@@ -66,6 +68,10 @@ resource. Providers run on this machine, with the cluster's provider configurati
 	flags := cmd.Flags()
 	flags.Lookup("include").Usage = "with --state, take only the types or addresses that match this `glob`; repeatable"
 	flags.StringVar(&f.state, "state", "", "state `file` of Terraform or OpenTofu, or - for standard input")
+	flags.StringVar(&f.root.Dir, "source", "",
+		"with --state, the `folder` of its configuration, so that manifests hold what was configured")
+	flags.StringArrayVar(&f.root.VarFiles, "var-file", nil, "with --source, a `file` of variables; repeatable")
+	flags.StringArrayVar(&f.root.Vars, "var", nil, "with --source, a variable as `name=value`; repeatable")
 	flags.StringVar(&f.name, "name", "", "with TYPE ID, the object's `name` (default: the resource's)")
 	flags.StringArrayVar(&f.discovery.Types, "discover", nil, "list the resources of the types that match this `glob`; repeatable")
 	flags.StringToStringVar(&f.discovery.Where, "where", nil, "with --discover, an argument of the lists as `name=value`, such as region=eu-west-1")
@@ -82,6 +88,10 @@ func (f *importFlags) choose(cmd *cobra.Command, args []string) (importSource, e
 	switch {
 	case fromState && discovers, (fromState || discovers) != (len(args) == 0), len(args) != 0 && len(args) != 2:
 		return nil, errors.New("give one of --state FILE, TYPE ID and --discover GLOB")
+	case f.root.Dir != "" && !fromState:
+		return nil, errors.New("--source is for --state")
+	case f.root.Dir == "" && len(f.root.VarFiles)+len(f.root.Vars) > 0:
+		return nil, errors.New("--var-file and --var are for --source")
 	case f.name != "" && len(args) == 0:
 		return nil, errors.New("--name is for TYPE ID")
 	case !discovers && (f.discovery.Manage || len(f.discovery.Where) > 0):
@@ -99,20 +109,23 @@ func (f *importFlags) choose(cmd *cobra.Command, args []string) (importSource, e
 }
 
 func (f *importFlags) fromState(stdin io.Reader) (importSource, error) {
-	instances, err := f.readState(stdin)
+	state, err := f.readState(stdin)
+	if err == nil && f.root.Dir != "" {
+		f.Source, err = root.Load(f.root)
+	}
 	// Here the globs pick from the state, and may be addresses.
 	include := f.source.Include
 	f.source.Include = nil
 	return func(ctx context.Context, w *transfer.Workspace) (*importing.Report, error) {
-		return importing.FromState(ctx, w, instances, include, f.Options)
+		return importing.FromState(ctx, w, state, include, f.Options)
 	}, err
 }
 
-func (f *importFlags) readState(stdin io.Reader) ([]*statefile.Instance, error) {
+func (f *importFlags) readState(stdin io.Reader) (*statefile.State, error) {
 	if f.state == "-" {
-		return statefile.Read("standard input", stdin)
+		return statefile.Load("standard input", stdin)
 	}
-	return statefile.ReadFile(f.state)
+	return statefile.LoadFile(f.state)
 }
 
 func (f *importFlags) byID(stdin io.Reader, terraformName, id string) (importSource, error) {

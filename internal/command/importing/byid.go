@@ -46,7 +46,7 @@ func ByID(ctx context.Context, w *transfer.Workspace, one One, o Options) (*Repo
 	}
 	err = it.With(ctx, func(ctx context.Context, r lifecycle.Resource) (err error) {
 		it.state, err = r.ImportAt(ctx, one.ID, r.Schema.Block.Empty())
-		return it.imported(err)
+		return it.imported(ctx, err)
 	})
 	if err != nil {
 		return nil, err
@@ -60,7 +60,7 @@ func ByID(ctx context.Context, w *transfer.Workspace, one One, o Options) (*Repo
 	if err != nil {
 		return nil, err
 	}
-	return im.finish(ctx, items)
+	return im.finish(ctx, items, items)
 }
 
 // newLiveImporter returns an importer of resources that come from no state, and so from no provider block.
@@ -73,14 +73,14 @@ func newLiveImporter(ctx context.Context, w *transfer.Workspace, o Options) (*im
 }
 
 // imported checks the outcome of an import, and learns the secrets in it.
-func (it *item) imported(err error) error {
+func (it *item) imported(ctx context.Context, err error) error {
 	switch {
 	case errors.Is(err, lifecycle.ErrImportUnsupported):
 		return fmt.Errorf("%w; `graft import --state` takes any type", err)
 	case err != nil:
 		return fmt.Errorf("importing the resource: %w", err)
 	case !it.state.Exists():
-		return fmt.Errorf("the provider does not find the resource with %s", it.Config)
+		return fmt.Errorf("the provider does not find the resource with %s", it.Where(ctx, it.state))
 	}
 	it.Screen.Learn(it.state.Value)
 	it.Screen.HideEchoes(it.state.Value, "")

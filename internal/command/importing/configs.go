@@ -10,8 +10,10 @@ import (
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/statefile"
 )
 
@@ -50,20 +52,25 @@ func (c configNames) checkUsed(instances []*statefile.Instance) error {
 	return nil
 }
 
-// configFor returns the configuration that stands for a provider block. It has the alias's name, after
-// those of the modules if a child module holds the block.
+// configFor returns the configuration that stands for a provider block.
 func (im *importer) configFor(it *item, block statefile.ProviderConfig) (record.Ref, error) {
-	ref, chosen := im.configs[block.String()]
-	if !chosen {
-		if ref.Name = slug(append(wordsOf(block.Module...), wordsOf(block.Alias)...)...); ref.Name == "" {
-			ref = im.configs[""]
-		}
-		if settings := it.Provider.Schema.Config().Block; len(settings.Attributes)+len(settings.Blocks) == 0 {
-			// All blocks of such a provider are alike, and it needs no configuration.
-			ref = xpv2.ProviderConfigReference{Name: inputs.DefaultConfig}
-		}
-	}
-	obj := &managed.Object{Spec: managed.Spec{ProviderConfigRef: ref}}
+	obj := &managed.Object{Spec: managed.Spec{ProviderConfigRef: im.configName(it.Provider, block)}}
 	obj.Namespace = im.NamespaceOf(it.Kind)
 	return it.Provider.Resolver.ConfigOf(it.Kind, obj)
+}
+
+// configName is the alias's, after those of the modules if a child module holds the block.
+func (im *importer) configName(p *transfer.Provider, block statefile.ProviderConfig) xpv2.ProviderConfigReference {
+	if ref, chosen := im.configs[block.String()]; chosen {
+		return ref
+	}
+	settings := p.Schema.Config().Block
+	if len(settings.Attributes)+len(settings.Blocks) == 0 || dialect.Of(p.API.Name).StateOnly {
+		// All blocks of such a provider make the same resources, and it needs no configuration.
+		return xpv2.ProviderConfigReference{Name: inputs.DefaultConfig}
+	}
+	if name := slug(append(wordsOf(block.Module...), wordsOf(block.Alias)...)...); name != "" {
+		return xpv2.ProviderConfigReference{Name: name}
+	}
+	return im.configs[""]
 }

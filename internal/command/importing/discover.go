@@ -67,7 +67,7 @@ func Discover(ctx context.Context, w *transfer.Workspace, d Discovery, o Options
 	if err := im.nameAfterResources(ctx, items); err != nil {
 		return nil, err
 	}
-	return im.finish(ctx, items)
+	return im.finish(ctx, items, items)
 }
 
 // listable returns an item for each type that matches a glob and has a list resource.
@@ -107,6 +107,6 @@ func (im *importer) listable(d Discovery) (types []*item, err error) {
 func importByIdentity(ctx context.Context, it *item) error {
 	return it.With(ctx, func(ctx context.Context, r lifecycle.Resource) (err error) {
 		it.state, err = r.ImportByIdentity(ctx, it.state.Identity, r.Schema.Block.Empty())
-		return it.imported(err)
+		return it.imported(ctx, err)
 	})
 }

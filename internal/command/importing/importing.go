@@ -3,6 +3,7 @@
 package importing
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -10,10 +11,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/zclconf/go-cty/cty"
+
+	"github.com/graft-k8s/graft/internal/command/importing/root"
 	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/parallel"
+	"github.com/graft-k8s/graft/internal/terraform/expression"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 	"github.com/graft-k8s/graft/internal/terraform/statefile"
@@ -26,6 +31,8 @@ type Options struct {
 	DryRun bool
 	// Configs choose provider configurations, each as NAME or BLOCK=NAME.
 	Configs []string
+	// Source is the configuration of a state, or nil.
+	Source *root.Configuration
 }
 
 // importer is one run of the command.
@@ -38,6 +45,14 @@ type importer struct {
 	namespaceUID types.UID
 	// observeOnly makes manifests that neither change nor destroy.
 	observeOnly bool
+	// parts is of all resources that the import knows of.
+	parts partIndex
+	// partial says that some instances of the state are not included.
+	partial bool
+	// calls are those of served modules. callAt has them by address, and named the items that expressions read.
+	calls  []*item
+	callAt map[string]*item
+	named  map[expression.Name]*item
 }
 
 func newImporter(ctx context.Context, w *transfer.Workspace, o Options) (*importer, error) {
@@ -49,6 +64,7 @@ func newImporter(ctx context.Context, w *transfer.Workspace, o Options) (*import
 		p.Resolver.ConfigChoice = "with --provider-config"
 	}
 	im := &importer{Workspace: w, options: o, configs: configs}
+	im.callAt, im.named = map[string]*item{}, map[expression.Name]*item{}
 	if err := im.checkNamespaces(ctx); err != nil {
 		return nil, err
 	}
@@ -65,6 +81,11 @@ type item struct {
 	name  string
 	// instance is nil unless the resource comes from a state file.
 	instance *statefile.Instance
+	included bool
+	configured
+	// call is set for a call of a served module, and within for one of its resources.
+	call   *call
+	within *item
 	// secretID is the ID that it was imported by, if that must not be shown.
 	secretID string
 
@@ -75,6 +96,13 @@ type item struct {
 	dependencies   dependencies
 	trial          lifecycle.Trial
 	manifest       *manifest
+	// prior is the value in the state file, and drifted names the fields in which the read differs from it.
+	prior   cty.Value
+	drifted []string
+	// initial names the fields of the trial that count only for a create.
+	initial []string
+	// keep is destroy = false, and unimportable says that the provider does not take the ID for an import.
+	keep, unimportable bool
 	// recorded is the record that an earlier import of this resource left, or nil.
 	recorded *record.Entry
 
@@ -114,6 +142,9 @@ func (it *item) left() bool {
 }
 
 func (im *importer) ref(it *item) record.Ref {
+	if it.within != nil {
+		return im.ref(it.within).Named(it.name)
+	}
 	return inputs.ObjectRef(it.Kind, types.NamespacedName{Namespace: im.NamespaceOf(it.Kind), Name: it.name})
 }
 
@@ -135,11 +166,26 @@ func each(ctx context.Context, label string, items []*item, step func(context.Co
 	return err
 }
 
-// finish takes items that have a name and a state to the cluster and the folder.
-func (im *importer) finish(ctx context.Context, items []*item) (*Report, error) {
+// finish takes items that have a name and a state to the cluster and the folder. all has the resources, and also those
+// that are not included.
+func (im *importer) finish(ctx context.Context, items, all []*item) (*Report, error) {
+	if im.options.Source == nil {
+		im.parts = indexParts(all)
+	}
 	if err := each(ctx, "planning", items, im.findConfig); err != nil {
 		return nil, err
 	}
+	im.joinParts()
+	calls := slices.DeleteFunc(slices.Clone(im.calls), func(it *item) bool { return !it.included })
+	if err := cmp.Or(each(ctx, "", calls, im.checkCall), checkImportable(ctx, items)); err != nil {
+		return nil, err
+	}
+	items = append(items, calls...)
+	for again := true; again; {
+		again = im.joinParts()
+		again = failDependants(items) || again
+	}
+	noteLeftReferents(all)
 	// A manifest refers only to items that are taken, so none may drop out from here on.
 	err := parallel.Each(ctx, taken(items), func(it *item) (err error) {
 		if it.manifest, err = im.manifestOf(ctx, it); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/graft-k8s/graft/internal/controller/modules"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/controller/trust"
@@ -16,12 +17,17 @@ import (
 
 // recordOf returns the released record that the manifest's object will take.
 func (im *importer) recordOf(ctx context.Context, it *item, m *manifest) (record.Record, error) {
+	if it.call != nil {
+		r, err := im.callRecord(it)
+		r.DependsOn = m.dependsOn
+		return r, err
+	}
 	config, err := it.Provider.Configuration(ctx, it.Config)
 	if err != nil {
 		return record.Record{}, err
 	}
 	a := record.External{
-		Subject: record.Subject{Object: im.ref(it), TerraformName: it.Kind.TerraformName},
+		Subject: im.subjectOf(it),
 		Config:  it.Config, Provider: it.Provider.Release, ConfigHash: trust.ConfigHash(config.Plugin),
 		ExternalName: m.externalName, Hidden: it.Screen.Hidden, DependsOn: m.dependsOn,
 	}
@@ -53,9 +59,11 @@ func (im *importer) recordOf(ctx context.Context, it *item, m *manifest) (record
 
 // checkStorable finds what would keep the item's record, Secrets or spec from being written.
 func (im *importer) checkStorable(ctx context.Context, it *item) error {
-	m := &manifest{}
-	if _, err := im.specOf(it, m); err != nil {
-		return err
+	m := &manifest{secrets: &inputSecrets{}}
+	if it.within == nil {
+		if _, err := im.specOf(it, m); err != nil {
+			return err
+		}
 	}
 	if _, err := externalName(ctx, it); err != nil {
 		return err
@@ -68,6 +76,9 @@ func (im *importer) checkStorable(ctx context.Context, it *item) error {
 		if size > corev1.MaxSecretSize {
 			return fmt.Errorf("its sensitive inputs do not fit the Secret %s, whose limit is 1 MiB", name)
 		}
+	}
+	if it.isData() {
+		return nil
 	}
 	r, err := im.recordOf(ctx, it, m)
 	if err != nil {
@@ -88,7 +99,7 @@ func (t *transaction) saveRecord(ctx context.Context, it *item) error {
 			t.created(func(ctx context.Context) error { return deleteNamed(ctx, store, side.SideName()) })
 		}
 	}
-	entry, err := store.Save(ctx, it.Provider.API.Name, name, t.records.byName[name], r)
+	entry, err := store.Save(ctx, it.providerName(), name, t.records.byName[name], r)
 	if errors.Is(err, record.ErrChanged) {
 		return fmt.Errorf("%s got a record during the import", r.Object)
 	}
@@ -96,6 +107,17 @@ func (t *transaction) saveRecord(ctx context.Context, it *item) error {
 		t.created(func(ctx context.Context) error { return store.Delete(ctx, entry) })
 	}
 	return err
+}
+
+// providerName is what the item's record is labelled with. A module's controller runs the built-in provider itself.
+func (it *item) providerName() string {
+	switch {
+	case it.call != nil:
+		return it.call.API.Name
+	case it.Provider.Release == modules.BuiltInRelease:
+		return it.within.providerName()
+	}
+	return it.Provider.API.Name
 }
 
 func deleteNamed(ctx context.Context, store *record.Store, name string) error {

@@ -103,7 +103,7 @@ func (im *importer) checkOthers(ctx context.Context, it *item) error {
 
 // awaitsOwner tells an import's record that no object has taken yet.
 func awaitsOwner(r *record.Record) bool {
-	return r.Owner && r.Standing == record.Released && r.UID == ""
+	return r.Owner && r.Standing == record.Released && (r.UID == "" || r.Object.IsInstance() && r.Unseen)
 }
 
 // owns is false of an observer, and of a released record, which claims nothing.

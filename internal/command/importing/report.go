@@ -2,8 +2,7 @@ package importing
 
 import (
 	"errors"
-	"fmt"
-	"strings"
+	"slices"
 
 	"github.com/graft-k8s/graft/internal/command/transfer"
 )
@@ -21,6 +20,8 @@ func (im *importer) report(items []*item) *Report {
 	r := &Report{}
 	for _, it := range items {
 		switch {
+		case it.within != nil:
+			// Its call stands for it.
 		case it.left():
 			r.Leave(it.label, it.err.Error())
 			if errors.Is(it.err, errHeld) {
@@ -32,37 +33,11 @@ func (im *importer) report(items []*item) *Report {
 			for _, missing := range it.manifest.secrets.missing {
 				it.note("no state holds a value that its object needs: store %s", missing)
 			}
-			r.Take(it.label, it.manifest.path, it.notes)
+			r.Take(it.label, it.manifest.path, slices.Concat(it.notes, it.manifest.frozen))
 			if it.recorded != nil {
 				r.Earlier++
 			}
 		}
 	}
 	return r
-}
-
-// removals writes a removed block for each resource block that graft has whole. Such a block cannot name
-// single instances, so for those it gives commands.
-func removals(all []*item) string {
-	partial, seen := map[string]bool{}, map[string]bool{}
-	for _, it := range all {
-		if it.err != nil {
-			partial[it.instance.Address.Resource()] = true
-		}
-	}
-	var blocks, commands []string
-	for _, it := range taken(all) {
-		switch resource := it.instance.Address.Resource(); {
-		case partial[resource]:
-			commands = append(commands, fmt.Sprintf("#   tofu state rm '%s'\n", strings.ReplaceAll(it.label, "'", `'\''`)))
-		case !seen[resource]:
-			seen[resource] = true
-			blocks = append(blocks, fmt.Sprintf("removed {\n  from = %s\n  lifecycle {\n    destroy = false\n  }\n}\n", resource))
-		}
-	}
-	if len(commands) > 0 {
-		blocks = append(blocks, "# graft has only some instances of these resources. Take them out of count or for_each, and run:\n"+
-			strings.Join(commands, ""))
-	}
-	return strings.Join(blocks, "\n")
 }

@@ -5,7 +5,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
-	"github.com/graft-k8s/graft/internal/api/kind"
+	"github.com/graft-k8s/graft/internal/api/fieldtree"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
@@ -20,11 +20,20 @@ func (m sensitivePaths) cover(path cty.Path) bool {
 }
 
 // addSecretsTo hides the marked attributes that the kind does not call sensitive itself. The record keeps them hidden.
-func (m sensitivePaths) addSecretsTo(screen *redact.Screen, k *kind.Kind, state cty.Value) {
+func (m sensitivePaths) addSecretsTo(screen *redact.Screen, isSensitive func(cty.Path) bool, state cty.Value) {
 	for _, mark := range m {
-		if v := ctypath.ValueAt(state, mark); !k.IsSensitive(mark) && !v.IsNull() {
+		if v := ctypath.ValueAt(state, mark); !isSensitive(mark) && !v.IsNull() {
 			screen.Hide(ctypath.Attribute(mark))
 			screen.Secrets.AddValue(v)
 		}
 	}
+}
+
+// isSensitive goes by the spec, which for a module has other fields than the state.
+func (it *item) isSensitive(path cty.Path) bool {
+	if it.call == nil {
+		return it.Kind.IsSensitive(path)
+	}
+	fields := it.Kind.Reconcile.Tree().FieldsOn(path)
+	return slices.ContainsFunc(fields, func(f *fieldtree.Field) bool { return f.Sensitive })
 }

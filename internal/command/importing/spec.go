@@ -22,7 +22,7 @@ type specWriter struct {
 }
 
 func (w *specWriter) source(path cty.Path, v cty.Value) (transfer.Output, bool) {
-	if v.Type() != cty.String || v.IsNull() || !v.IsKnown() {
+	if w.term != nil || v.Type() != cty.String || v.IsNull() || !v.IsKnown() {
 		return transfer.Output{}, false
 	}
 	return transfer.Choose(w.Kind, path, w.dependencies.outputsWith(v.AsString()))
@@ -100,7 +100,7 @@ func (w *specWriter) expressionFor(p codec.Entry) (text string, needed bool) {
 }
 
 func (w *specWriter) isSecret(path cty.Path, v cty.Value) bool {
-	if !v.IsKnown() || w.sensitivePaths.cover(path) || w.Kind.IsSensitive(path) {
+	if !v.IsKnown() || w.sensitivePaths.cover(path) || w.isSensitive(path) {
 		return true
 	}
 	return v.Type() == cty.String && w.Screen.Secrets.Reveals(v.AsString())

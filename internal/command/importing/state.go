@@ -12,13 +12,16 @@ import (
 
 	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/internal/terraform/module"
 	"github.com/graft-k8s/graft/internal/terraform/statefile"
+	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
 // FromState imports the instances of a state that match any of the globs, or all if there is none.
 func FromState(
-	ctx context.Context, w *transfer.Workspace, instances []*statefile.Instance, include []string, o Options,
+	ctx context.Context, w *transfer.Workspace, state *statefile.State, include []string, o Options,
 ) (*Report, error) {
+	instances := state.Instances
 	selected, err := selectInstances(instances, include)
 	if err != nil {
 		return nil, err
@@ -27,28 +30,56 @@ func FromState(
 	if err != nil {
 		return nil, err
 	}
-	if err := im.configs.checkUsed(instances); err != nil {
+	if err := im.configs.checkUsed(slices.Concat(instances, state.Data)); err != nil {
 		return nil, err
 	}
-	var all, items []*item
-	for i, name := range namesOfInstances(instances) {
-		it := im.itemOf(instances[i], name)
-		if all = append(all, it); selected[i] {
-			items = append(items, it)
-		} else {
-			im.findEarlierImport(it)
-		}
-	}
+	all := im.itemsOf(instances, selected)
+	items := slices.DeleteFunc(slices.Clone(all), func(it *item) bool { return !it.included })
 	im.records.expect(im.refs(all))
 	if err := each(ctx, "reading", items, im.refresh); err != nil {
 		return nil, err
 	}
+	im.joinParts()
 	link(all)
-	report, err := im.finish(ctx, items)
+	if o.Source != nil {
+		more, err := im.evaluate(ctx, all, state.Data)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, more...)
+	}
+	report, err := im.finish(ctx, items, all)
 	if err == nil {
-		report.Removals = removals(all)
+		report.Removals = removals(all, state)
 	}
 	return report, err
+}
+
+// itemsOf returns an item for each instance. A call of a served module is included whole if any of its resources is.
+func (im *importer) itemsOf(instances []*statefile.Instance, selected []bool) []*item {
+	addresses, all := make([]module.Address, len(instances)), make([]*item, len(instances))
+	if source := im.options.Source; source != nil {
+		for i, instance := range instances {
+			addresses[i] = addressIn(source.Tree, instance, tfschema.Managed)
+		}
+		im.findCalls(addresses)
+	}
+	for i, name := range namesOfInstances(instances) {
+		if c := im.callAround(addresses[i]); c != nil {
+			all[i], c.included = im.newPart(c, addresses[i], instances[i]), c.included || selected[i]
+		} else {
+			all[i] = im.newItem(instances[i].Address.String(), instances[i].Address.Type, instances[i].Provider)
+			all[i].name = name
+		}
+		all[i].instance, all[i].address = instances[i], addresses[i]
+	}
+	for i, it := range all {
+		if it.included = selected[i] || it.within != nil && it.within.included; !it.included {
+			im.partial = true
+			im.findEarlierImport(it)
+		}
+	}
+	return all
 }
 
 // selectInstances matches each glob against an instance's type, and against its address with and without keys.
@@ -72,12 +103,6 @@ func selectInstances(instances []*statefile.Instance, globs []string) ([]bool, e
 		}
 	}
 	return selected, nil
-}
-
-func (im *importer) itemOf(instance *statefile.Instance, name string) *item {
-	it := im.newItem(instance.Address.String(), instance.Address.Type, instance.Provider)
-	it.name, it.instance = name, instance
-	return it
 }
 
 // objects returns the instance's main object and its deposed ones. If only deposed objects are left, one of
@@ -113,9 +138,10 @@ func (im *importer) findEarlierImport(it *item) {
 func (im *importer) refresh(ctx context.Context, it *item) error {
 	current, deposed := objects(it.instance)
 	if slices.ContainsFunc(append(slices.Clip(deposed), current), func(o statefile.Object) bool { return o.Attributes == nil }) {
-		return errors.New("its state has the form of Terraform 0.11; run `tofu apply -refresh-only` first")
+		return errors.New("its state still has the form of Terraform 0.11; run `terraform refresh` with the release " +
+			"and the providers that the configuration uses")
 	}
-	it.tainted, it.sensitivePaths = current.Tainted, current.Sensitive
+	it.tainted, it.sensitivePaths, it.keep = current.Tainted, current.Sensitive, current.SkipDestroy
 	err := it.With(ctx, func(ctx context.Context, r lifecycle.Resource) error {
 		for _, old := range deposed {
 			state, err := it.Upgrade(ctx, r, old.Stored)
@@ -128,11 +154,16 @@ func (im *importer) refresh(ctx context.Context, it *item) error {
 		if err != nil {
 			return err
 		}
-		it.sensitivePaths.addSecretsTo(it.Screen, it.Kind, prior.Value)
+		it.sensitivePaths.addSecretsTo(it.Screen, it.isSensitive, prior.Value)
 		if it.state, err = it.Read(ctx, r, prior); err != nil {
 			return err
 		}
-		it.sensitivePaths.addSecretsTo(it.Screen, it.Kind, it.state.Value)
+		it.sensitivePaths.addSecretsTo(it.Screen, it.isSensitive, it.state.Value)
+		if name := r.Foreign(prior, it.state); name != "" {
+			return fmt.Errorf("with %s the provider finds another resource of that name, as its %s is not the state's; "+
+				"choose the right account with --provider-config, or if it is the right one, refresh the state",
+				it.Where(ctx, prior), name)
+		}
 		it.noteDropped(current.Stored)
 		it.noteState(prior)
 		return nil
@@ -160,16 +191,17 @@ func (it *item) noteDropped(stored lifecycle.Stored) {
 }
 
 func (it *item) noteState(prior lifecycle.State) {
-	var drifted []string
+	it.prior = prior.Value
 	for _, f := range it.Kind.Tree().Fields {
 		was := lifecycle.State{Value: prior.Value.GetAttr(f.TerraformName)}
 		now := lifecycle.State{Value: it.state.Value.GetAttr(f.TerraformName)}
 		if f.Input && was.Exists() && !was.Like(now) && !was.Value.RawEquals(now.Value) {
-			drifted = append(drifted, f.TerraformName)
+			it.drifted = append(it.drifted, f.TerraformName)
 		}
 	}
-	if len(drifted) > 0 {
-		it.note("the provider reports other values than the state for %s; the import goes by the provider's", strings.Join(drifted, ", "))
+	if len(it.drifted) > 0 && it.address == nil {
+		it.note("the provider reports other values than the state for %s; the import goes by the provider's",
+			strings.Join(it.drifted, ", "))
 	}
 	if it.tainted {
 		it.note("it is tainted, so its object will stop until `graft resolve` accepts or replaces it")

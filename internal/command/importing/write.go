@@ -57,13 +57,16 @@ func (im *importer) write(ctx context.Context, items []*item) error {
 // stageFile never overwrites a manifest, which its owner may have edited.
 func stageFile(files *output.Set, it *item) error {
 	m := it.manifest
+	if it.within != nil {
+		return nil
+	}
 	old, err := os.ReadFile(m.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return files.Add(m.path, m.text)
 	case err != nil || bytes.Equal(old, m.text):
 		return err
-	case it.recorded == nil:
+	case it.recorded == nil && !it.isData():
 		return fmt.Errorf("%s exists and differs from the manifest of %s; move it, or write to another folder", m.path, it.label)
 	}
 	it.note("%s differs from what this import would write, and stays as it is", m.path)
@@ -132,7 +135,7 @@ func (t *transaction) store(ctx context.Context, it *item, secrets []*corev1.Sec
 			return client.Delete(ctx, made.Name, *metav1.NewRVDeletionPrecondition(made.ResourceVersion))
 		})
 	}
-	if it.recorded != nil {
+	if it.recorded != nil || it.isData() {
 		return nil
 	}
 	if err := t.saveRecord(ctx, it); err != nil {

@@ -55,7 +55,7 @@ func (s HCLWriter) parts(t *fieldtree.Type, path cty.Path, v cty.Value) (parts [
 		}
 		part := s.Expression(inner, append(slices.Clip(path), step), item)
 		if !ctypath.IsSequenceType(v.Type()) {
-			part = objectKey(key) + " = " + part
+			part = ObjectKey(key) + " = " + part
 		}
 		parts = append(parts, part)
 	}
@@ -75,7 +75,8 @@ func typed(t *fieldtree.Type, v cty.Value, expression string) string {
 	return expression
 }
 
-func objectKey(key cty.Value) string {
+// ObjectKey spells a string as the key of an object.
+func ObjectKey(key cty.Value) string {
 	if name := key.AsString(); hclsyntax.ValidIdentifier(name) && name != "for" && name != "null" {
 		return name
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,7 +14,11 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/controller/tracked"
+	"github.com/graft-k8s/graft/internal/terraform/builtin"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
+	"github.com/graft-k8s/graft/internal/terraform/dialect"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
+	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
@@ -45,7 +50,7 @@ func (s *Subject) With(ctx context.Context, work func(context.Context, lifecycle
 	if err != nil {
 		return err
 	}
-	lease, err := s.Provider.pool.Acquire(ctx, config.Plugin)
+	lease, err := s.Provider.acquire(ctx, config.Plugin)
 	if err != nil {
 		return fmt.Errorf("starting the provider with %s: %s", s.Config, config.Secrets.Text(err.Error()))
 	}
@@ -54,6 +59,13 @@ func (s *Subject) With(ctx context.Context, work func(context.Context, lifecycle
 		return errors.New(s.Mask(ctx, err.Error()))
 	}
 	return nil
+}
+
+func (p *Provider) acquire(ctx context.Context, config plugin.Config) (*plugin.Lease, error) {
+	if p.pool == nil {
+		return builtin.Pool{}.AcquireFor(ctx, config, plugin.User{})
+	}
+	return p.pool.Acquire(ctx, config)
 }
 
 // Mask takes the secrets of the resource and of its configuration out of a provider's message.
@@ -81,10 +93,33 @@ func (s *Subject) Read(ctx context.Context, r lifecycle.Resource, prior lifecycl
 	case err != nil:
 		return state, fmt.Errorf("reading the resource: %w", err)
 	case !state.Exists():
-		return state, fmt.Errorf("the provider does not find the resource with %s", s.Config)
+		return state, fmt.Errorf("the provider does not find the resource with %s", s.Where(ctx, prior))
 	}
 	s.Screen.Learn(state.Value)
 	return state, nil
+}
+
+// Where says where a read of a state looks: the configuration, and those of its settings and of the state's attributes
+// that name a place and are no secret.
+func (s *Subject) Where(ctx context.Context, state lifecycle.State) string {
+	config, err := s.Provider.Configuration(ctx, s.Config)
+	if err != nil {
+		return s.Config.String()
+	}
+	var places []string
+	for _, name := range slices.Concat(dialect.ScopeAttributes, dialect.PlaceSettings) {
+		value := ctypath.StringAt(config.Plugin.Value, name)
+		if slices.Contains(dialect.ScopeAttributes, name) {
+			value = cmp.Or(ctypath.StringAt(state.Value, name), value)
+		}
+		if value != "" && s.Mask(ctx, value) == value && !strings.Contains(value, "@") {
+			places = append(places, name+" "+value)
+		}
+	}
+	if len(places) == 0 {
+		return s.Config.String()
+	}
+	return s.Config.String() + " (" + strings.Join(places, ", ") + ")"
 }
 
 // SortByConfig brings the items of each provider configuration together, and otherwise keeps their order.

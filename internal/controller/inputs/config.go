@@ -115,7 +115,8 @@ func (r *Resolver) find(ctx context.Context, ref record.Ref, track Track) (*Conf
 		return c, fmt.Errorf("%s has no spec.config, so it may still be Upjet's; apply what `graft rehearse` has made of it, "+
 			"or set spec.config to {}", ref)
 	}
-	if c.Object == nil && (ref.Name != DefaultConfig || !c.emptyBlock()) {
+	// A provider with a service behind it could reach that with graft's own credentials, so someone must allow it.
+	if c.Object == nil && (ref.Name != DefaultConfig || !c.emptyBlock() && !dialect.Of(r.API.Name).StateOnly) {
 		return c, fmt.Errorf("%s does not exist; create it (apiVersion %s/%s), or name another %s",
 			ref, ref.Group, c.Kind.Version, cmp.Or(r.ConfigChoice, "in spec.providerConfigRef"))
 	}

@@ -72,7 +72,7 @@ func (r *run) reconcile(revision string, tree *module.Tree) error {
 // commit makes a plan's list the object's.
 func (r *run) commit(p *pass) {
 	r.list = p.list
-	r.list.Variables, r.list.MarkedVariables = r.storedVariables(p.tree)
+	r.list.Variables, r.list.MarkedVariables = storedVariables(p.tree, r.variablesUnder(p.tree))
 	for _, m := range p.members {
 		if m.declared == nil || !isManaged(m.declared.Node) || m.step == nil && m.stored == nil {
 			continue

@@ -22,6 +22,9 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/module"
 )
 
+// BuiltInRelease is what records say of the provider of terraform_data.
+var BuiltInRelease = record.Provider{Fingerprint: "graft"}
+
 // BuiltInResolver returns the resolver of the provider of terraform_data.
 var BuiltInResolver = sync.OnceValue(func() *inputs.Resolver {
 	api, err := kind.New(&config.Config{ModulesOnly: true}, builtin.Schema())

@@ -85,9 +85,7 @@ func (r *run) markSecrets() {
 	tree, _ := r.Kind.Module.Current().Load()
 	for name, v := range r.variables {
 		declared := tree.Root.Variables[name]
-		given := slices.ContainsFunc(r.list.SecretVariables, func(path string) bool {
-			return strings.HasPrefix(path+".", name+".")
-		})
+		given := leadsInto(r.list.SecretVariables, name)
 		if v.IsNull() || !given && !v.IsMarked() {
 			continue
 		}
@@ -100,6 +98,11 @@ func (r *run) markSecrets() {
 		}
 		r.variables[name] = v.Mark(expression.Private)
 	}
+}
+
+// leadsInto reports whether any of the paths is that of the variable, or of a part of it.
+func leadsInto(paths []string, variable string) bool {
+	return slices.ContainsFunc(paths, func(path string) bool { return strings.HasPrefix(path+".", variable+".") })
 }
 
 // withEarlierValues returns the spec with what initProvider and ignoreChanges keep as it was.
@@ -137,9 +140,9 @@ func AppliedSpec(k *kind.Kind, variables map[string]json.RawMessage) cty.Value {
 }
 
 // storedVariables returns the values under a revision as the record keeps them, and the names of the secret ones.
-func (r *run) storedVariables(tree *module.Tree) (stored map[string]json.RawMessage, marked []string) {
+func storedVariables(tree *module.Tree, values map[string]cty.Value) (stored map[string]json.RawMessage, marked []string) {
 	stored = map[string]json.RawMessage{}
-	for name, v := range r.variablesUnder(tree) {
+	for name, v := range values {
 		if declared := tree.Root.Variables[name]; declared != nil && !declared.Ephemeral {
 			plain, marks := v.UnmarkDeep()
 			stored[name], _ = ctyjson.Marshal(plain, cty.DynamicPseudoType) // a value that is applied is known

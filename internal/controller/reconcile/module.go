@@ -38,7 +38,7 @@ func (o Options) runner(shared *cluster.Cluster) *modules.Runner {
 			HoldConfig: protect.New(shared, p.Resolver, o.Log).Hold,
 		}
 	}
-	own := Options{Resolver: modules.BuiltInResolver(), Pool: builtin.Pool{}, Provider: record.Provider{Fingerprint: "graft"}}
+	own := Options{Resolver: modules.BuiltInResolver(), Pool: builtin.Pool{}, Provider: modules.BuiltInRelease}
 	r.Providers[module.BuiltIn] = &apply.Applier{
 		Observer: own.observer(shared), Records: shared.Records, Log: o.Log, Provider: o.API.Name, HoldConfig: holdNothing,
 	}

@@ -30,6 +30,23 @@ var (
 	InheritedAttributes = []string{"project", "region", "zone"}
 )
 
+// These tell an import what of a state nobody has chosen.
+var (
+	// DerivedAttributes may be set, by their schema, but are made from others.
+	DerivedAttributes = []string{ARN, "tags_all"}
+	// LastingAttributes stay as they are for as long as the resource exists, if the provider computes them.
+	LastingAttributes = []string{
+		ARN, "unique_id", "uuid", "accessor", "owner_id",
+		"create_date", "created_at", "created_date", "creation_date", "creation_time", "creation_timestamp",
+	}
+)
+
+// PlaceSettings are those of a provider's block that commonly say which service or account it reaches.
+var PlaceSettings = []string{"address", "host", "endpoint", "profile", "subscription_id"}
+
+// TracksLatest is the attribute by which a resource stands for whichever revision is the latest.
+const TracksLatest = "track_latest"
+
 // ID returns the first of a state's IDAttributes that is set, or "".
 func ID(state cty.Value) (id string) {
 	for _, name := range IDAttributes {

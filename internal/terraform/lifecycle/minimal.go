@@ -8,6 +8,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
@@ -20,19 +21,22 @@ import (
 func (r Resource) MinimalConfig(
 	ctx context.Context, state State, prefer func(name string, v cty.Value) bool,
 ) (Trial, error) {
-	s := search{Resource: r, state: state}
-	best, err := s.addChangedFields(ctx)
+	best, err := search{Resource: r, state: state}.minimal(ctx, prefer)
+	return best.Trial, err
+}
+
+func (s search) minimal(ctx context.Context, prefer func(string, cty.Value) bool) (candidate, error) {
+	best, err := s.addChangedFields(ctx, withTimeouts(s.Schema.Block))
 	if err != nil {
-		return Trial{}, err
+		return candidate{}, err
 	}
 	if best, err = s.makeValid(ctx, best); err != nil {
-		return Trial{}, err
+		return candidate{}, err
 	}
 	if best, err = s.identify(ctx, best, prefer); err != nil {
-		return Trial{}, err
+		return candidate{}, err
 	}
-	best, err = s.makeCreatable(ctx, best)
-	return best.Trial, err
+	return s.makeCreatable(ctx, best)
 }
 
 // Trial is a configuration, and what the provider makes of it.
@@ -54,6 +58,31 @@ func (r Resource) Try(ctx context.Context, state State, config cty.Value) (Trial
 	if err == nil {
 		c, err = s.validated(ctx, c)
 	}
+	return c.Trial, err
+}
+
+// TryIgnoring is Try for a configuration of which parts are ignored.
+func (r Resource) TryIgnoring(
+	ctx context.Context, state State, config cty.Value, ignored IgnoreChanges,
+) (Trial, error) {
+	c := candidate{Trial: Trial{Config: config}}
+	p, err := r.PlanIgnoring(ctx, state, config, ignored)
+	if refused, ok := errors.AsType[plugin.Diagnostics](err); ok {
+		c.Refused = refused
+	} else if err != nil {
+		return c.Trial, err
+	} else {
+		for _, change := range p.Changes {
+			if change.After.IsKnown() || change.ForcesReplace {
+				c.Differing = append(c.Differing, ctypath.Attribute(change.Path))
+			}
+		}
+		if p.Action != None && len(c.Differing) == 0 {
+			c.Differing = []string{"values that are known after apply"}
+		}
+		c.Differing = slices.Compact(c.Differing)
+	}
+	c, err = search{Resource: r, state: state}.validated(ctx, c)
 	return c.Trial, err
 }
 
@@ -125,10 +154,10 @@ var suspects = []func(f field, d difference) bool{
 	func(field, difference) bool { return true },
 }
 
-// addChangedFields starts from the required fields, adds those that the plan would change, and drops any that it
+// addChangedFields starts from a selection, adds the fields that the plan would change, and drops any that it
 // added in vain.
-func (s search) addChangedFields(ctx context.Context) (candidate, error) {
-	best, err := s.planSelection(ctx, withTimeouts(s.Schema.Block))
+func (s search) addChangedFields(ctx context.Context, start selection) (candidate, error) {
+	best, err := s.planSelection(ctx, start)
 	var doubtful []openField
 	for err == nil && !best.Fits() {
 		wider, added, sure := s.addSuspects(best)

@@ -60,6 +60,9 @@ func (s selection) project(b *tfschema.Block, prefix string, object cty.Value) c
 	return rewrite(b, object, func(f field, v cty.Value) cty.Value {
 		path := prefix + f.name
 		switch e := s[path]; {
+		case f.required() && v.IsNull() && !f.writeOnly() && f.attribute.Type.IsCollectionType():
+			// The SDK stores an empty collection as null.
+			return emptyOf(f.attribute.Type)
 		case f.required() && v.IsNull(), f.writeOnly() && e != omitted:
 			return cty.UnknownVal(f.attribute.Type)
 		case !f.mandatory() && (e == omitted || e == whereFilled && blank(v)):
@@ -67,10 +70,35 @@ func (s selection) project(b *tfschema.Block, prefix string, object cty.Value) c
 				return f.block.Empty()
 			}
 			return cty.NullVal(f.attribute.Type)
+		case f.inner == nil && e == whereFilled:
+			return withoutBlanks(v)
 		case f.inner == nil:
 			return v
 		}
 		return f.mapObjects(v, func(_, item cty.Value) cty.Value { return s.project(f.inner, path+".", item) })
+	})
+}
+
+func emptyOf(t cty.Type) cty.Value {
+	if t.IsMapType() {
+		return cty.MapValEmpty(t.ElementType())
+	}
+	return sequence(t, nil)
+}
+
+// withoutBlanks is for an attribute that the SDK lets users write as blocks. It stores "" or an empty collection
+// for what such a block leaves out, which its validation may refuse. A zero may be required, and stays.
+func withoutBlanks(v cty.Value) cty.Value {
+	if t := v.Type(); !t.IsListType() && !t.IsSetType() || !t.ElementType().IsObjectType() {
+		return v
+	}
+	return mapElements(v, func(_, object cty.Value) cty.Value {
+		return mapElements(object, func(_, part cty.Value) cty.Value {
+			if blank(part) && part.Type() != cty.Number && part.Type() != cty.Bool {
+				return cty.NullVal(part.Type())
+			}
+			return withoutBlanks(part)
+		})
 	})
 }
 

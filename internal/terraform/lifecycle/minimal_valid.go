@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
+
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
@@ -20,7 +22,7 @@ func (s search) makeValid(ctx context.Context, best candidate) (candidate, error
 // fixOne looks for one field, among those that the errors mention, to add or drop so that there are fewer.
 func (s search) fixOne(ctx context.Context, best candidate) (_ candidate, improved bool, err error) {
 	open := best.selection.open(s.Schema.Block, s.state.Value)
-	slices.SortStableFunc(open, func(a, b openField) int { return a.cost() - b.cost() })
+	slices.SortStableFunc(open, func(a, b openField) int { return s.cost(a) - s.cost(b) })
 	for _, f := range open {
 		other, canAdd := f.next(omitted)
 		if best.selection[f.path] != omitted {
@@ -40,9 +42,12 @@ func (s search) fixOne(ctx context.Context, best candidate) (_ candidate, improv
 	return best, false, nil
 }
 
-// cost orders the ways to mend: a write-only value is the last resort, as a person must supply it.
-func (f openField) cost() int {
+// cost orders the ways to mend: a write-only value is the last resort, as a person must supply it. But it is the
+// first if its version shows that it was set.
+func (s search) cost(f openField) int {
 	switch {
+	case f.writeOnly() && !blank(element(s.state.Value, cty.StringVal(f.path+"_version"))):
+		return -1
 	case f.writeOnly():
 		return 3
 	case !f.filled:

@@ -33,11 +33,21 @@ type anyFile struct {
 	Encrypted     json.RawMessage `json:"encrypted_data"`
 	FormatVersion json.RawMessage `json:"format_version"`
 	Backend       json.RawMessage `json:"backend"`
+	// Modules hold the resources in the formats before 4.
+	Modules []struct{ Resources map[string]json.RawMessage } `json:"modules"`
 }
 
-// Read returns the instances of a state's managed resources, in the file's order. Its errors begin with
-// the name, and quote no attribute's value.
+// Read returns the instances of a state's managed resources.
 func Read(name string, r io.Reader) ([]*Instance, error) {
+	state, err := Load(name, r)
+	if err != nil {
+		return nil, err
+	}
+	return state.Instances, nil
+}
+
+// Load reads a state. Its errors begin with the name, and quote no attribute's value.
+func Load(name string, r io.Reader) (*State, error) {
 	data, err := io.ReadAll(io.LimitReader(textfile.NewReader(r), MaxSize+1))
 	switch {
 	case err != nil:
@@ -48,8 +58,8 @@ func Read(name string, r io.Reader) ([]*Instance, error) {
 	return parse(name, data)
 }
 
-// ReadFile is Read, but refuses a file that is too large without reading it.
-func ReadFile(path string) ([]*Instance, error) {
+// LoadFile is Load, but refuses a file that is too large without reading it.
+func LoadFile(path string) (*State, error) {
 	data, err := textfile.Read(path, MaxSize)
 	if err != nil {
 		return nil, err
@@ -57,7 +67,7 @@ func ReadFile(path string) ([]*Instance, error) {
 	return parse(path, data)
 }
 
-func parse(name string, data []byte) ([]*Instance, error) {
+func parse(name string, data []byte) (*State, error) {
 	switch {
 	case len(bytes.TrimSpace(data)) == 0:
 		return nil, fmt.Errorf("%s: it is empty; with a remote backend, %s", name, pull)
@@ -75,13 +85,18 @@ func parse(name string, data []byte) ([]*Instance, error) {
 	if line := firstLineNotUTF8(data); line > 0 {
 		return nil, fmt.Errorf("%s:%d: the text is not UTF-8, so its values would change; %s", name, line, pull)
 	}
-	reader := instanceReader{byAddress: map[string]*Instance{}}
+	managed := &instanceReader{byAddress: map[string]*Instance{}}
+	sources := &instanceReader{byAddress: map[string]*Instance{}}
 	for i, resource := range file.Resources {
+		reader := managed
+		if resource.Mode == modeData {
+			reader = sources
+		}
 		if err := reader.addResource(resource); err != nil {
 			return nil, fmt.Errorf("%s: resources[%d]: %w", name, i, err)
 		}
 	}
-	return reader.instances, nil
+	return &State{Version: file.TerraformVersion, Instances: managed.instances, Data: sources.instances}, nil
 }
 
 // firstLineNotUTF8 returns 0 if there is none.
@@ -138,16 +153,26 @@ func (f *anyFile) check() error {
 		return errors.New("the state is encrypted; in the folder whose configuration has the key, " + pull)
 	case f.FormatVersion != nil:
 		return errors.New("it is the output of `show -json`, which lacks parts of the state; " + pull)
-	case f.Backend != nil:
+	case f.Backend != nil && !f.holdsResources():
 		return errors.New("it holds a backend's settings, not its state; " + pull)
-	case f.Version == 0 || f.Lineage == "" && f.TerraformVersion == "" && f.Resources == nil:
+	case f.Version == 0 || f.Lineage == "" && f.TerraformVersion == "" && f.Resources == nil && !f.holdsResources():
 		return errors.New("it is not a state file of Terraform or OpenTofu")
 	case f.Version < format:
-		return fmt.Errorf("the state has format %d; apply once with Terraform 0.13, which writes format %d", f.Version, format)
+		return fmt.Errorf("the state has format %d, from Terraform 0.11 or earlier; upgrade the configuration to "+
+			"Terraform 0.12 and apply it, which writes format %d", f.Version, format)
 	case f.Version > format:
 		return fmt.Errorf("the state has format %d, and this graft reads format %d", f.Version, format)
 	}
 	return nil
+}
+
+func (f *anyFile) holdsResources() bool {
+	for _, m := range f.Modules {
+		if len(m.Resources) > 0 {
+			return true
+		}
+	}
+	return len(f.Resources) > 0
 }
 
 // instanceReader gathers the objects of each instance, which a file lists apart.
@@ -161,8 +186,8 @@ func (r *instanceReader) addResource(resource resourceJSON) error {
 		return errors.New("a resource needs a mode, a type and a name")
 	}
 	switch resource.Mode {
-	case modeManaged:
-	case "data", "ephemeral":
+	case modeManaged, modeData:
+	case "ephemeral":
 		return nil
 	default:
 		return fmt.Errorf("the mode is %.30q, which is neither managed nor data", resource.Mode)
@@ -232,6 +257,7 @@ func (o objectJSON) decode() (Object, error) {
 			Identity: withoutNull(o.Identity), IdentityVersion: o.IdentityVersion,
 		},
 		Tainted: o.Status == tainted, CreateBeforeDestroy: o.CreateBeforeDestroy, Dependencies: o.Dependencies,
+		SkipDestroy: o.SkipDestroy,
 	}
 	for i, raw := range o.Sensitive {
 		path, err := raw.decode()

@@ -9,7 +9,15 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
-// Instance is one instance of a managed resource.
+// State is what graft needs of a state file.
+type State struct {
+	// Version is that of the program which wrote it.
+	Version string
+	// Instances are those of the managed resources, in the file's order, and Data those of the data sources.
+	Instances, Data []*Instance
+}
+
+// Instance is one instance of a resource or a data source.
 type Instance struct {
 	Address  Address
 	Provider ProviderConfig
@@ -25,6 +33,8 @@ type Object struct {
 	lifecycle.Stored
 	Tainted             bool
 	CreateBeforeDestroy bool
+	// SkipDestroy is OpenTofu's destroy = false.
+	SkipDestroy bool
 	// Sensitive are the paths that the configuration or the schema marked as secret.
 	Sensitive []cty.Path
 	// Dependencies are all that the object depends on, directly or not, as Address.Resource gives them.
@@ -34,6 +44,7 @@ type Object struct {
 const (
 	format      = 4
 	modeManaged = "managed"
+	modeData    = "data"
 	tainted     = "tainted"
 )
 
@@ -69,4 +80,5 @@ type objectJSON struct {
 	Private             []byte          `json:"private,omitempty"`
 	Dependencies        []string        `json:"dependencies,omitempty"`
 	CreateBeforeDestroy bool            `json:"create_before_destroy,omitempty"`
+	SkipDestroy         bool            `json:"skip_destroy,omitempty"`
 }

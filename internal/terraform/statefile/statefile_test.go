@@ -96,6 +96,7 @@ func TestBadFiles(t *testing.T) {
 		`{"serial": 1, "lineage": "l", "encrypted_data": "AA==", "encryption_version": "v0"}`: "f: the state is encrypted",
 		`{"format_version": "1.0", "values": {}}`:                                             "`show -json`",
 		`{"version": 3, "backend": {"type": "s3"}}`:                                           "a backend's settings",
+		`{"version": 3, "backend": {}, "modules": [{"resources": {"a.b": {}}}]}`:              "format 3",
 		`{"version": 3, "lineage": "l", "modules": []}`:                                       "format 3",
 		`{"version": 4}`:         "not a state file",
 		`{"version": "1.0.0"}`:   "f:1: it is not a state file: ",

@@ -73,7 +73,8 @@ func (o Object) encode() (objectJSON, error) {
 	raw := objectJSON{
 		SchemaVersion: o.SchemaVersion, Attributes: o.Attributes, Private: o.Private,
 		IdentityVersion: o.IdentityVersion, Identity: o.Identity,
-		Dependencies: o.Dependencies, CreateBeforeDestroy: o.CreateBeforeDestroy, Sensitive: []pathJSON{},
+		Dependencies: o.Dependencies, CreateBeforeDestroy: o.CreateBeforeDestroy, SkipDestroy: o.SkipDestroy,
+		Sensitive: []pathJSON{},
 	}
 	if o.Tainted {
 		raw.Status = tainted

@@ -36,6 +36,8 @@ type Estate struct {
 	t        testing.TB
 	binaries map[string]string
 	metrics  []string
+	// configs are the graft.yaml files of the providers that have one.
+	configs map[string]string
 }
 
 // New makes the namespaces. It takes provider binaries by their names.
@@ -44,6 +46,7 @@ func New(t testing.TB, cluster *testenv.Cluster, namespace string, binaries map[
 	e := &Estate{
 		Tofu: session.NewTofu(t, binaries), Cluster: cluster, Namespace: namespace,
 		Out: filepath.Join(t.TempDir(), "manifests"), t: t, binaries: binaries,
+		configs: map[string]string{},
 	}
 	const manifest = "---\n{apiVersion: v1, kind: Namespace, metadata: {name: %s}}\n"
 	e.Kubectl(fmt.Sprintf(manifest+manifest, GraftNamespace, namespace), "apply", "-f", "-")
@@ -60,12 +63,32 @@ func (e *Estate) Kubectl(stdin string, args ...string) string {
 	return out
 }
 
+// Describe gives a provider a graft.yaml with these settings.
+func (e *Estate) Describe(provider, settings string) {
+	e.t.Helper()
+	e.configs[provider] = filepath.Join(e.t.TempDir(), "graft.yaml")
+	text := fmt.Appendf(nil, "provider: {path: %q}\n%s", e.binaries[provider], settings)
+	if err := os.WriteFile(e.configs[provider], text, 0o600); err != nil {
+		e.t.Fatal(err)
+	}
+}
+
+// DescribeAs gives the providers the graft.yaml files that they have in another estate.
+func (e *Estate) DescribeAs(other *Estate) { e.configs = other.configs }
+
+func (e *Estate) choose(provider string) string {
+	if file := e.configs[provider]; file != "" {
+		return "--config=" + file
+	}
+	return "--provider=" + e.binaries[provider]
+}
+
 // Serve runs graft for a provider and the types that match the globs, or all.
 func (e *Estate) Serve(provider string, include ...string) *testenv.Process {
 	e.t.Helper()
 	address := testenv.FreeAddress(e.t)
 	args := []string{
-		"--provider", e.binaries[provider], "--namespace", GraftNamespace,
+		e.choose(provider), "--namespace", GraftNamespace,
 		"--metrics-bind-address", address, "--health-probe-bind-address=0",
 	}
 	for _, glob := range include {
@@ -118,7 +141,7 @@ type Result struct {
 func (e *Estate) Arguments() []string {
 	args := []string{"--kubeconfig", e.Cluster.Kubeconfig, "--namespace", GraftNamespace, "--object-namespace", e.Namespace}
 	for _, name := range slices.Sorted(maps.Keys(e.binaries)) {
-		args = append(args, "--provider", e.binaries[name])
+		args = append(args, e.choose(name))
 	}
 	return append(args, e.Flags...)
 }
