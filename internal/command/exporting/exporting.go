@@ -75,6 +75,7 @@ func Run(ctx context.Context, w *transfer.Workspace, out string) (*transfer.Repo
 	if resources, err = each(ctx, "reading", resources, report, (*resource).refresh); err != nil {
 		return nil, err
 	}
+	resources = dropSuperseded(ctx, resources, entries, report)
 	link(resources)
 	resources, err = each(ctx, "planning", resources, report, func(r *resource, ctx context.Context) error {
 		return r.findConfig(ctx, w)
