@@ -12,12 +12,13 @@ AWS_TOOLS := moto_server $(call providers,aws)
 LARGE_PROVIDERS := $(call providers,aws aws-6.4.0 azuread azurerm google grafana keycloak)
 
 # The end-to-end suites, and what each needs besides TEST_TOOLS. A file joins one with the line "// Suite: NAME".
-SUITES := aws changes crds deploy dist faults generate graphs histories language losses manual modules namesakes neighbours providers replacing schemas stack terraform versions
+SUITES := aws changes crds deploy dist faults generate graphs histories importing language losses manual modules namesakes neighbours providers replacing schemas stack terraform versions
 aws_TOOLS := $(AWS_TOOLS)
 crds_TOOLS := $(LARGE_PROVIDERS)
 deploy_TOOLS := crossplane prometheus
 dist_TOOLS := $(call providers,aws)
 generate_TOOLS := $(call providers,aws)
+importing_TOOLS := $(AWS_TOOLS)
 manual_TOOLS := $(AWS_TOOLS)
 namesakes_TOOLS := $(AWS_TOOLS)
 replacing_TOOLS := $(AWS_TOOLS)

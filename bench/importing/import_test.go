@@ -40,6 +40,9 @@ func BenchmarkImport(b *testing.B) {
 			if n == 1000 {
 				measure(b, "tofu-", e.Command("plan", "-detailed-exitcode"))
 			}
+			source := []string{"import", "--state", e.StateFile(), "--source", e.Dir, "--out", b.TempDir()}
+			measure(b, "source-", testenv.Graft(b, append(source, e.Arguments()...)...))
+			e.Kubectl("", "delete", "--raw", "/api/v1/namespaces/"+estate.GraftNamespace+"/secrets")
 			measure(b, "", testenv.Graft(b, append([]string{"import", "--state", e.StateFile(), "--out", e.Out}, e.Arguments()...)...))
 			if got := len(e.Manifests()); got != n {
 				b.Fatalf("there are %d manifests", got)

@@ -38,6 +38,8 @@ func TestOnTheLedger(t *testing.T) {
 		"tainted": testTainted, "deposed": testDeposed, "drift": testDriftAndLoss, "include": testInclude,
 		"conflicts": testConflicts, "undo": testUndo, "aliases": testAliases, "by-id": testByID,
 		"bad-input": testBadInput, "sensitive": testSensitive, "pending": testPendingChange,
+		"skip-destroy": testSkipDestroy, "left-alone": testDriftIsLeftAlone, "failed-referent": testFailedReferent,
+		"source": testSource, "export-once": testExportOnce,
 	} {
 		t.Run(name, func(t *testing.T) {
 			e := estate.New(t, cluster, name, providers)

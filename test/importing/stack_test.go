@@ -9,7 +9,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -66,7 +65,8 @@ func TestStackGoesInAndOut(t *testing.T) {
 		t.Fatalf("there are %d manifests:\n%s", len(manifests), first.Stderr)
 	}
 	contains(t, first.Stderr, "none of the given providers serves terraform_data", "left out 1, failed 0")
-	lacks(t, first.Stderr, "Note:")
+	contains(t, first.Stderr, "something else manages: tune", "to forProvider: tablespace_name")
+	lacks(t, first.Stderr, "allows no update", "have drifted", "present values")
 	written := first.Stdout + first.Stderr + strings.Join(slices.Collect(maps.Values(manifests)), "")
 	lacks(t, written, append(attributes(t, e.StateFile(), generated...), "a-sensitive-variable", "PRIVATE KEY")...)
 	compareWithGolden(t, manifests)
@@ -88,13 +88,10 @@ func TestStackGoesInAndOut(t *testing.T) {
 	checkRemovals(t, e, first.Stdout)
 }
 
-// drawnName is the external name of a key or a certificate, which differs in each run.
-var drawnName = regexp.MustCompile(`(external-name: )"?[0-9a-f]{30,}"?`)
-
 // compareWithGolden checks the manifests that testdata/manifests has a copy of. UPDATE=1 rewrites those.
 func compareWithGolden(t *testing.T, manifests map[string]string) {
 	for _, path := range session.Must(filepath.Glob("testdata/manifests/*"))(t) {
-		got := drawnName.ReplaceAllString(manifests[filepath.Base(path)], "${1}DRAWN")
+		got := manifests[filepath.Base(path)]
 		if os.Getenv("UPDATE") != "" {
 			if err := os.WriteFile(path, []byte(got), 0o644); err != nil {
 				t.Fatal(err)

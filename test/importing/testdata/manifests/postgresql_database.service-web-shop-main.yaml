@@ -14,6 +14,8 @@ spec:
     lcCtype: C
     name: web_shop
     template: template0
+  initProvider:
+    tablespaceName: pg_default
   valuesFrom:
     - field: owner
       terraformName: postgresql_role

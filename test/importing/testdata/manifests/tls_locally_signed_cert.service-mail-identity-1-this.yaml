@@ -5,8 +5,6 @@ kind: SignedCert
 metadata:
   name: service-mail-identity-1-this
   namespace: stack
-  annotations:
-    crossplane.io/external-name: DRAWN
 spec:
   forProvider:
     allowedUses:

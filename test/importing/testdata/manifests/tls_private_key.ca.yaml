@@ -5,8 +5,6 @@ kind: Key
 metadata:
   name: ca
   namespace: stack
-  annotations:
-    crossplane.io/external-name: DRAWN
 spec:
   forProvider:
     algorithm: ECDSA

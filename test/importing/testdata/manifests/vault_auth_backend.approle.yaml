@@ -10,4 +10,8 @@ metadata:
 spec:
   forProvider:
     path: approle
+    tune:
+      - defaultLeaseTtl: 768h
+        maxLeaseTtl: 768h
+        tokenType: default-service
     type: approle
