@@ -120,3 +120,31 @@ func TestACallOfAServedModuleComesInAsOneObject(t *testing.T) {
 	expect.Equal(t, "the order of the destroys", fmt.Sprint(order), "[shop- shop- shop base]")
 	expect.Equal(t, "the resources that are left", len(book.Items()), 0)
 }
+
+func TestACallWithoutResourcesComesInAsAnObject(t *testing.T) {
+	s, tofu, out := newSite(t, "label"), newTofu(t, nil), t.TempDir()
+	writeFile(t, filepath.Join(tofu.Dir, "label", "main.tf"), `
+		variable "name" { type = string }
+		output "id" { value = "lab-${var.name}" }`)
+	tofu.Write("main.tf", []byte(`
+		module "outer" {
+			source = "./label"
+			name   = "web"
+		}
+		module "inner" {
+			source = "./label"
+			name   = module.outer.id
+		}
+		output "id" { value = module.inner.id }`))
+	tofu.Run("get")
+	tofu.Run("apply", "-auto-approve")
+	check(t, s.addModule("Label", filepath.Join(tofu.Dir, "label")))
+	s.start()
+
+	expect.Contains(t, s.importFrom(tofu, out), "Imported 2, left out 0, failed 0")
+	inner := session.Must(os.ReadFile(filepath.Join(out, "module.label.inner.yaml")))(t)
+	expect.Contains(t, string(inner), "module.label.outer.id")
+	s.applyAndWait(out)
+	expect.Contains(t, session.Must(s.cluster.Kubectl(t, "", "get", "-f", out, "-o", "yaml"))(t), "id: lab-lab-web")
+	expect.Contains(t, s.importFrom(tofu, out), "2 of them had a record already")
+}

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
@@ -18,10 +19,12 @@ import (
 	"github.com/graft-k8s/graft/internal/command/transfer"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/evaluate"
 	"github.com/graft-k8s/graft/internal/terraform/expression"
 	"github.com/graft-k8s/graft/internal/terraform/module"
 	"github.com/graft-k8s/graft/internal/terraform/redact"
 	"github.com/graft-k8s/graft/internal/terraform/statefile"
+	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
 // call is what only the item of a served module's call has. Its resources are items with a record and no manifest.
@@ -62,26 +65,63 @@ func (it *item) hold(format string, args ...any) {
 // findCalls makes an item of each instance of a served module's call that has resources in the state. Of nested ones,
 // that is the outermost.
 func (im *importer) findCalls(addresses []module.Address) {
-	served := map[string]*servedModule{}
 	for _, s := range im.options.Source.Tree.Scopes[1:] {
 		if m := im.serving(s.Call); m != nil {
-			served[s.Address.Block()] = m
+			im.served[s.Address.Block()] = m
 		}
 	}
-	var proposals []proposal
 	for _, a := range addresses {
-		for depth := 1; depth < len(a) && len(served) > 0 && im.callAround(a) == nil; depth++ {
-			if m := served[a[:depth].Block()]; m != nil {
-				it := &item{label: a[:depth].String(), call: &call{servedModule: m, depth: depth}}
-				it.address, it.Kind = a[:depth], m.API.Module()
-				it.Screen = redact.NewScreen(it.Kind.SpecSchema().Block.SensitivePaths, nil)
-				im.calls, im.callAt[it.label] = append(im.calls, it), it
-				proposals = append(proposals, proposalFor(it.Kind.TerraformName, it.address))
+		for depth := 1; depth < len(a) && len(im.served) > 0 && im.callAround(a) == nil; depth++ {
+			if m := im.served[a[:depth].Block()]; m != nil {
+				im.addCall(a[:depth], m)
 			}
 		}
 	}
+	im.nameCalls()
+}
+
+// findEmptyCalls adds the calls that declare no resource, such as those of a module that only works out names. No
+// state tells of them, so --include cannot choose them.
+func (im *importer) findEmptyCalls(result *evaluate.Result) {
+	if im.partial || len(im.served) == 0 {
+		return
+	}
+	declared, filled := slices.Clone(result.Deferred), map[string]bool{}
+	for _, i := range result.Instances {
+		if i.Node.Resource.Mode == tfschema.Managed {
+			declared = append(declared, i.Address)
+		}
+	}
+	for _, a := range declared {
+		for depth := 1; depth < len(a); depth++ {
+			filled[a[:depth].String()] = true
+		}
+	}
+	for _, a := range result.Calls {
+		m := im.served[a.Block()]
+		if m != nil && !m.differs && !filled[a.String()] && im.callAt[a.String()] == nil && im.callAround(a) == nil {
+			im.addCall(a, m).included = true
+		}
+	}
+	im.nameCalls()
+}
+
+func (im *importer) addCall(a module.Address, m *servedModule) *item {
+	it := &item{label: a.String(), call: &call{servedModule: m, depth: len(a)}}
+	it.address, it.Kind = a, m.API.Module()
+	it.Screen = redact.NewScreen(it.Kind.SpecSchema().Block.SensitivePaths, nil)
+	im.calls, im.callAt[it.label] = append(im.calls, it), it
+	return it
+}
+
+// nameCalls names those that have no name yet.
+func (im *importer) nameCalls() {
+	proposals := make([]proposal, len(im.calls))
+	for i, it := range im.calls {
+		proposals[i] = proposalFor(it.Kind.TerraformName, it.address)
+	}
 	for i, name := range assignNames(proposals) {
-		im.calls[i].name = name
+		im.calls[i].name = cmp.Or(im.calls[i].name, name)
 	}
 }
 

@@ -29,7 +29,7 @@ func (im *importer) listParts(it *item) error {
 	earlier := map[string]bool{}
 	if it.recorded = im.records.holding(im.ref(it)); it.recorded != nil {
 		own := &it.recorded.Record
-		if own.Module == nil || !awaitsOwner(own) && !slices.ContainsFunc(c.parts, (*item).hasRecord) {
+		if own.Module == nil || !awaitsOwner(own) && len(c.parts) > 0 && !slices.ContainsFunc(c.parts, (*item).hasRecord) {
 			return fmt.Errorf("%s already has a record, of other resources; import to another namespace, "+
 				"or see `graft records list --namespace %s`", im.ref(it), im.Namespace)
 		}

@@ -20,21 +20,22 @@ import (
 func (e *evaluation) readData(i *evaluate.Instance) *item {
 	it := &item{label: i.Address.String(), instance: e.stored[i.Address.String()]}
 	it.address = i.Address
-	block := statefile.ProviderConfig{Source: i.Provider.Source, Alias: statefile.Step{Name: i.Provider.Alias}}
-	if it.instance != nil {
-		block = it.instance.Provider
-	}
-	it.err = e.read(it, i, block)
-	if c := e.callAround(i.Address); c != nil {
-		c.useConfig(e.importer, i.Address, block)
-	}
+	it.err = e.read(it, i)
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.data = append(e.data, it)
 	return it
 }
 
-func (e *evaluation) read(it *item, i *evaluate.Instance, block statefile.ProviderConfig) (err error) {
+// providerBlock returns that of a data source, which the state may lack.
+func (it *item) providerBlock(i *evaluate.Instance) statefile.ProviderConfig {
+	if it.instance != nil {
+		return it.instance.Provider
+	}
+	return statefile.ProviderConfig{Source: i.Provider.Source, Alias: statefile.Step{Name: i.Provider.Alias}}
+}
+
+func (e *evaluation) read(it *item, i *evaluate.Instance) (err error) {
 	if p := e.providerOf(i.Provider); p != nil {
 		it.Subject = transfer.Subject{Provider: p, Kind: p.API.Lookup(i.Address.Type(), p.Namespaced)}
 	}
@@ -48,7 +49,7 @@ func (e *evaluation) read(it *item, i *evaluate.Instance, block statefile.Provid
 	}
 	it.Screen = redact.NewScreen(it.Kind.SensitivePaths, nil)
 	it.learnSecrets(i.Config, i.Marks)
-	if it.Config, err = e.configFor(it, block); err != nil {
+	if it.Config, err = e.configFor(it, it.providerBlock(i)); err != nil {
 		return err
 	}
 	return it.With(e.ctx, func(ctx context.Context, r lifecycle.Resource) (err error) {

@@ -74,7 +74,13 @@ func (im *importer) evaluate(ctx context.Context, all []*item, data []*statefile
 	if len(result.Errors) > 0 {
 		return nil, root.InFolder(source.Dir, result.Errors)
 	}
+	e.findEmptyCalls(result)
 	e.nameData()
+	for _, it := range e.data {
+		if c := e.callAround(it.address); c != nil {
+			c.useConfig(im, it.address, it.providerBlock(it.declared))
+		}
+	}
 	for _, it := range taken(all) {
 		if it.declared == nil && it.included {
 			it.err = undeclared(result, it)

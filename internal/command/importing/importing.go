@@ -49,6 +49,8 @@ type importer struct {
 	parts partIndex
 	// partial says that some instances of the state are not included.
 	partial bool
+	// served are the module blocks whose modules graft serves.
+	served map[string]*servedModule
 	// calls are those of served modules. callAt has them by address, and named the items that expressions read.
 	calls  []*item
 	callAt map[string]*item
@@ -63,7 +65,7 @@ func newImporter(ctx context.Context, w *transfer.Workspace, o Options) (*import
 	for _, p := range w.Providers {
 		p.Resolver.ConfigChoice = "with --provider-config"
 	}
-	im := &importer{Workspace: w, options: o, configs: configs}
+	im := &importer{Workspace: w, options: o, configs: configs, served: map[string]*servedModule{}}
 	im.callAt, im.named = map[string]*item{}, map[expression.Name]*item{}
 	if err := im.checkNamespaces(ctx); err != nil {
 		return nil, err

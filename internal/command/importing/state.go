@@ -17,11 +17,16 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/tfschema"
 )
 
+var errNoResources = errors.New("the state has no managed resources")
+
 // FromState imports the instances of a state that match any of the globs, or all if there is none.
 func FromState(
 	ctx context.Context, w *transfer.Workspace, state *statefile.State, include []string, o Options,
 ) (*Report, error) {
 	instances := state.Instances
+	if len(instances) == 0 && (o.Source == nil || len(include) > 0) {
+		return nil, errNoResources
+	}
 	selected, err := selectInstances(instances, include)
 	if err != nil {
 		return nil, err
@@ -45,6 +50,9 @@ func FromState(
 		more, err := im.evaluate(ctx, all, state.Data)
 		if err != nil {
 			return nil, err
+		}
+		if len(all)+len(im.calls) == 0 {
+			return nil, errNoResources
 		}
 		items = append(items, more...)
 	}
@@ -84,9 +92,6 @@ func (im *importer) itemsOf(instances []*statefile.Instance, selected []bool) []
 
 // selectInstances matches each glob against an instance's type, and against its address with and without keys.
 func selectInstances(instances []*statefile.Instance, globs []string) ([]bool, error) {
-	if len(instances) == 0 {
-		return nil, errors.New("the state has no managed resources")
-	}
 	selected := slices.Repeat([]bool{len(globs) == 0}, len(instances))
 	for _, glob := range globs {
 		// Brackets are part of an address, and a module or a resource stands for all that is in it.

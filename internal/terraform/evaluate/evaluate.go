@@ -100,6 +100,8 @@ type Result struct {
 	Outputs map[string]cty.Value
 	// Instances are sorted by address.
 	Instances []*Instance
+	// Calls are the instances of module blocks, sorted.
+	Calls []module.Address
 	// Deferred are the resources and calls whose instances are not known.
 	Deferred []module.Address
 	// Errors are faults of the module or of its variables, and Warnings the assertions of check blocks that fail.
@@ -122,6 +124,7 @@ func Run(tree *module.Tree, host Host, o Options) *Result {
 		r.Outputs[name] = e.root.value("output." + name)
 	}
 	slices.SortFunc(r.Instances, func(a, b *Instance) int { return a.Address.Compare(b.Address) })
+	slices.SortFunc(r.Calls, module.Address.Compare)
 	slices.SortFunc(r.Deferred, module.Address.Compare)
 	r.Errors, r.Warnings = r.Errors.Sorted(), r.Warnings.Sorted()
 	return r

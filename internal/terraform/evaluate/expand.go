@@ -174,7 +174,7 @@ func (e *evaluation) call(n *node, in *moduleInstance) {
 	for _, r := range x.repeats {
 		child := newModuleInstance(scope, in.address.Child(n.Name, r.key))
 		child.parent, child.repeat = in, r
-		x.modules = append(x.modules, child)
+		x.modules, e.result.Calls = append(x.modules, child), append(e.result.Calls, child.address)
 	}
 	e.modules[scope] = append(e.modules[scope], x.modules...)
 }
