@@ -19,6 +19,7 @@ import (
 
 	"github.com/graft-k8s/graft/config"
 	"github.com/graft-k8s/graft/internal/testing/testenv"
+	"github.com/graft-k8s/graft/internal/testing/testenv/service"
 	"github.com/graft-k8s/graft/internal/testing/testenv/session"
 	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 )
@@ -33,10 +34,10 @@ type liveResource struct {
 }
 
 // createOnMoto returns the resources that are to get an object.
-func createOnMoto(t *testing.T, cloud *watchedMoto) (live []liveResource) {
+func createOnMoto(t *testing.T, cloud *service.WatchedMoto) (live []liveResource) {
 	tf := session.NewTofu(t, map[string]string{"aws": tool.Provider(t, "aws")})
 	tf.Write("main.tf", session.Must(os.ReadFile("testdata/aws.tf"))(t))
-	tf.Write("aws.tf.json", fmt.Appendf(nil, `{"provider": {"aws": %s}}`, cloud.providerConfig))
+	tf.Write("aws.tf.json", fmt.Appendf(nil, `{"provider": {"aws": %s}}`, cloud.ProviderConfig))
 	tf.Run("apply", "-auto-approve", "-parallelism=30")
 	tf.Run("apply", "-auto-approve", "-parallelism=30", "-refresh-only")
 	var state struct {
@@ -64,19 +65,19 @@ func TestTakeOverAWS(t *testing.T) {
 	if *awsCheckout == "" {
 		t.Fatal("name a checkout of provider-upjet-aws with -aws")
 	}
-	cloud := startWatchedMoto(t)
+	cloud := service.StartMoto(t).Watch(t)
 	live := createOnMoto(t, cloud)
 	var include []string
 	for _, r := range live {
 		include = append(include, "--include", r.Type)
 	}
 	file := derive(t, *awsCheckout, "aws", include...)
-	cloud.writes()
+	cloud.Writes()
 	t.Run("namespaced, with status", func(t *testing.T) { takeOver(t, cloud, file, live, "default", true) })
 	t.Run("cluster-scoped, without status", func(t *testing.T) { takeOver(t, cloud, file, live, "", false) })
 }
 
-func takeOver(t *testing.T, cloud *watchedMoto, file string, live []liveResource, namespace string, withStatus bool) {
+func takeOver(t *testing.T, cloud *service.WatchedMoto, file string, live []liveResource, namespace string, withStatus bool) {
 	cluster, cfg := testenv.StartCluster(t), session.Must(config.Load(file))(t)
 	root, configKind := "aws.m.upbound.io", "ClusterProviderConfig"
 	if namespace == "" {
@@ -95,7 +96,7 @@ func takeOver(t *testing.T, cloud *watchedMoto, file string, live []liveResource
 	}
 
 	cluster.StartGraft(t, "--config", file, "--take-over-crds", "--webhook-url", "https://"+testenv.FreeAddress(t))
-	kubectl(t, cluster, "", "create", "secret", "generic", "aws", "--from-literal=json="+string(cloud.providerConfig))
+	kubectl(t, cluster, "", "create", "secret", "generic", "aws", "--from-literal=json="+string(cloud.ProviderConfig))
 	namespaces := map[bool]string{true: "namespaces: [default], "}[namespace != ""]
 	cluster.Create(t, fmt.Sprintf(`{apiVersion: %s/v1beta1, kind: %s, metadata: {name: default},
 spec: {%scredentials: {source: Secret, secretRef: {namespace: default, name: aws, key: json}}}}`, root, configKind, namespaces))
@@ -114,7 +115,7 @@ spec: {%scredentials: {source: Secret, secretRef: {namespace: default, name: aws
 		t.Error("too few objects were taken over")
 	}
 	t.Logf("%d of %d objects were taken over", taken, len(objects))
-	for _, write := range cloud.writes() {
+	for _, write := range cloud.Writes() {
 		t.Errorf("taking over sent %s", write)
 	}
 	for name, keys := range map[string]string{

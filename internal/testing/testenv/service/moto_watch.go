@@ -1,6 +1,4 @@
-//go:build checkout
-
-package upjet
+package service
 
 import (
 	"bytes"
@@ -15,28 +13,29 @@ import (
 	"strings"
 	"sync"
 	"testing"
-
-	"github.com/graft-k8s/graft/internal/testing/testenv/service"
-	"github.com/graft-k8s/graft/internal/testing/testenv/session"
 )
 
-// watchedMoto is moto behind a proxy that notes each request which is no read.
-type watchedMoto struct {
-	providerConfig []byte
+// WatchedMoto is moto behind a proxy that notes each request which is no read.
+type WatchedMoto struct {
+	// ProviderConfig is Moto's, with the proxy as the endpoint of more services.
+	ProviderConfig json.RawMessage
 
 	mu   sync.Mutex
 	seen []string
 }
 
-const services = `acm apigateway apigatewayv2 appconfig athena autoscaling backup batch cognitoidp ec2 ecr ecs efs
+const watchedServices = `acm apigateway apigatewayv2 appautoscaling appconfig athena autoscaling backup batch
+	cognitoidp dynamodb ec2 ecr ecs efs
 	elasticache elbv2 events glue iam kinesis kms logs organizations rds resourcegroups route53 s3 s3control scheduler
 	secretsmanager servicediscovery ses sfn sns sqs ssm sts wafv2`
 
 var readOperation = regexp.MustCompile(`(?i)^(Admin|Batch)?(Describe|Get|List)|^(GET|HEAD) |^POST /(v1/)?(describe|get|list)`)
 
-func startWatchedMoto(t *testing.T) *watchedMoto {
-	moto, w := service.StartMoto(t), &watchedMoto{}
-	proxy := httputil.NewSingleHostReverseProxy(session.Must(url.Parse(moto.URL))(t))
+// Watch starts a proxy in front of moto.
+func (m *Moto) Watch(t testing.TB) *WatchedMoto {
+	target, err := url.Parse(m.URL)
+	check(t, err)
+	w, proxy := &WatchedMoto{}, httputil.NewSingleHostReverseProxy(target)
 	server := httptest.NewServer(http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
 		if name := operation(r); !readOperation.MatchString(name) {
 			w.mu.Lock()
@@ -47,14 +46,14 @@ func startWatchedMoto(t *testing.T) *watchedMoto {
 	}))
 	t.Cleanup(server.Close)
 
-	var config object
-	check(t, json.Unmarshal(moto.ProviderConfig, &config))
-	endpoints := object{}
-	for name := range strings.FieldsSeq(services) {
+	var config map[string]any
+	check(t, json.Unmarshal(m.ProviderConfig, &config))
+	endpoints := map[string]string{}
+	for name := range strings.FieldsSeq(watchedServices) {
 		endpoints[name] = server.URL
 	}
-	config["endpoints"], config["http_proxy"], config["https_proxy"] = []object{endpoints}, server.URL, server.URL
-	w.providerConfig = session.Must(json.Marshal(config))(t)
+	config["endpoints"], config["http_proxy"], config["https_proxy"] = []any{endpoints}, server.URL, server.URL
+	w.ProviderConfig = toJSON(t, config)
 	return w
 }
 
@@ -67,8 +66,8 @@ func operation(r *http.Request) string {
 	return cmp.Or(target[strings.LastIndexByte(target, '.')+1:], form.Get("Action"), r.Method+" "+r.URL.Path)
 }
 
-// writes returns the operations since the last call.
-func (w *watchedMoto) writes() (seen []string) {
+// Writes returns the operations since the last call.
+func (w *WatchedMoto) Writes() (seen []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	seen, w.seen = w.seen, nil
