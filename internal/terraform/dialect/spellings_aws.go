@@ -30,6 +30,9 @@ var awsSpellings = map[string]Spelling{
 	"aws_ecs_tag":            {ID: "$resource_arn,$key"},
 	"aws_secretsmanager_tag": {ID: "$secret_id,$key"},
 
+	// The provider waits two minutes for one that it does not find, and a create under a name that is taken fails.
+	"aws_ecs_service": {},
+
 	// A parent has at most one of each of these, and none at first.
 	"aws_backup_vault_notifications":          {ID: "$backup_vault_name"},
 	"aws_s3_bucket_cors_configuration":        {ID: "$bucket"},
