@@ -76,7 +76,7 @@ from_maker() {
 }
 
 # Crossplane is released only as an image, so it is built from its module, with the Go that it asks for.
-# Its CRDs are put beside the program.
+# Its CRDs and its chart are put beside the program.
 build_crossplane() (
 	local module=github.com/crossplane/crossplane/v2
 	export GOTOOLCHAIN=go1.27.3
@@ -87,7 +87,22 @@ build_crossplane() (
 	go build -o "$dir/" -ldflags "-s -w -X github.com/crossplane/crossplane-runtime/v2/pkg/version.version=v$version" \
 		"$module/cmd/crossplane"
 	mkdir "$dir/crds"
-	install -m 644 "$(go list -m -f '{{.Dir}}' "$module")"/cluster/crds/*.yaml "$dir/crds"
+	source=$(go list -m -f '{{.Dir}}' "$module")
+	install -m 644 "$source"/cluster/crds/*.yaml "$dir/crds"
+	cp -R "$source/cluster/charts/crossplane" "$dir/chart"
+	chmod -R u+w "$dir/chart"
+)
+
+# Composition functions are released only as images too. This one gets the runtime of the pinned Crossplane.
+build_function() (
+	local module=github.com/crossplane-contrib/$program runtime
+	runtime=$(sed -n 's/^crossplane //p' "$here/tools.lock")
+	export GOTOOLCHAIN=go1.27.3
+	mkdir -p "$dir/build"
+	cd "$dir/build"
+	go mod init tools
+	go mod edit -require "$module@v$version" -require "github.com/crossplane/crossplane-runtime/v2@v$runtime"
+	go build -mod=mod -o "$dir/" -ldflags "-s -w" "$module"
 )
 
 # conda-forge has no recent etcd, so that is built from its module.
@@ -113,6 +128,8 @@ for name in "$@"; do
 	rm -rf "$dir"
 	if [ "$program" = crossplane ]; then
 		build_crossplane >&2
+	elif [[ $program = function-* ]]; then
+		build_function >&2
 	elif [ "$name" = "etcd-$version" ]; then
 		build_etcd >&2
 	elif command -v micromamba >/dev/null; then

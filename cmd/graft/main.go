@@ -56,7 +56,7 @@ func rootCommand() *cobra.Command {
 	}
 	group("Build and run:", initCommand(), devCommand(), runCommand(), generateCommand(), packageCommand())
 	group("Change safely:", planCommand(), checkCommand(), freezeCommand(), upgradeCommand(), roundTripCommand(), migrateCommand())
-	group("Move in and out:", importCommand(), rehearseCommand(), exportCommand())
+	group("Move in and out:", importCommand(), rehearseCommand(), leaveCommand(), exportCommand())
 	group("Operate and repair:", statusCommand(), approveCommand(), resolveCommand(), recordsCommand())
 	root.AddCommand(versionCommand())
 	sandboxSchemas(root)

@@ -70,7 +70,7 @@ func (f *planFlags) rehearse(cmd *cobra.Command, file string) error {
 	}
 	fmt.Fprint(cmd.OutOrStdout(), report.Text(coloured()))
 	switch s := report.Summary; {
-	case s.Errors+len(found.Unconverted) > 0:
+	case s.Errors+len(found.Unconverted)+len(found.Unserved) > 0:
 		return exitCode(1)
 	case s.Create+s.Update+s.Replace+len(found.Compositions) > 0:
 		return exitCode(2)

@@ -196,6 +196,8 @@ var helm = walk{prepare: func(r *reader) {
 	r.fill("--install", "--install --dry-run=server")
 }}
 
+var underCrossplane = notRun("it needs Crossplane, under which the suite switch runs it")
+
 var fromUpjet = walk{
 	prepare: func(r *reader) {
 		r.connect()
@@ -207,12 +209,26 @@ var fromUpjet = walk{
 	},
 	commands: map[string]step{
 		"provider-upjet-aws": notRun("it needs that checkout, on which test/upjet runs it with the tag checkout"),
-		"--provider-name":    notRun("it needs Crossplane and a registry"),
-		"kubectl apply -k":   notRun("it needs Crossplane"),
-		"kubectl wait":       notRun("it needs Crossplane"),
+		"--provider-name":    underCrossplane,
+		"kubectl apply -k":   underCrossplane,
+		"kubectl wait":       underCrossplane,
+		"kubectl patch":      underCrossplane,
+		"stopped.yaml":       underCrossplane,
+		"upjet-configs.yaml": underCrossplane,
+		"-f provider-configs.yaml": func(r *reader, c manual.Command) {
+			if len(r.Servers) == 0 {
+				underCrossplane(r, c)
+			} else {
+				r.enter(c)
+			}
+		},
+		"graft leave":    underCrossplane,
+		"kubectl delete": underCrossplane,
 	},
 	blocks: map[string]func(*reader, manual.Block){
 		// Its group is served only once graft has taken over.
 		"# provider-configs.yaml": func(*reader, manual.Block) {},
+		// It needs Crossplane's CRDs.
+		"# stopped.yaml": func(*reader, manual.Block) {},
 	},
 }

@@ -33,10 +33,17 @@ func startCrossplane(t *testing.T) *crossplane {
 	x := &crossplane{node: startNode(t), registry: startRegistry(t)}
 	x.kubectl("", "create", "namespace", crossplaneNamespace)
 	x.kubectl("", "create", "serviceaccount", "crossplane", "--namespace", crossplaneNamespace)
+	x.launch(x.Kubeconfig, x.Kubeconfig)
+	return x
+}
+
+// launch starts Crossplane's core and its RBAC manager, each with a kubeconfig.
+func (x *crossplane) launch(core, rbac string) {
+	t := x.t
 	binary, certificates := tool.Path(t, "crossplane"), t.TempDir()
-	command := func(args ...string) *exec.Cmd {
+	command := func(kubeconfig string, args ...string) *exec.Cmd {
 		cmd := exec.Command(binary, args...)
-		cmd.Env = append(os.Environ(), "KUBECONFIG="+x.Kubeconfig, "KUBERNETES_SERVICE_HOST=", "ENABLE_WEBHOOKS=false",
+		cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig, "KUBERNETES_SERVICE_HOST=", "ENABLE_WEBHOOKS=false",
 			"CRDS_PATH="+filepath.Join(filepath.Dir(binary), "crds"), "XPKG_CACHE_DIR="+t.TempDir(),
 			"TLS_CLIENT_CERTS_DIR="+certificates,
 			"TLS_CA_SECRET_NAME=crossplane-root-ca", "TLS_SERVER_SECRET_NAME=crossplane-tls-server",
@@ -45,7 +52,7 @@ func startCrossplane(t *testing.T) *crossplane {
 	}
 	// It fails until the CRDs that it has installed are served.
 	testenv.Eventually(t, func() error {
-		if out, err := command("core", "init").CombinedOutput(); err != nil {
+		if out, err := command(core, "core", "init").CombinedOutput(); err != nil {
 			return fmt.Errorf("%w: %s", err, out)
 		}
 		return nil
@@ -53,10 +60,9 @@ func startCrossplane(t *testing.T) *crossplane {
 	for _, key := range []string{"ca.crt", "tls.crt", "tls.key"} {
 		write(t, filepath.Join(certificates, key), x.Secret(t, crossplaneNamespace, "crossplane-tls-client").Data(key))
 	}
-	testenv.Start(t, command("core", "start", "--metrics-port=18080", "--health-probe-port=18081"))
+	testenv.Start(t, command(core, "core", "start", "--metrics-port=18080", "--health-probe-port=18081"))
 	// Crossplane's chart passes this flag. Without it, a member's role is not updated when its family arrives.
-	testenv.Start(t, command("rbac", "start", "--provider-clusterrole=crossplane:allowed-provider-permissions"))
-	return x
+	testenv.Start(t, command(rbac, "rbac", "start", "--provider-clusterrole=crossplane:allowed-provider-permissions"))
 }
 
 func (x *crossplane) install(name, image, runtimeConfig string) {
@@ -88,9 +94,14 @@ func (x *crossplane) podOf(image string) (_ *pod, revision string) {
 	x.t.Helper()
 	revision = x.await("providerrevisions",
 		"-o", fmt.Sprintf(`jsonpath={.items[?(@.spec.image=="%s")].metadata.name}`, x.registry+image))
+	return x.podOfRevision(revision), revision
+}
+
+func (x *crossplane) podOfRevision(revision string) *pod {
+	x.t.Helper()
 	x.await("clusterrolebinding", "crossplane:provider:"+revision+":system", "-o", "jsonpath={.subjects[0].name}")
 	x.await("clusterrole", "crossplane:provider:"+revision+":system", "-o", "name")
-	return x.node.podOf(crossplaneNamespace, revision), revision
+	return x.node.podOf(crossplaneNamespace, revision)
 }
 
 func TestUnderCrossplane(t *testing.T) {

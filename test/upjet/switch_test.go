@@ -56,6 +56,7 @@ func writeCRDs(t *testing.T) string {
 			name: string, dataJsonSecretRef: secret, cas: number, deleteAllVersions: boolean, disableRead: boolean, customMetadata: [{maxVersions: number}],
 			mount: string, mountRef: Reference to a Mount in sys to populate mount., mountSelector: Selector for a Mount in sys to populate mount.`}),
 	} {
+		crd.Spec.Names.Categories = []string{"managed"}
 		text, err := yaml.Marshal(crd)
 		check(t, err)
 		check(t, os.WriteFile(filepath.Join(dir, crd.Name+".yaml"), text, 0o600))

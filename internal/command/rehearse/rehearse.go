@@ -28,6 +28,8 @@ type Findings struct {
 	Configs     []byte
 	Converted   int
 	Unconverted []string
+	// Unserved has a line for each kind that has objects, and that graft.yaml leaves out.
+	Unserved []string
 	// Compositions has a line for each place that would behave differently.
 	Compositions []string
 	// Flags are those that graft needs, each with a reason.
@@ -43,6 +45,9 @@ func Read(ctx context.Context, cfg *rest.Config, api *kind.API) (*Findings, erro
 		return nil, err
 	}
 	f := &Findings{}
+	if f.Unserved, err = unserved(ctx, cfg, api); err != nil {
+		return nil, err
+	}
 	for _, k := range api.Configs {
 		if err := f.readConfigs(ctx, client, k); err != nil {
 			return nil, err
@@ -142,6 +147,7 @@ func (f *Findings) Text() string {
 			fmt.Fprintf(&b, "%s:\n  %s\n\n", title, strings.Join(lines, "\n  "))
 		}
 	}
+	section("These kinds have objects, but graft.yaml does not serve them", f.Unserved)
 	section("These provider configurations must be converted by hand", f.Unconverted)
 	section("graft needs these flags", f.Flags)
 	section("graft never writes spec, so these parts of Compositions would behave differently", f.Compositions)

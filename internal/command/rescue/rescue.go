@@ -8,6 +8,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/metadata"
 	"k8s.io/client-go/rest"
 
 	"github.com/graft-k8s/graft/internal/api/served"
@@ -16,8 +17,11 @@ import (
 
 // Client works on the objects and records of any provider. It needs no provider binary.
 type Client struct {
-	core   typedcorev1.CoreV1Interface
-	leases coordinationv1.LeasesGetter
+	cluster *rest.Config
+	core    typedcorev1.CoreV1Interface
+	leases  coordinationv1.LeasesGetter
+	// metadata reaches objects of any kind.
+	metadata metadata.Interface
 	// catalog asks the cluster for its kinds when it is first called.
 	catalog func() (*served.Catalog, error)
 	// listers is what findLister has read of them, or nil.
@@ -28,11 +32,12 @@ type Client struct {
 func New(cfg *rest.Config) (*Client, error) {
 	core, coreErr := typedcorev1.NewForConfig(cfg)
 	leases, leasesErr := coordinationv1.NewForConfig(cfg)
-	if err := errors.Join(coreErr, leasesErr); err != nil {
+	names, namesErr := metadata.NewForConfig(cfg)
+	if err := errors.Join(coreErr, leasesErr, namesErr); err != nil {
 		return nil, err
 	}
 	catalog := sync.OnceValues(func() (*served.Catalog, error) { return served.Discover(cfg) })
-	return &Client{core: core, leases: leases, catalog: catalog}, nil
+	return &Client{cluster: cfg, core: core, leases: leases, metadata: names, catalog: catalog}, nil
 }
 
 // kindOf returns the kind of a record's object, or nil if the cluster does not serve it.

@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -86,6 +87,15 @@ func HeldElsewhere(ctx context.Context, client typedcoordinationv1.LeasesGetter,
 		}
 	}
 	return "", nil
+}
+
+// OfGroup says whether any shard's Lease for an API group is held, and whether there is one at all.
+func OfGroup(ctx context.Context, leases typedcoordinationv1.LeaseInterface, group string) (held, known bool, _ error) {
+	all, err := leases.List(ctx, metav1.ListOptions{LabelSelector: labelGroup + "=" + ID{Group: group}.digest()})
+	if err != nil {
+		return false, false, err
+	}
+	return slices.ContainsFunc(all.Items, func(l coordinationv1.Lease) bool { return Held(&l, 0) }), len(all.Items) > 0, nil
 }
 
 // AnyHolder returns who holds the Lease of any provider or shard in a namespace, or "".

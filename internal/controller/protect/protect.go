@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/cluster"
@@ -50,12 +51,20 @@ type Protector struct {
 	adding singleflight.Group
 }
 
+// InputFinalizer returns the finalizer of the Secrets and ConfigMaps that an API's configurations read.
+// It is the same whichever scopes are served.
+func InputFinalizer(api *kind.API) string {
+	return strings.Replace(api.Configs[0].Group, api.Name+".m.", api.Name+".", 1) + "/in-use"
+}
+
+// IsOwnFinalizer says whether a finalizer is one that only graft would remove.
+func IsOwnFinalizer(api *kind.API, name string) bool {
+	return name == InputFinalizer(api) || isLostFinalizer(name)
+}
+
 // New returns the protector of the resolver's provider.
 func New(shared *cluster.Cluster, resolver *inputs.Resolver, log logr.Logger) *Protector {
-	// The name is the same whichever scopes are served.
-	api := resolver.API
-	group := strings.Replace(api.Configs[0].Group, api.Name+".m.", api.Name+".", 1)
-	p := &Protector{cluster: shared, resolver: resolver, secretFinalizer: group + "/in-use", holds: newHolds()}
+	p := &Protector{cluster: shared, resolver: resolver, secretFinalizer: InputFinalizer(resolver.API), holds: newHolds()}
 	p.Loop = loop.New(p.review, reviewPause, log.WithName("finalizers"))
 	return p
 }

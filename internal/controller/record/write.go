@@ -94,6 +94,12 @@ func (s *Store) Protect(ctx context.Context, e *Entry) error {
 	return err
 }
 
+// Unprotect takes the finalizer off exactly this version of a record, for when no graft will run again to remove it.
+func (s *Store) Unprotect(ctx context.Context, e *Entry) error {
+	_, err := s.setFinalizers(ctx, e.Name, e.ResourceVersion, withoutFinalizer(e.Finalizers))
+	return err
+}
+
 // setFinalizers returns nil for a Secret that is gone.
 func (s *Store) setFinalizers(ctx context.Context, name, version string, finalizers []string) (*corev1.Secret, error) {
 	ctx, cancel := context.WithTimeout(ctx, managed.RequestTimeout)

@@ -179,9 +179,10 @@ func FreeAddress(t testing.TB) string {
 	return address.String()
 }
 
-// StartControllerManager runs the controllers that delete namespaces and collect garbage.
-func (c *Cluster) StartControllerManager(t testing.TB) {
+// StartControllerManager runs the controllers that delete namespaces and collect garbage, and any others.
+func (c *Cluster) StartControllerManager(t testing.TB, others ...string) {
 	t.Helper()
+	controllers := append([]string{"namespace-controller", "garbage-collector-controller"}, others...)
 	Start(t, exec.Command(tool.Path(t, "kube-controller-manager"), "--kubeconfig", c.Kubeconfig, "--leader-elect=false",
-		"--controllers=namespace-controller,garbage-collector-controller", "--bind-address=127.0.0.1", "--secure-port=0"))
+		"--controllers="+strings.Join(controllers, ","), "--bind-address=127.0.0.1", "--secure-port=0"))
 }
