@@ -114,7 +114,7 @@ var builtIn = map[string]function.Function{
 	"base64decode":     ofText(base64Decode),
 	"base64encode":     ofText(infallible(base64Encode)),
 	"base64gunzip":     ofText(base64Gunzip),
-	"base64gzip":       ofText(base64Gzip),
+	"base64gzip":       ofText(infallible(base64Gzip)),
 	"csvdecode":        stdlib.CSVDecodeFunc,
 	"jsondecode":       stdlib.JSONDecodeFunc,
 	"jsonencode":       stdlib.JSONEncodeFunc,

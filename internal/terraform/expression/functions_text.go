@@ -21,6 +21,8 @@ import (
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/ianaindex"
+
+	"github.com/graft-k8s/graft/internal/terraform/expression/stablegzip"
 )
 
 // patternIn returns the regular expression that replace is to search for, which stands between slashes.
@@ -55,14 +57,7 @@ func urlDecode(text string) (string, error) {
 	return asText([]byte(decoded), err)
 }
 
-func base64Gzip(text string) (string, error) {
-	var packed bytes.Buffer
-	w := gzip.NewWriter(&packed)
-	_, err := io.WriteString(w, text)
-	// The flush adds an empty block. Terraform's result has it too, and another result would change the resource.
-	err = errors.Join(err, w.Flush(), w.Close())
-	return base64Encode(packed.String()), err
-}
+func base64Gzip(text string) string { return base64Encode(string(stablegzip.Compress([]byte(text)))) }
 
 func base64Gunzip(text string) (string, error) {
 	r, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(text)))
