@@ -90,6 +90,21 @@ func TestAReplacementOverwritesNoNamesakeUnderAnotherParent(t *testing.T) {
 	l.did("leaf", 2, 0, 1)
 }
 
+func TestAProviderThatCrashesOnAFreeNameOverwritesNoNamesake(t *testing.T) {
+	t.Parallel()
+	l := startLedger(t, "")
+	l.ledger.Inject(ledger.Read, ledger.Any, ledger.CrashOnMiss)
+	for _, round := range []string{"first", "later"} {
+		taken, free := round+"-taken", round+"-free"
+		l.ledger.Put(ledger.Item{ID: ledger.ChildID("", taken), Name: taken, Value: "precious"})
+		o := l.create("Child", taken, "forProvider: {name: "+taken+"}")
+		o.AwaitReason("ResourceExists")
+		o.Delete().AwaitGone()
+		expect.Equal(t, "the namesake's value", l.only(taken).Value, "precious")
+		l.create("Child", free, "forProvider: {name: "+free+"}").AwaitReady()
+	}
+}
+
 func TestAResourceThatIsLeftAfterALostCreateIsToldOf(t *testing.T) {
 	t.Parallel()
 	l := startLedger(t, "")

@@ -2,7 +2,6 @@ package observe
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -111,19 +110,17 @@ func (w *Observer) lookForNamesake(ctx context.Context, o *Observation, p *Plan)
 }
 
 // askForNamesake takes care of providers that crash on a malformed ID, or on one that names nothing. The first guess
-// for a type is made where a crash disturbs nobody, and a type that has crashed is not looked for again.
+// for a type is made where a crash disturbs nobody, and so is each look for a type that has crashed: a name that is
+// taken may well be read without one.
 func (w *Observer) askForNamesake(ctx context.Context, o *Observation, create *lifecycle.Plan) (lifecycle.Namesake, error) {
 	crashes, tried := w.lookCrashes.Load(o.Resource.Type)
-	if crashes == true {
-		return lifecycle.Namesake{Doubt: true}, nil
-	}
-	if !tried && o.Resource.NameOf(create.Planned).Guessed() {
+	if crashes == true || !tried && o.Resource.NameOf(create.Planned).Guessed() {
 		ctx = plugin.Alone(ctx)
 	}
 	found, err := ask(ctx, o, "looking for a resource of that name", func(ctx context.Context) (lifecycle.Namesake, error) {
 		return o.Resource.FindNamesake(ctx, o.schema, create)
 	})
-	if crash, ok := errors.AsType[*plugin.Crash](err); ok && crash.InFlight && !tried {
+	if plugin.CrashedIn(err) && crashes != false {
 		w.lookCrashes.Store(o.Resource.Type, true)
 		return lifecycle.Namesake{Doubt: true}, nil
 	}

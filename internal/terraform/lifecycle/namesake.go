@@ -54,7 +54,7 @@ func (r Resource) FindNamesake(ctx context.Context, schema *tfschema.Provider, c
 	fit, err := r.Fit(ctx, found.State, create.config)
 	if fit.Elsewhere {
 		return Namesake{Doubt: true}, nil
-	} else if refused(err) {
+	} else if refused(err) || plugin.CrashedIn(err) {
 		err = nil
 	}
 	return found, err
@@ -102,7 +102,7 @@ func (s finder) passing(refusal error) bool {
 type probe func(ctx context.Context, v cty.Value) (id string, found State, err error)
 
 // check calls a probe, and unless that plainly misses, calls it again with a name that nothing has. Some reads find
-// whatever they are asked for, and some fail for all that they do not find.
+// whatever they are asked for, and some fail or crash for all that they do not find.
 func (s finder) check(ctx context.Context, look probe) (Namesake, error) {
 	id, found, err := look(ctx, s.planned)
 	if err != nil && !refused(err) || err == nil && !found.Exists() {
@@ -111,6 +111,7 @@ func (s finder) check(ctx context.Context, look probe) (Namesake, error) {
 	bogus := cty.StringVal(s.namePart(s.planned, s.name.last()) + probeSuffix)
 	_, control, controlErr := look(ctx, with(s.planned, map[string]cty.Value{s.name.last(): bogus}))
 	switch {
+	case err == nil && plugin.CrashedIn(controlErr):
 	case controlErr != nil && !refused(controlErr):
 		return Namesake{}, controlErr
 	case err != nil && controlErr == nil && !control.Exists() && s.name.own:

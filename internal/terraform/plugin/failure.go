@@ -28,6 +28,12 @@ func (c *Crash) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("the provider process ended (%s): %s", c.Status, c.Panic), ": ")
 }
 
+// CrashedIn says whether an error is that of a call which may have made the provider crash.
+func CrashedIn(err error) bool {
+	crash, ok := errors.AsType[*Crash](err)
+	return ok && crash.InFlight
+}
+
 var (
 	errUnimplemented = errors.New("the provider does not implement this call")
 	errNotSent       = errors.New("was not sent")

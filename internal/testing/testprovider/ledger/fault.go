@@ -28,6 +28,8 @@ const (
 	// Crash panics, with the resource's secrets in the message.
 	Crash      Fault = "crash"
 	CrashAfter Fault = "crash after"
+	// CrashOnMiss, injected into Read for Any, panics in each read that finds nothing.
+	CrashOnMiss Fault = "crash on a miss"
 	// EchoSecrets returns an error that quotes the token and all the resource's values.
 	EchoSecrets Fault = "echo secrets"
 	// Warn has ledger_entry add a warning that quotes the password. Injected into Update, it also does so in each plan.
@@ -176,11 +178,13 @@ func sleep(ctx context.Context, d time.Duration) error {
 }
 
 // Warns says whether Warn is injected into the operation for the resource.
-func (s *Service) Warns(op Op, item Item) bool {
+func (s *Service) Warns(op Op, item Item) bool { return s.injected(op, item.Name, Warn) }
+
+func (s *Service) injected(op Op, name string, fault Fault) bool {
 	f, ok := s.store.(folder)
 	if !ok {
 		return false
 	}
-	in, _, _ := readJSON[injection](f.path("fault", faultName(op, item.Name)))
-	return in.Fault == Warn
+	in, _, _ := readJSON[injection](f.path("fault", faultName(op, name)))
+	return in.Fault == fault
 }

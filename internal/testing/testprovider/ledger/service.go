@@ -82,6 +82,9 @@ func (s *Service) Overwrite(ctx context.Context, item Item) (Item, error) {
 // Read returns the resource with the known one's ID.
 func (s *Service) Read(ctx context.Context, known Item) (item Item, found bool, err error) {
 	if item, found, err = s.find(known); !found {
+		if s.injected(Read, Any, CrashOnMiss) {
+			panic("injected crash on a miss")
+		}
 		return Item{}, false, err
 	}
 	fault := s.strike(Read, item)

@@ -119,9 +119,9 @@ named:
   vault_ssh_secret_backend_role: {backend: ssh, name: a, key_type: ca, allow_user_certificates: true}
   vault_token_auth_backend_role: {role_name: a}
   vault_transit_secret_backend_key: {backend: transit, name: a, deletion_allowed: true}
-refused:
   # Its read crashes the provider if there is no such mount.
   vault_consul_secret_backend: {path: consul2, address: "127.0.0.1:1", token: consul-token}
+refused:
   vault_identity_entity_alias: {name: a, mount_accessor: <jwt.accessor>, canonical_id: <entity.id>}
   vault_nomad_secret_backend: {backend: nomad2, address: "http://127.0.0.1:1", token: nomad-token}
   vault_pki_secret_backend_key: {backend: pki, type: internal, key_name: a, key_type: ec, key_bits: 256}
