@@ -18,6 +18,7 @@ import (
 	"github.com/graft-k8s/graft/config"
 	"github.com/graft-k8s/graft/internal/command/controlplane"
 	"github.com/graft-k8s/graft/internal/command/project"
+	"github.com/graft-k8s/graft/internal/command/rescue"
 	"github.com/graft-k8s/graft/internal/command/termtext"
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 	"github.com/graft-k8s/graft/provider"
@@ -34,7 +35,7 @@ func devCommand() *cobra.Command {
 		Short: "Run providers on a throwaway local control plane",
 		Long: `Dev starts etcd and kube-apiserver on 127.0.0.1 and runs graft on them, with an empty default
 configuration for each provider. Ctrl-C removes the control plane, but not the real resources that
-were made: delete their objects first.
+were made: delete their objects first. If any are left, their records are saved to a file.
 
 The two binaries are looked for in --assets, $KUBEBUILDER_ASSETS, .tools/bin and the PATH.
 If they are not there, they are downloaded once.`,
@@ -83,7 +84,8 @@ If they are not there, they are downloaded once.`,
 				greet(cmd.OutOrStdout(), projects, plane.Kubeconfig)
 				return nil
 			}
-			return unlessInterrupted(cmd.Context(), provider.RunAll(cmd.Context(), configs, o))
+			err = unlessInterrupted(cmd.Context(), provider.RunAll(cmd.Context(), configs, o))
+			return errors.Join(err, saveLeftRecords(cmd, plane, o.Namespace))
 		},
 	}
 	source.bind(cmd)
@@ -91,6 +93,33 @@ If they are not there, they are downloaded once.`,
 	cmd.Flags().StringVar(&assets, "assets", "", "`folder` that holds etcd and kube-apiserver")
 	cmd.Flags().StringVar(&link, "write-kubeconfig", "", "also put the kubeconfig at this new `file`, once graft is ready")
 	return cmd
+}
+
+// saveLeftRecords keeps the state of real resources from going with the control plane.
+func saveLeftRecords(cmd *cobra.Command, plane *controlplane.Plane, namespace string) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(cmd.Context()), time.Minute)
+	defer cancel()
+	client, err := rescue.New(plane.Config)
+	if err != nil {
+		return err
+	}
+	backup, left, err := client.BackUp(ctx, namespace)
+	if err != nil || left == 0 {
+		return err
+	}
+	file, err := os.CreateTemp("", "graft-dev-records-*.yaml")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(backup)
+	if err := errors.Join(err, file.Close()); err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.ErrOrStderr(), `
+graft has left %s in place. The records, which may hold secrets, are in %s.
+To go on with them, start graft again, run "kubectl create -f" on that file, and then apply the manifests.
+`, termtext.Count(left, "real resource"), file.Name())
+	return nil
 }
 
 func startPlane(assets string) (*controlplane.Plane, error) {
