@@ -74,7 +74,23 @@ func TestNamesakesInAWS(t *testing.T) { runSweep(t, "aws", service.StartMoto(t).
 var setupValue = regexp.MustCompile(`(?:<|\\u003c)(\w+)\.(\w+)(?:>|\\u003e)`)
 
 func runSweep(t *testing.T, provider string, config []byte) {
-	s, direct := loadSweep(t, provider), session.Start(t, tool.Provider(t, provider), config)
+	s := loadSweep(t, provider)
+	s.each(t, provider, config, func(t *testing.T, r lifecycle.Resource, values string, create creator) {
+		alone := create("alone")
+		expect.Equal(t, "what stops it with no namesake", firstOutcome(alone), "")
+		alone.Delete().AwaitGone()
+		if s.Unnamed[r.Type] == nil {
+			checkBesideNamesake(t, r, values, create, s.Refused[r.Type] != nil)
+		}
+	})
+}
+
+// creator makes an object of one of a sweep's types. Its name may be followed by further metadata.
+type creator func(name string) *testenv.Object
+
+// each makes the Setup, starts graft, and checks each type.
+func (s sweep) each(t *testing.T, provider string, config []byte, check func(*testing.T, lifecycle.Resource, string, creator)) {
+	direct := session.Start(t, tool.Provider(t, provider), config)
 	made := map[string]lifecycle.State{}
 	fill := func(values json.RawMessage) string {
 		return setupValue.ReplaceAllStringFunc(string(values), func(reference string) string {
@@ -106,12 +122,7 @@ func runSweep(t *testing.T, provider string, config []byte) {
 				create := func(name string) *testenv.Object {
 					return l.cluster.Create(t, l.manifest(fmt.Sprint("Type", i), "name: "+name, specOf(t, r.Schema.Block, values)))
 				}
-				alone := create("alone")
-				expect.Equal(t, "what stops it with no namesake", firstOutcome(alone), "")
-				alone.Delete().AwaitGone()
-				if s.Unnamed[name] == nil {
-					checkBesideNamesake(t, r, values, create, s.Refused[name] != nil)
-				}
+				check(t, r, values, create)
 			})
 		}()
 	}
@@ -120,7 +131,7 @@ func runSweep(t *testing.T, provider string, config []byte) {
 	}
 }
 
-func checkBesideNamesake(t *testing.T, r lifecycle.Resource, values string, create func(string) *testenv.Object, refused bool) {
+func checkBesideNamesake(t *testing.T, r lifecycle.Resource, values string, create creator, refused bool) {
 	// The destroy has freed the name.
 	again := create("again")
 	expect.Equal(t, "what stops it after a destroy", firstOutcome(again), "")
