@@ -83,6 +83,19 @@ func (n *node) wantLeastRights(account string) {
 	n.wantAnswer("no", "editor", "patch --subresource=status "+pets, "create providerconfigs.random.m.graft.dev")
 	n.wantAnswer("yes", "approver", "patch --subresource=status "+pets)
 	n.wantAnswer("no", "approver", "patch "+pets)
+	n.wantRightsForCrossplane(pets)
+}
+
+// wantRightsForCrossplane gathers a role as Crossplane's chart does. With no rights on a kind, Compositions would freeze.
+func (n *node) wantRightsForCrossplane(kind string) {
+	n.t.Helper()
+	n.StartControllerManager(n.t, "clusterrole-aggregation-controller")
+	n.Create(n.t, `{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: crossplane},
+		aggregationRule: {clusterRoleSelectors: [{matchLabels: {rbac.crossplane.io/aggregate-to-crossplane: "true"}}]}}`)
+	n.kubectl("", "create", "clusterrolebinding", "crossplane", "--clusterrole=crossplane", "--user=crossplane")
+	for _, verb := range []string{"get", "list", "watch", "create", "update", "patch", "delete"} {
+		n.wantAnswer("yes", "crossplane", verb+" "+kind+" --all-namespaces")
+	}
 }
 
 func (n *node) createRestrictedNamespace() {

@@ -21,13 +21,16 @@ import (
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/xpkg/parser"
 	pkgmetav1 "github.com/crossplane/crossplane/apis/v2/pkg/meta/v1"
+	"github.com/google/go-containerregistry/pkg/crane"
 	"github.com/google/go-containerregistry/pkg/name"
 	imageregistry "github.com/google/go-containerregistry/pkg/registry"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
+	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
@@ -136,6 +139,36 @@ func TestPackageIsReproducible(t *testing.T) {
 	if err != nil || len(based) != 2*len(layers) {
 		t.Errorf("%d layers on a base of %d: %v", len(based), len(layers), err)
 	}
+}
+
+// Tools such as skopeo refuse an image that mixes Docker's media types with OCI's.
+func TestPackageOnADockerBase(t *testing.T) {
+	dir, reference := t.TempDir(), startRegistry(t)+"/base:1"
+	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{OS: "linux", Architecture: goruntime.GOARCH, RootFS: v1.RootFS{Type: "layers"}})
+	must(t, err)
+	layer, err := crane.Layer(map[string][]byte{"hello": []byte("from the base")})
+	must(t, err)
+	base, err = mutate.AppendLayers(base, layer)
+	must(t, errors.Join(err, crane.Push(base, reference)))
+	if manifest, err := base.Manifest(); err != nil || manifest.Layers[0].MediaType != types.DockerLayer {
+		t.Fatalf("the base is not in Docker's format: %v", err)
+	}
+
+	graft(t, dir, "package", "--generic", "--image", "example.test/graft:v1", "--base", reference, "--file", "a.tar")
+	succeed(t, dir, exec.Command("tar", "-xf", "a.tar"))
+	index, err := layout.ImageIndexFromPath(dir)
+	must(t, err)
+	listed, err := index.IndexManifest()
+	must(t, err)
+	image, err := index.Image(listed.Manifests[0].Digest)
+	must(t, err)
+	manifest, err := image.Manifest()
+	must(t, errors.Join(err, validate.Image(image)))
+	mixed := slices.ContainsFunc(manifest.Layers, func(l v1.Descriptor) bool { return l.MediaType != types.OCILayer })
+	if mixed || manifest.MediaType != types.OCIManifestSchema1 || manifest.Config.MediaType != types.OCIConfigJSON {
+		t.Errorf("not all media types are OCI's: %+v", manifest)
+	}
+	contains(t, read(t, unpack(t, image), "hello"), "from the base")
 }
 
 func TestPackageRefusesWhatCannotRun(t *testing.T) {
