@@ -5,6 +5,7 @@
 package importing
 
 import (
+	"bytes"
 	"encoding/json"
 	"regexp"
 	"testing"
@@ -25,11 +26,14 @@ func TestANamesakeInAnotherAccountIsNotImported(t *testing.T) {
 	}`))
 	e.Run("apply", "-auto-approve")
 	e.Serve("aws").Stop()
-	e.Configure("aws", "default", moto.ProviderConfig)
+	// A message would not show a region that comes from the Secret.
+	e.Configure("aws", "default", bytes.Replace(moto.ProviderConfig, []byte(`"region":"us-east-1",`), nil, 1))
+	e.Kubectl("", "patch", "clusterproviderconfigs.aws.m.graft.dev/default", "--type=merge", "-p", "spec: {config: {region: us-east-1}}")
 	state := readFile(t, e.StateFile())
 	withoutIdentity := regexp.MustCompile(`"identity":\{.*?\},`).ReplaceAllString(state, "")
 	for _, c := range []struct{ state, pattern, with, want string }{
-		{withoutIdentity, `iam::\d+:`, "iam::999900001111:", "its arn is not the state's"},
+		{withoutIdentity, `iam::\d+:`, "iam::999900001111:", "its arn is not the state's; " +
+			`it has "arn:aws:iam::123456789012:role/deployer", and the state "arn:aws:iam::999900001111:role/deployer"`},
 		{state, `"unique_id":"\w+"`, `"unique_id":"EARLIER"`, "its unique_id is not the state's"},
 		{withoutIdentity, `"deployer"`, `"absent"`, "does not find the resource with ClusterProviderConfig default (region us-east-1)"},
 	} {

@@ -77,7 +77,7 @@ func (r *resource) mayBe(ctx context.Context, other *record.Record) (same bool, 
 			return err
 		}
 		likeness, err := live.Compare(ctx, r.state, theirs)
-		same = likeness != lifecycle.Distinct && (other.Config == r.Config || live.Foreign(theirs, r.state) == "")
+		same = likeness != lifecycle.Distinct && (other.Config == r.Config || live.Foreign(theirs, r.state) == nil)
 		return err
 	})
 	return same, err

@@ -164,10 +164,11 @@ func (im *importer) refresh(ctx context.Context, it *item) error {
 			return err
 		}
 		it.sensitivePaths.addSecretsTo(it.Screen, it.isSensitive, it.state.Value)
-		if name := r.Foreign(prior, it.state); name != "" {
+		if c := r.Foreign(prior, it.state); c != nil {
 			return fmt.Errorf("with %s the provider finds another resource of that name, as its %s is not the state's; "+
+				"it has %q, and the state %q; "+
 				"choose the right account with --provider-config, or if it is the right one, refresh the state",
-				it.Where(ctx, prior), name)
+				it.Where(ctx, prior), c.Name, it.Screen.Text(c.Found), it.Screen.Text(c.Recorded))
 		}
 		it.noteDropped(current.Stored)
 		it.noteState(prior)
