@@ -63,6 +63,21 @@ func (w *world) expect(chains ...string) {
 		"the steps are %q, and should be only %q", got, all))
 }
 
+// expectEnd wants all changes made, with no help from a person, a poll or a timeout.
+func (w *world) expectEnd() {
+	w.stepsUntilRest()
+	w.allThrough()
+	w.judge(ruleConverges, w.converged())
+}
+
+// awaitSteps returns just after so many more steps have ended, or once graft is at rest.
+func (w *world) awaitSteps(n int) {
+	want := len(w.ledger.ended) + n
+	for w.lastChange = time.Now(); len(w.ledger.ended) < want && time.Since(w.lastChange) < 2*stepTime; {
+		w.wait(upTo(w.draw, 10*time.Millisecond))
+	}
+}
+
 func (w *world) says(name string, reason xpv2.ConditionReason, text string) {
 	c := synced(w.subjectNamed(name).object())
 	w.judge("Order", unless(c.Reason == reason && strings.Contains(strings.ReplaceAll(c.Message, " ["+itemType+"]", ""), text),
@@ -189,6 +204,35 @@ var orderScenarios = map[string]func(*world){
 		top, low := w.resourceOf(w.subjectNamed("top")), w.resourceOf(w.subjectNamed("low"))
 		w.judge("Order", unless(top.zone == "north" && low != nil && low.zone == top.id, "low is not on the old resource"))
 	},
+	"a second replacement comes while dependants still follow the first": func(w *world) {
+		w.build(item{"top", destroysFirst, "", ""}, item{"mid", destroysFirst, "$top.id", ""},
+			item{"low", destroysFirst, "$mid.id", ""}, item{"joint", destroysFirst, `"#{$top.id}-#{$low.id}"`, ""},
+			item{"user", "", "", `"#{$top.id}-#{$low.id}"`}, item{"last", "", "", `"#{$top.id}-#{$joint.id}"`})
+		w.moveTo("top", "south")
+		w.awaitSteps(5 + w.draw.IntN(3))
+		w.moveTo("top", "north")
+		w.expectEnd()
+	},
+	"a referent is replaced while a dependant's old resource waits for others": func(w *world) {
+		w.build(item{"top", createsFirst, "", ""}, item{"mid", createsFirst, "", "$top.id"},
+			item{"low", createsFirst, "$mid.id", ""}, item{"joint", destroysFirst, `"#{$top.id}-#{$low.id}"`, ""})
+		w.moveTo("mid", "south")
+		w.awaitSteps(1 + w.draw.IntN(3))
+		w.moveTo("top", "south")
+		w.expectEnd()
+	},
+	"a dependant's own replacement goes on when its referent's is undone": func(w *world) {
+		w.build(item{"top", destroysFirst, "", ""}, item{"mid", destroysFirst, "", "$top.value"}, item{"low", "", "$mid.id", ""})
+		w.moveTo("mid", "south")
+		w.expect()
+		w.moveTo("top", "south")
+		w.expect()
+		w.moveTo("top", "north")
+		w.expect()
+		w.says("mid", managed.ReasonReplacementBlocked, "team-a/low would be replaced too")
+		w.requestReplacement(w.subjectNamed("low"))
+		w.expect("destroy low, destroy mid, create mid, create low")
+	},
 	"a dependant that is deleted goes first, and does not come back": func(w *world) {
 		w.build(item{"top", destroysFirst, "", ""}, item{"low", destroysFirst, "$top.id", ""})
 		deleteObject(w, w.subjectNamed("low"))
@@ -265,4 +309,33 @@ func TestOrderOfChanges(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Edits come at any moment of a change of a drawn graph, and may undo it. No wait may outlast them.
+func TestEditsInTheMiddleOfChanges(t *testing.T) {
+	r := runFromEnvironment(t)
+	if r.histories == defaultHistories {
+		r.histories = 20
+	}
+	playHistories(t, r, func(seed uint64) *outcome { return simulate(t, seed, (*world).playEditsInTheMiddle) })
+}
+
+func (w *world) playEditsInTheMiddle() {
+	d := drawing{Rand: w.draw, creatingFirst: oneOf(w.draw, 3, 1000, 1000), sharing: 1000}
+	var c configuration
+	for range 4 + w.draw.IntN(4) {
+		n := d.node(c.nodes)
+		if len(c.nodes) > 0 {
+			n.zone = append(n.zone, term{node: oneOf(w.draw, c.nodes...).name, attribute: "id"})
+		}
+		c.nodes = append(c.nodes, n)
+	}
+	w.playConfigurations([]configuration{c})
+	for range 6 {
+		n := c.nodes[min(w.draw.IntN(len(c.nodes)), w.draw.IntN(3))]
+		n.zone = slices.Concat([]term{{literal: oneOf(w.draw, "north", "south")}}, n.zone[1:])
+		w.edit(w.subjectNamed(n.name), n.shape)
+		w.awaitSteps(1 + w.draw.IntN(2*len(c.nodes)))
+	}
+	w.expectEnd()
 }

@@ -23,6 +23,9 @@ func (r *run) leads() bool {
 
 // lead returns nil once the replacement may be applied. held is the instance's own reason not to.
 func (r *run) lead(action decide.Action, held error) error {
+	if err := r.giveWayToUnfinished(); err != nil {
+		return cmp.Or(held, err)
+	}
 	if err := r.notePart(action, false); err != nil {
 		return err
 	}
@@ -36,6 +39,21 @@ func (r *run) lead(action decide.Action, held error) error {
 		}
 		return held
 	})
+}
+
+// giveWayToUnfinished proposes no replacement while a dependant keeps the old resource of an earlier one. That would
+// refuse it until its own dependants had moved, and they would wait for the proposal instead of moving.
+func (r *run) giveWayToUnfinished() error {
+	if r.Finishing() || r.Overrides() {
+		return nil
+	}
+	if r.Downstream = r.observer.FindUnfinished(r.Observation); r.Downstream == nil {
+		return nil
+	}
+	if r.Record.Change.Is(record.Proposed) {
+		r.Record = record.SetChange(r.Record, nil)
+	}
+	return r.CheckFollowers()
 }
 
 // beginWithFollowers begins the record's change once all dependants have answered, it has passed its review, and they

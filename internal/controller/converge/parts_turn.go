@@ -116,6 +116,9 @@ func (t *Turns) leadWith(plan PartsPlan, e decide.Effect, held error) error {
 			return err
 		}
 	}
+	if err := t.giveWayToUnfinished(); err != nil {
+		return err
+	}
 	if err := t.note(plan, e); err != nil {
 		return err
 	}

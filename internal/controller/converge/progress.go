@@ -41,6 +41,10 @@ func (r *run) noteProgress(end error) {
 	if !r.answered {
 		r.answerForStop(end)
 	}
+	if later := len(r.following.Later); later > 0 && len(r.Following(time.Now()).Later) < later {
+		// The part that they had to wait for has ended, and nothing else would wake the instance to answer them.
+		r.Overtaken = true
+	}
 	before, after := r.Record, record.SetProgress(r.Record, r.ProgressAfter(end, r.caughtUp))
 	if after.SameProgress(before.Progress) {
 		return

@@ -36,7 +36,7 @@ func (s *Situation) Following(now time.Time) (f Following) {
 		switch {
 		case s.precedes(c):
 			f.Ring = append(f.Ring, c)
-		case c.Begun || s.Record.State == nil:
+		case c.Begun || s.Record.State == nil, c.Overtakes && s.Record.Deposed == nil:
 			f.Changes = append(f.Changes, c)
 		case s.Record.Deposed != nil, finishing && (!answered || givenUp), own.UnderWay() && !answered && s.Record.Outstanding == "":
 			f.Later = append(f.Later, c)

@@ -44,7 +44,7 @@ func (s *Situation) Part(a Action, f Following, moved bool) (_ *record.Change, p
 
 	switch old := s.Record.Change; {
 	case s.stands(a) && (old.Digest == c.Digest || old.Approved || old.Requested || f.Begun() || s.Finishing()):
-		return keptPart(old, c, f), cty.NilVal
+		return s.keptPart(old, c, f), cty.NilVal
 	case a == None:
 		return c, cty.NilVal
 	}
@@ -72,7 +72,7 @@ func (s *Situation) newPart(a Action, f Following) *record.Change {
 }
 
 // keptPart renews a part. What dependants have planned against, and what a person has seen, stay as they are.
-func keptPart(old, c *record.Change, f Following) *record.Change {
+func (s *Situation) keptPart(old, c *record.Change, f Following) *record.Change {
 	kept := *old
 	kept.Answers, kept.Refusal, kept.MayGo, kept.Cleared = c.Answers, record.Refusal{}, c.MayGo, c.Cleared
 	if len(f.Changes) > 0 {
@@ -80,6 +80,9 @@ func keptPart(old, c *record.Change, f Following) *record.Change {
 		if kept.DestroysFirst != c.DestroysFirst && c.DestroysFirst || c.TakesAlong && !kept.TakesAlong {
 			kept.DestroysFirst, kept.TakesAlong, kept.Digest = c.DestroysFirst, c.TakesAlong, c.Digest
 		}
+	} else if !s.Finishing() {
+		// The change that it was a part of has been given up. Dependants would not answer one with that origin.
+		kept.Origins, kept.Depth = c.Origins, c.Depth
 	}
 	return &kept
 }

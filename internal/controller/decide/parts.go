@@ -40,7 +40,7 @@ func (s *Situation) PartFor(e Effect, f Following, outputs cty.Value, steps stri
 	switch old := s.Record.Change; {
 	case old == nil || old.Is(record.Applied):
 	case old.Digest == c.Digest || (f.Begun() || s.Finishing()) && s.isLeftOf(old, c, outputs):
-		return keptPart(old, c, f), cty.NilVal
+		return s.keptPart(old, c, f), cty.NilVal
 	}
 	if e.Action == None {
 		return c, cty.NilVal

@@ -111,10 +111,15 @@ func (w *Observer) FindDownstream(o *Observation, reach Reach) *Downstream {
 }
 
 // followedBy returns the referents whose changes give an object something to do.
-func followedBy(c *record.Change, changeOf func(record.Ref) *record.Change) (referents []record.Ref) {
+func followedBy(c *record.Change, changeOf func(record.Ref) *record.Change) []record.Ref {
 	if !c.Pending() || c.Action == "" {
 		return nil
 	}
+	return answered(c, changeOf)
+}
+
+// answered returns the referents whose changes come before c, and are yet to be made.
+func answered(c *record.Change, changeOf func(record.Ref) *record.Change) (referents []record.Ref) {
 	for _, a := range c.Answers {
 		if !a.Ring && changeOf(a.To).Pending() {
 			referents = append(referents, a.To)
@@ -131,6 +136,23 @@ func (g recordGraph) answering(ref record.Ref) []record.Ref {
 		r := g.recordOf(d)
 		return d.IsInstance() || !r.Depends() || !r.Manages() && r.Change == nil && g.store.CountDependants(d) == 0
 	})
+}
+
+// FindUnfinished returns as Refusing all that depends on the instance, however indirectly, and keeps the old resource of
+// a replacement for its own dependants. It returns nil if there is none.
+func (w *Observer) FindUnfinished(o *Observation) *Downstream {
+	g, found := w.graph(o), &Downstream{Changes: map[record.Ref]*record.Change{}}
+	for _, ref := range record.SortRefs(graph.Reachable(g.answering, o.Object)) {
+		if r := g.recordOf(ref); ref != o.Object && r.Deposed != nil && r.Change.Is(record.Applied) {
+			found.Objects, found.Refusing = append(found.Objects, ref), append(found.Refusing, ref)
+			found.Changes[ref] = &record.Change{Refusal: record.Refusal{Reason: managed.ReasonDependantsRemain}}
+		}
+	}
+	if len(found.Objects) == 0 {
+		return nil
+	}
+	g.awaitSome(found.Refusing, MaxNamed)
+	return found
 }
 
 // FindUnmoved returns the dependants that have yet to follow the instance's change, which has been applied.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/controller/tracked"
+	"github.com/graft-k8s/graft/internal/graph"
 )
 
 // Upstream is the part that an instance's referents have in changes that span several objects.
@@ -24,6 +25,8 @@ type ReferentChange struct {
 	Stall Stall
 	// Ring says that the referent depends on the instance in turn.
 	Ring bool
+	// Overtakes says that a change which has begun, and which the instance follows, has come to wait for this one.
+	Overtakes bool
 }
 
 // Stall says why a change does not go on for now.
@@ -71,7 +74,36 @@ func (w *Observer) FindUpstream(o *Observation) (found Upstream) {
 			found.Pending = append(found.Pending, c)
 		}
 	}
+	g.markOvertaking(found.Pending)
 	return found
+}
+
+// markOvertaking sets Overtakes. An object whose resource was destroyed for one change is not created again while the
+// next is proposed, so all that is behind it has to answer the next one too.
+func (g recordGraph) markOvertaking(pending []ReferentChange) {
+	var begun []record.Ref
+	for _, c := range pending {
+		if c.Begun {
+			begun = append(begun, c.Referent)
+		}
+	}
+	if len(begun) == len(pending) {
+		return
+	}
+	changeOf := func(ref record.Ref) *record.Change { return g.recordOf(ref).Change }
+	for _, referent := range begun {
+		for _, ref := range graph.Reachable(func(ref record.Ref) []record.Ref {
+			g.await(ref)
+			return answered(changeOf(ref), changeOf)
+		}, referent) {
+			if begun, _ := g.fateOf(changeOf(ref)); begun {
+				continue
+			}
+			for i, c := range pending {
+				pending[i].Overtakes = c.Overtakes || c.SharesOrigin(changeOf(ref))
+			}
+		}
+	}
 }
 
 // Applied tells which of some referents had made a change that their dependants have yet to follow, at one moment.
