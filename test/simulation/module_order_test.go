@@ -317,6 +317,23 @@ var unitScenarios = map[string]func(*world){
 		togglePause(w, w.subjectNamed("low"))
 		w.expect("destroy low, create low")
 	},
+	"a dependant that names it in dependsOn may live in any of its resources": func(w *world) {
+		w.add(item{"top", destroysFirst, "", ""})
+		w.addUnit("m", allowed, "keys=$top.value")
+		w.add(item{"low", "", "", ""})
+		w.set("low", func(obj *managed.Object, _ *parameters) { obj.Spec.DependsOn = []string{"module.site.m"} })
+		protect(w, w.subjectNamed("low"))
+		w.expect()
+		w.moveTo("top", "south")
+		w.expect()
+		w.says("top", managed.ReasonReplacementBlocked, "team-a/low would be destroyed or may go along")
+		w.moveTo("top", "north")
+		w.setVariable("m", "spare", "south")
+		w.expect()
+		w.says("m", managed.ReasonReplacementBlocked, "team-a/low would be destroyed or may go along")
+		protect(w, w.subjectNamed("low"))
+		w.expect("destroy m/spare, create m/spare")
+	},
 	"it follows what its provider's configuration reads": func(w *world) {
 		w.add(item{"top", destroysFirst, "", ""})
 		modify(&w.store, configKey(secondConfig), func(config *managed.Config) {

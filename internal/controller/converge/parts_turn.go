@@ -66,6 +66,9 @@ func (t *Turns) Enter(inputErr error) error {
 // Follows says whether the instance has a part in a change that its referents have yet to make.
 func (t *Turns) Follows() bool { return t.follows() }
 
+// NeededWhole says whether a dependant may be built on any of the parts, and not only on those behind the outputs.
+func (t *Turns) NeededWhole() bool { return t.observer.NeededWhole(t.Observation) }
+
 // Take returns nil once a plan with the present values may be carried out. It has the plan reviewed.
 func (t *Turns) Take(plan PartsPlan) error {
 	e := plan.Effect()

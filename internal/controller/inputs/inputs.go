@@ -56,6 +56,8 @@ type Inputs struct {
 	// DependsOn are the objects that were read, directly or through their connection Secrets, or that spec.dependsOn
 	// names. They are sorted, and nil if there are none. What only initProvider reads is not among them.
 	DependsOn []record.Ref
+	// WholeModules are those of them that spec.dependsOn names, and that are objects of modules.
+	WholeModules []record.Ref
 	// Seen are the versions of those objects' values, and of the Secrets and ConfigMaps that were read.
 	Seen []record.Seen
 	// FieldReferents says which of them give a value to which field.
@@ -125,7 +127,11 @@ func (r *Resolver) newSpecReader(ctx context.Context, req Request) *specReader {
 func (r *specReader) decode() (inputs Inputs, err error) {
 	spec := codec.Spec{ForProvider: r.Object.Spec.ForProvider, ExternalName: r.ExternalName}
 	spec.Values = r.values(r.Kind.Reconcile.Tree(), r.Object.Spec.ValuesFrom)
+	first := len(r.dependsOn)
 	r.await(r.Object.Spec.DependsOn)
+	inputs.WholeModules = record.SortRefs(slices.DeleteFunc(slices.Clone(r.dependsOn[first:]), func(ref record.Ref) bool {
+		return !kind.IsModuleGroup(ref.Group)
+	}))
 	r.checkIgnored()
 	r.checkMovedFrom()
 	if inputs.Config, err = r.Kind.Reconcile.Decode(spec, notingFields{r}); err != nil {

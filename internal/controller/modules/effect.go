@@ -3,6 +3,7 @@ package modules
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -56,7 +57,8 @@ func (p *pass) Effect() decide.Effect {
 	if p.present != nil {
 		inside := p.inside()
 		e.MayGo = len(p.mayGo(inside)) > 0
-		e.TakesAlong = e.TakesAlong || slices.ContainsFunc(p.outputNodes(), func(n *module.Node) bool { return inside[n] })
+		e.TakesAlong = e.TakesAlong || slices.ContainsFunc(p.outputNodes(), func(n *module.Node) bool { return inside[n] }) ||
+			e.MayGo && p.neededWhole()
 	}
 	return e
 }
@@ -84,15 +86,19 @@ func (p *pass) outputNodes() []*module.Node {
 	})
 }
 
-// exposed returns a test of whether an output is made of a member. One of an earlier revision may have been.
+func (p *pass) neededWhole() bool { return p.turns != nil && p.turns.NeededWhole() }
+
+// exposed returns a test of whether dependants may be built on a member: an output is made of it, or one of an earlier
+// revision may have been, or a dependant needs the whole object.
 func (p *pass) exposed() func(*member) bool {
 	var sources []*module.Node
+	neededWhole := sync.OnceValue(p.neededWhole)
 	return func(m *member) bool {
 		if sources == nil {
 			sources = graph.Reachable(nodeDependencies, p.outputNodes()...)
 		}
 		n := p.tree.Node(m.address)
-		return n == nil || slices.Contains(sources, n)
+		return n == nil || slices.Contains(sources, n) || neededWhole()
 	}
 }
 

@@ -97,6 +97,7 @@ func (o *Observation) ResolveInputs(ctx context.Context) error {
 			o.Record = o.WithFieldReferents()
 		}
 		o.Record = record.SetDependencies(o.Record, resolved.Selections, o.Dependencies(), o.Config.DependsOn)
+		o.Record = record.SetWholeModules(o.Record, resolved.WholeModules)
 	}
 	return err
 }

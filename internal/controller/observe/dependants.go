@@ -68,6 +68,14 @@ func (w *Observer) ConfiguresOthers(o *Observation) bool {
 	})
 }
 
+// NeededWhole says whether another object names a module's object in spec.dependsOn, and not only reads its outputs.
+func (w *Observer) NeededWhole(o *Observation) bool {
+	g := w.graph(o)
+	return slices.ContainsFunc(g.answering(o.Object), func(dependant record.Ref) bool {
+		return slices.Contains(record.FollowMoves(*g.recordOf(dependant), g.store.Present).WholeModules, o.Object)
+	})
+}
+
 func (g recordGraph) deadlocked(ref record.Ref, dependants []record.Ref) bool {
 	referents := sets.New(graph.Reachable(g.referentsOf, ref)...)
 	return referents.HasAny(dependants...) && !slices.ContainsFunc(graph.Reachable(g.dependantsOf, ref), func(d record.Ref) bool {

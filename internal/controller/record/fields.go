@@ -146,6 +146,8 @@ type Dependencies struct {
 	FieldReferents FieldReferents `json:"fieldReferents,omitempty"`
 	// ConfigReads are those of DependsOn that the provider configuration takes from. No destroy works without them.
 	ConfigReads []Ref `json:"configReads,omitempty"`
+	// WholeModules are the modules' objects that spec.dependsOn names. The resource may be built on any of their resources.
+	WholeModules []Ref `json:"wholeModules,omitempty"`
 	// Selections are the selectors' choices, by field and selector, and the references that win over
 	// the value that Upjet has left beside them.
 	Selections map[string][]string `json:"selections,omitempty"`

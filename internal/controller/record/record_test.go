@@ -52,7 +52,7 @@ func openWhole(t *testing.T, file string) (r Record) {
 func TestFormat2OpensWhole(t *testing.T) {
 	r := openWhole(t, "testdata/format2.json")
 	// The first is not stored. The others are later additions, which an earlier release ignores.
-	absent := []string{"Displaced", "InModule", "Module", "Vanished", "Unapplied", "FieldReferents",
+	absent := []string{"Displaced", "InModule", "Module", "Vanished", "Unapplied", "FieldReferents", "WholeModules",
 		"Service", "NameDigest", "Preexisting", "FirstRefusal",
 		"ReplaceOverrides", "Progress", "Seen", "Outstanding", "Followed", "CreatesFirst", "Round", "Change",
 		"Move", "MovedTo", "MovedFrom", "Moving", "FormerNames"}

@@ -150,7 +150,9 @@ func Reset(r Record, formerName string, now time.Time) Record {
 	empty := Record{Format: r.Format, Subject: r.Subject, Displaced: r.Displaced}
 	empty.Location = Location{Config: r.Config, ConfigHash: r.ConfigHash, FormerName: formerName}
 	empty.Provider, empty.Deposed, empty.Redaction, empty.Source = r.Provider, r.Deposed, r.Redaction, r.Source
-	empty.Dependencies = Dependencies{DependsOn: r.DependsOn, ConfigReads: r.ConfigReads, Selections: r.Selections}
+	empty.Dependencies = Dependencies{
+		DependsOn: r.DependsOn, ConfigReads: r.ConfigReads, WholeModules: r.WholeModules, Selections: r.Selections,
+	}
 	empty.MovedFrom, empty.FormerNames = r.MovedFrom, r.FormerNames
 	return empty
 }

@@ -48,6 +48,12 @@ func SetDependencies(r Record, selections map[string][]string, wanted, configRea
 	return r
 }
 
+// SetWholeModules keeps the sorted objects of modules that spec.dependsOn names now.
+func SetWholeModules(r Record, modules []Ref) Record {
+	r.WholeModules = modules
+	return r
+}
+
 // SettleDependencies notes that the resource is built on these objects and its FieldReferents, and on no others.
 func SettleDependencies(r Record, built []Ref) Record {
 	r.DependsOn, r.Unapplied = r.FieldReferents.addTo(built), nil

@@ -101,7 +101,7 @@ func FollowMoves(r Record, present func(Ref) Ref) Record {
 		return SortRefs(followed)
 	}
 	built := follow(without(r.DependsOn, r.Unapplied))
-	r.DependsOn, r.ConfigReads = follow(r.DependsOn), follow(r.ConfigReads)
+	r.DependsOn, r.ConfigReads, r.WholeModules = follow(r.DependsOn), follow(r.ConfigReads), follow(r.WholeModules)
 	r.Unapplied, r.FieldReferents = SortRefs(without(r.DependsOn, built)), maps.Clone(r.FieldReferents)
 	for field, referents := range r.FieldReferents {
 		r.FieldReferents[field] = follow(referents)
