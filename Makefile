@@ -33,7 +33,7 @@ PACKAGES := ./... ./conversion/... ./webhook/...
 
 DIST_PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 
-.PHONY: build dist demo test cover race e2e upjet-aws public-modules soak fuzz bench lint generate tidy pin
+.PHONY: build dist demo test cover race e2e upjet-aws public-modules soak fuzz bench bench-long lint generate tidy pin
 .PHONY: $(SUITES:%=e2e-%) $(BENCHES:%=bench-%)
 .NOTPARALLEL:
 
@@ -100,10 +100,15 @@ fuzz:
 bench: $(BENCHES:%=bench-%)
 
 BENCH ?= .
+# Together these take about an hour, so `make bench` leaves them to `make bench-long`.
+LONG_BENCH := Scale|AWSAccounts|ModuleFleet|Soak|BesideCommit
 BENCH_TOOLS ?= moto_server $(LARGE_PROVIDERS) etcd-3.7.5
 $(BENCHES:%=bench-%): bench-%:
 	@scripts/tools.sh $(TEST_TOOLS) $(BENCH_TOOLS)
-	cd bench && go test -p 1 -timeout 3h -bench '$(BENCH)' -benchtime 1x ./$*/... $(FLAGS)
+	cd bench && go test -p 1 -timeout 3h -bench '$(BENCH)' $(if $(filter .,$(BENCH)),-skip '$(LONG_BENCH)') -benchtime 1x ./$*/... $(FLAGS)
+
+bench-long:
+	@$(MAKE) --no-print-directory bench-run BENCH='$(LONG_BENCH)'
 
 # Cached findings name their files by absolute path, so those of another clone would be checked against its files.
 lint: export GOLANGCI_LINT_CACHE := $(CURDIR)/bin/lint-cache

@@ -118,7 +118,8 @@ lines:
 }
 
 // cost is what a stretch of work took. Writes leave out events, and a user's own creates and deletes.
-type cost struct{ seconds, cpu, serverCPU, writes, conflicts, reads, events float64 }
+// The API server cuts a watch whose client falls behind.
+type cost struct{ seconds, cpu, serverCPU, writes, conflicts, reads, events, cutWatches float64 }
 
 // requests reads the API server's own counts, so that no proxy slows anything down.
 func (r *rig) requests(b testing.TB) (c cost) {
@@ -134,6 +135,7 @@ func (r *rig) requests(b testing.TB) (c cost) {
 	}
 	c.writes += page.sum(metric, `resource="secrets"`, `verb="POST"`) + page.sum(metric, `resource="secrets"`, `verb="DELETE"`)
 	c.events = page.sum(metric, `resource="events"`, `verb="POST"`) + page.sum(metric, `resource="events"`, `verb="PATCH"`)
+	c.cutWatches = page.sum("apiserver_terminated_watchers_total")
 	return c
 }
 
@@ -152,6 +154,7 @@ func (c *controller) measure(b testing.TB, work func()) cost {
 	return cost{
 		seconds, cpu - before.cpu, serverCPU - before.serverCPU,
 		after.writes - before.writes, after.conflicts - before.conflicts, after.reads - before.reads, after.events - before.events,
+		after.cutWatches - before.cutWatches,
 	}
 }
 
@@ -171,7 +174,7 @@ func (c *controller) awaitQuiet() {
 func (c cost) addTo(f figures, work string, objects int) {
 	n := float64(objects)
 	for unit, value := range (figures{
-		"s": c.seconds, "cpu-s": c.cpu, "server-cpu-s": c.serverCPU,
+		"s": c.seconds, "cpu-s": c.cpu, "server-cpu-s": c.serverCPU, "cut-watches": c.cutWatches,
 		"writes/obj": c.writes / n, "conflicts/obj": c.conflicts / n, "reads/obj": c.reads / n, "events/obj": c.events / n,
 	}) {
 		f[work+"-"+unit] = value
