@@ -34,7 +34,7 @@ func read(t *testing.T, patterns ...string) map[string]string {
 
 func TestManualCoversTheProduct(t *testing.T) {
 	var manual strings.Builder
-	for _, text := range read(t, "README.md", "docs/*.md") {
+	for _, text := range read(t, "README.md", "docs/*.md", "docs/*/*.md") {
 		manual.WriteString(text)
 	}
 	mentions := func(name string) {
@@ -68,7 +68,7 @@ func TestManualCoversTheProduct(t *testing.T) {
 
 func TestManualLinksLeadSomewhere(t *testing.T) {
 	link, heading, punctuation := regexp.MustCompile(`\]\(([^:)#]*)(?:#([^)]+))?\)`), regexp.MustCompile(`(?m)^#+ (.*)$`), regexp.MustCompile(`[^\w -]`)
-	pages := read(t, "*.md", "docs/*.md")
+	pages := read(t, "*.md", "docs/*.md", "docs/*/*.md")
 	for path, text := range pages {
 		for _, match := range link.FindAllStringSubmatch(text, -1) {
 			target := path

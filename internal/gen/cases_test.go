@@ -85,8 +85,8 @@ func TestEveryMarkerHasACaseThatThePeerShares(t *testing.T) {
 }
 
 func TestReferenceIsCurrent(t *testing.T) {
-	got, err := os.ReadFile(filepath.Join(tool.Root(), "docs", "markers.md"))
+	got, err := os.ReadFile(filepath.Join(tool.Root(), "docs", "reference", "markers.md"))
 	if err != nil || string(got) != catalog.Reference() {
-		t.Errorf("docs/markers.md is stale (%v): run go generate ./internal/gen/catalog", err)
+		t.Errorf("docs/reference/markers.md is stale (%v): run go generate ./internal/gen/catalog", err)
 	}
 }

@@ -187,7 +187,7 @@ func TestCommandsParse(t *testing.T) {
 		}
 		for _, command := range commands {
 			// That page names the peers' flags too.
-			peers := page.Path == "docs/performance.md" && strings.HasPrefix(command, "--")
+			peers := page.Path == "docs/reference/performance.md" && strings.HasPrefix(command, "--")
 			if seen[command] || peers {
 				continue
 			}

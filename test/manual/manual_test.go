@@ -32,40 +32,40 @@ type walk struct {
 type step func(*reader, manual.Command)
 
 // tutorial is followed by TestTutorial in test/ship, which can stand in for a kubelet.
-const tutorial = "docs/tutorial.md"
+const tutorial = "docs/getting-started/tutorial.md"
 
 var walks = map[string]walk{
 	"README.md":                   readme,
-	"docs/approval.md":            approval,
+	"docs/guides/approval.md":     approval,
 	"docs/architecture.md":        architecture,
-	"docs/check.md":               check,
-	"docs/conversions.md":         conversions,
-	"docs/from-upjet.md":          fromUpjet,
-	"docs/generate.md":            generate,
-	"docs/gitops.md":              gitOps,
-	"docs/graft-gen.md":           graftGen,
-	"docs/helm.md":                helm,
-	"docs/install.md":             install,
-	"docs/kinds.md":               kinds,
-	"docs/migrate.md":             migrate,
-	"docs/modules.md":             modules,
-	"docs/operating.md":           operating,
-	"docs/package.md":             packaging,
-	"docs/plan.md":                plan,
-	"docs/replacing.md":           replacing,
-	"docs/resources.md":           resources,
-	"docs/stacks.md":              stacks,
-	"docs/terraform.md":           terraform,
+	"docs/guides/check.md":        check,
+	"docs/guides/conversions.md":  conversions,
+	"docs/guides/from-upjet.md":   fromUpjet,
+	"docs/guides/generate.md":     generate,
+	"docs/guides/gitops.md":       gitOps,
+	"docs/guides/graft-gen.md":    graftGen,
+	"docs/guides/helm.md":         helm,
+	"docs/guides/install.md":      install,
+	"docs/reference/kinds.md":     kinds,
+	"docs/guides/migrate.md":      migrate,
+	"docs/guides/modules.md":      modules,
+	"docs/guides/operating.md":    operating,
+	"docs/guides/package.md":      packaging,
+	"docs/guides/plan.md":         plan,
+	"docs/guides/replacing.md":    replacing,
+	"docs/guides/resources.md":    resources,
+	"docs/guides/stacks.md":       stacks,
+	"docs/guides/terraform.md":    terraform,
 	tutorial:                      {blocks: map[string]func(*reader, manual.Block){"kind: App\nmetadata": nil}},
-	"docs/upgrading.md":           upgrading,
-	"docs/webhooks.md":            webhooks,
+	"docs/guides/upgrading.md":    upgrading,
+	"docs/guides/webhooks.md":     webhooks,
 	"examples/module/README.md":   moduleExample,
 	"examples/operator/README.md": {commands: map[string]step{"": notRun("the example's own test does that")}},
 	"examples/stack/README.md":    stack,
 }
 
 func pages(t *testing.T) (pages []manual.Page) {
-	for _, pattern := range []string{"README.md", "docs/*.md", "examples/*/README.md"} {
+	for _, pattern := range []string{"README.md", "docs/*.md", "docs/*/*.md", "examples/*/README.md"} {
 		for _, path := range session.Must(fs.Glob(os.DirFS(tool.Root()), pattern))(t) {
 			pages = append(pages, manual.Read(t, path))
 		}

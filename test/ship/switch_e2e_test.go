@@ -20,7 +20,7 @@ import (
 	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
 
-// switcher follows docs/from-upjet.md, with the ledger provider where the page has Vault's.
+// switcher follows docs/guides/from-upjet.md, with the ledger provider where the page has Vault's.
 type switcher struct {
 	*crossplane
 	page     manual.Page
@@ -41,7 +41,7 @@ func TestSwitchThereAndBack(t *testing.T) {
 		return
 	}
 	s := &switcher{
-		crossplane: startCrossplaneAsCharted(t), page: manual.Read(t, "docs/from-upjet.md"), book: ledger.New(t),
+		crossplane: startCrossplaneAsCharted(t), page: manual.Read(t, "docs/guides/from-upjet.md"), book: ledger.New(t),
 		terminal: manual.NewTerminal(t, manual.NewMirror(t, t.TempDir())),
 	}
 	s.fill = strings.NewReplacer("hashicorp/vault --version 5.9.0", provider, "registry.example.org", s.registry,

@@ -15,7 +15,7 @@ import (
 	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 )
 
-// TestTutorial follows docs/tutorial.md, and does itself only what the prose asks for and what a kubelet would.
+// TestTutorial follows docs/getting-started/tutorial.md, and does itself only what the prose asks for and what a kubelet would.
 func TestTutorial(t *testing.T) {
 	if !isolated(t) {
 		return
@@ -25,7 +25,7 @@ func TestTutorial(t *testing.T) {
 	term.Run("ln -s '" + filepath.Join(tool.Root(), "charts") + "' .")
 	var cluster *node
 	var graft *pod
-	for _, block := range manual.Read(t, "docs/tutorial.md").Blocks {
+	for _, block := range manual.Read(t, "docs/getting-started/tutorial.md").Blocks {
 		commands := block.Commands()
 		if block.File() != "" {
 			term.Save(block.File(), block.Text)

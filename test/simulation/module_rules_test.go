@@ -14,7 +14,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 )
 
-// moduleRules judge a history with modules. docs/simulation.md says what each promises.
+// moduleRules judge a history with modules. docs/internals/simulation.md says what each promises.
 var moduleRules = []rule{
 	{name: "IntentFirst", apply: listedFirst},
 	{name: "NoTwin", apply: noTwinInstance},

@@ -18,7 +18,7 @@ type rule struct {
 	end func(*world) error
 }
 
-// rules are in the order of docs/simulation.md, which says what each promises.
+// rules are in the order of docs/internals/simulation.md, which says what each promises.
 var rules = []rule{
 	{name: "IntentFirst", apply: intentFirst},
 	{name: "NoTwin", apply: noTwin},

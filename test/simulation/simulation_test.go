@@ -1,6 +1,6 @@
 //go:debug randseednop=0
 
-// Package simulation runs the real controller in memory, on a simulated clock. See docs/simulation.md.
+// Package simulation runs the real controller in memory, on a simulated clock. See docs/internals/simulation.md.
 package simulation
 
 import (

@@ -28,7 +28,7 @@ func TestPublishedSchemaIsCurrent(t *testing.T) {
 }
 
 func TestManualCoversEveryKey(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/configuration.md")
+	manual, err := os.ReadFile("../../../docs/reference/configuration.md")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +42,7 @@ func TestManualCoversEveryKey(t *testing.T) {
 		check(s.Items)
 		for key, property := range s.Properties {
 			if !strings.Contains(string(manual), key+"`") {
-				t.Errorf("docs/configuration.md does not mention `%s`", key)
+				t.Errorf("docs/reference/configuration.md does not mention `%s`", key)
 			}
 			check(property)
 		}

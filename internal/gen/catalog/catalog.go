@@ -1,7 +1,7 @@
-// Package catalog defines every marker and command-line option of graft-gen. Help and docs/markers.md are made from it.
+// Package catalog defines every marker and command-line option of graft-gen. Help and docs/reference/markers.md are made from it.
 package catalog
 
-//go:generate go run ./reference ../../../docs/markers.md
+//go:generate go run ./reference ../../../docs/reference/markers.md
 
 import (
 	"slices"
