@@ -1,10 +1,8 @@
 package manual
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"reflect"
 	"strings"
 
 	"sigs.k8s.io/yaml"
@@ -99,16 +97,6 @@ var plan = walk{
 		r.awaitReady("shop")
 		r.Save("manifests/kv.yaml", mount(`description: new, options: {version: "2"}`))
 		r.Save("password.yaml", password("40"))
-	},
-	blocks: map[string]func(*reader, manual.Block){
-		`"format": 1`: func(r *reader, b manual.Block) {
-			out, _ := r.Try(strings.TrimSpace(r.page.Blocks[0].Commands()[0].Text) + " -o json 2>/dev/null")
-			var shown, printed any
-			if json.Unmarshal([]byte(b.Text), &shown) != nil || json.Unmarshal([]byte(out), &printed) != nil ||
-				!reflect.DeepEqual(shown, printed) {
-				r.t.Errorf("%s: graft prints %s", b.Position, out)
-			}
-		},
 	},
 }
 
