@@ -147,9 +147,9 @@ func (k *checker) checkExternalName(at keyPath, e *ExternalName) {
 	case e.Attribute == "" && e.Template == "":
 		k.errorf(at, "set attribute, template or both")
 	case e.Attribute == "" && e.Prefix != "":
-		k.errorf(at.key("prefix"), "a prefix goes with an attribute")
+		k.errorf(at.key("prefix"), "prefix needs attribute to be set too")
 	case e.Attribute != "" && e.Assigned:
-		k.errorf(at.key("assigned"), "a name that the provider assigns fills no attribute")
+		k.errorf(at.key("assigned"), "assigned cannot be combined with attribute, as the provider chooses the name")
 	}
 }
 

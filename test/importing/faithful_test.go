@@ -85,7 +85,7 @@ func testSource(l lane) {
 	config = strings.NewReplacer(`"old"`, `"new"`, `"other"`, `"added"`, `"of `, `"from `).Replace(config)
 	l.Write("main.tf", []byte(config+"\nmoved {\nfrom = ledger_item.old\nto = ledger_item.new\n}"))
 	l.fails(run()(), "the configuration does not have it", "not in the state", "differs from its configuration in value",
-		"only an apply can tell these", "terraform_data.outside", "Imported 3, left out 2, failed 1")
+		"these are known only after an apply", "terraform_data.outside", "Imported 3, left out 2, failed 1")
 	contains(l.t, l.Manifests()["ledger_item.old.yaml"], "value: pasted default", "size: 3", "- tags.at", "- settings.mode")
 	lacks(l.t, l.Manifests()["ledger_item.old.yaml"], "managementPolicies", "- id")
 

@@ -242,7 +242,7 @@ func TestApproval(t *testing.T) {
 		o.Patch("spec: {" + manual + "}").AwaitReady()
 		l.command("resolve ledger_item/leaked --replace -n " + l.ns)
 		awaitPlan(o, "DestroyThenCreate")
-		expect.Contains(t, o.Patch("spec: {forProvider: {zone: other}}").AwaitReason("ReplacementRequired"), "no longer those that it was given for")
+		expect.Contains(t, o.Patch("spec: {forProvider: {zone: other}}").AwaitReason("ReplacementRequired"), "have changed since the answer was given")
 		l.did("leaked", 2, 0, 1)
 	})
 }

@@ -68,7 +68,7 @@ func TestReleasedRecords(t *testing.T) {
 		}
 		namespace.AwaitGone()
 		l.namespace(name)
-		expect.Contains(t, l.cluster.Create(t, manifest).AwaitReason("RecordConflict"), "new one under the old name")
+		expect.Contains(t, l.cluster.Create(t, manifest).AwaitReason("RecordConflict"), "deleted and created again")
 	})
 
 	l.each("an observer leaves nothing", func(t *testing.T) {

@@ -196,7 +196,7 @@ func (d *databases) checkTenantLimits() {
 
 		annotated("crossplane.io/external-name: postgres"): "a module's object cannot name a resource",
 		annotated(`graft.dev/identity: "{}"`):              "a module's object cannot name a resource",
-		annotated("graft.dev/resolve: accept"):             "only an approver can answer so",
+		annotated("graft.dev/resolve: accept"):             "only an approver can give this answer",
 
 		"{apiVersion: vault.m.graft.dev/v1beta1, kind: ProviderConfig, metadata: {name: a, namespace: team-a}, spec: {}}": "forbidden",
 		manifest("postgresql.postgresql/Role", "a", "forProvider: {name: a}"):                                             "no matches for kind",

@@ -114,7 +114,7 @@ func references(names []string, many bool) *conversion.Value {
 func (e *encoder) diverted(p Entry) bool {
 	taken := e.out.Divert(p)
 	if !taken && !p.Exact {
-		e.err = fmt.Errorf("spec.forProvider.%s: the value has no form in a spec", p.Field)
+		e.err = fmt.Errorf("spec.forProvider.%s: the value cannot be written in a spec", p.Field)
 	}
 	return taken || !p.Exact
 }

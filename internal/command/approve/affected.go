@@ -62,7 +62,8 @@ const (
 	statusLag = 3 * time.Second
 )
 
-var errOtherPart = errors.New("its part is no longer the one that was listed; review the change again")
+var errOtherPart = errors.New("what the replacement does to it has changed since it was listed; review the " +
+	"change again")
 
 func readPart(ctx context.Context, catalog *served.Catalog, namespace string, part managed.AffectedObject) (lookup.Object, error) {
 	k, err := catalog.Get(schema.GroupKind{Group: part.Group, Kind: part.Kind})
@@ -100,7 +101,7 @@ func (a *Affected) Show(p *termtext.Printer) {
 	for i, part := range a.Objects {
 		colour, what := termtext.Yellow, string(part.Action)
 		if part.MayGo {
-			what = cmp.Or(what, "No change") + ", but it may go along with what it lives in"
+			what = cmp.Or(what, "No change") + ", but it may go along with a resource that it is part of"
 		}
 		if part.MayGo || part.Action.Replaces() {
 			colour = termtext.Red
@@ -123,7 +124,7 @@ func (a *Affected) Show(p *termtext.Printer) {
 		p.Line(termtext.Red, "    and %d more in this namespace, which are listed once these have been agreed to", a.More)
 	}
 	if a.InOtherNamespaces > 0 {
-		p.Line(termtext.Red, "    and %d in other namespaces, which answer for themselves", a.InOtherNamespaces)
+		p.Line(termtext.Red, "    and %d in other namespaces, which must be approved there", a.InOtherNamespaces)
 	}
 	p.WriteByte('\n')
 }

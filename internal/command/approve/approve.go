@@ -46,7 +46,7 @@ func Choose(found []lookup.Object, digests []string) (chosen []lookup.Object, er
 // digestOf is empty for an object that needs no approval itself.
 func digestOf(obj *managed.Object) string { return cmp.Or(obj.Status.Plan, &managed.Plan{}).Digest }
 
-var errOtherPlan = errors.New("its plan is another than the one with that digest; review it again")
+var errOtherPlan = errors.New("its current plan does not have that digest; review it again")
 
 func checkWaiting(obj *managed.Object) error {
 	switch synced := obj.Status.Condition(xpv2.TypeSynced); {

@@ -115,7 +115,8 @@ func choose(w *transfer.Workspace, entries []*record.Entry, report *transfer.Rep
 		case rec.Object.Group != k.Group || rec.Object.Kind != k.Kind:
 			report.Leave(label, "its kind is not one that the given providers serve; pass the graft.yaml that the cluster runs with")
 		case e.Name != rec.Object.RecordName():
-			report.Leave(label+" ("+e.Name+")", "it is a state beside the object's own; see `graft records list`")
+			report.Leave(label+" ("+e.Name+")", "it is an extra record, and not the object's current one; see "+
+				"`graft records list`")
 		case !rec.Owner:
 			report.Leave(label, "its object only observes the resource")
 		case rec.State == nil || rec.Phase == record.Creating || rec.Phase == record.Updating:

@@ -45,7 +45,7 @@ func (c *call) write(b *strings.Builder, providers *providers, variables names, 
 	}
 	b.WriteString("}\n" + declarations)
 	if managed.Protects(c.object.Annotations) {
-		c.note("it has %s, which a module block cannot say", managed.AnnotationPreventDestroy)
+		c.note("it has %s, which a module block cannot express", managed.AnnotationPreventDestroy)
 	}
 	return nil
 }

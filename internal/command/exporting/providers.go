@@ -96,7 +96,7 @@ func chooseSource(u providerUse, imported string) string {
 		}
 	}
 	address, _ := install.ParseAddress("hashicorp/" + u.provider.API.Name) // a DNS label is a valid type
-	u.note("nothing tells the source of provider %s, so both files say %s; set provider.source in graft.yaml",
+	u.note("the source of provider %s is unknown, so both files say %s; set provider.source in graft.yaml",
 		u.provider.API.Name, address)
 	return address.String()
 }

@@ -262,7 +262,7 @@ func (im *importer) checkCall(ctx context.Context, it *item) error {
 		if !part.trial.Fits() {
 			it.hold("%s: %s", part.label, im.mismatch(ctx, part))
 		} else if usesPath(part) {
-			it.hold("%s has path.module in a value, which graft gives another", part.label)
+			it.hold("%s has a value that uses path.module, which is different under graft", part.label)
 		}
 		for _, note := range part.notes {
 			it.note("%s: %s", part.label, note)

@@ -22,7 +22,7 @@ func (im *importer) traceCall(tracer *trace.Tracer, it *item) error {
 		given, exposed := arguments[name].Value, block.Attribute(name)
 		switch v := declared[name]; {
 		case !given.IsWhollyKnown() && !v.Ephemeral:
-			return fmt.Errorf("only an apply can tell its argument %s", name)
+			return fmt.Errorf("its argument %s is known only after an apply", name)
 		case exposed == nil:
 		case given.IsNull() && v.Nullable && (v.Required() || !v.Default.IsNull()):
 			it.call.nulls = append(it.call.nulls, it.Kind.Reconcile.Tree().Field(name).Name)

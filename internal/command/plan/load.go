@@ -41,7 +41,8 @@ func load(ctx context.Context, client rest.Interface, apis []*kind.API, o Option
 	case len(o.Paths) == 0 && (hasModule || o.Stored) && o.Prune == "":
 		return newInput(), nil
 	case len(o.Paths) == 0:
-		return nil, errors.New("name the manifests with --filename; only the stored objects of modules are planned without")
+		return nil, errors.New("name the manifests with --filename; it can be left out only to plan a module's " +
+			"objects in the cluster")
 	}
 	documents, err := manifest.Read(ctx, o.Paths...)
 	if err != nil {

@@ -67,12 +67,13 @@ func checkGivable(f found, target record.Ref) error {
 	case r.MovedAway() && r.MovedTo == target:
 		return nil
 	case r.Object.IsInstance():
-		return fmt.Errorf("the record is that of one of a module's instances; give %s, which takes them all along",
+		return fmt.Errorf("the record belongs to one of a module's instances; claim %s instead, which includes "+
+			"all of them",
 			f.objectRef().RecordName())
 	case f.summary().Standing == Owned:
 		return fmt.Errorf("%s owns this record; take Delete out of its spec.managementPolicies, and delete it first", r.Object)
 	case f.entry.Name != r.Object.RecordName():
-		return fmt.Errorf("the record stands beside that of %s; claim it without --to first", r.Object)
+		return fmt.Errorf("the record is an extra one of %s; claim it without --to first", r.Object)
 	case !r.Holds():
 		return errors.New("the record holds no resource")
 	case r.Moving:

@@ -154,7 +154,7 @@ func classify(obj *managed.Object) (State, xpv2.Condition) {
 	synced := status.Condition(xpv2.TypeSynced)
 	switch {
 	case synced.Reason == managed.ReasonApplying && synced.ObservedGeneration != obj.Generation:
-		return Waiting, synced.WithMessage("The present spec is next, once the running apply has ended.")
+		return Waiting, synced.WithMessage("graft will apply the current spec once the running apply has ended.")
 	case synced.Reason == managed.ReasonApplying:
 		return Waiting, synced
 	case synced.Reason == "" || synced.ObservedGeneration != obj.Generation:
@@ -163,7 +163,8 @@ func classify(obj *managed.Object) (State, xpv2.Condition) {
 			Message: "graft has not reported on the present spec yet. If this lasts, see whether it runs and selects the object.",
 		}
 	case answered(obj) && synced.Reason != xpv2.ReasonReconcilePaused:
-		return Waiting, xpv2.Condition{Reason: "Answered", Message: "graft has yet to carry out the answer of a person."}
+		return Waiting, xpv2.Condition{Reason: "Answered", Message: "graft has yet to carry out the answer from " +
+			"`graft resolve`."}
 	case status.Plan != nil && status.Plan.Approved == status.Plan.Digest && synced.Reason == managed.ReasonApprovalRequired,
 		status.Plan != nil && synced.Status == corev1.ConditionTrue:
 		return Waiting, xpv2.Condition{Reason: "Approved", Message: "graft is applying the approved plan."}

@@ -91,7 +91,7 @@ func (c *check) checkAnnotations(old *managed.Object) {
 	if answer := c.object.Annotations[managed.AnnotationResolve]; added(managed.AnnotationResolve) &&
 		managed.Resolution(answer).NeedsApprover() {
 		c.fault("metadata.annotations["+managed.AnnotationResolve+"]",
-			"on a module's object, only an approver can answer so, with `graft resolve --"+answer+"`")
+			"on a module's object, only an approver can give this answer, with `graft resolve --"+answer+"`")
 	}
 }
 

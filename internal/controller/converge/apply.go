@@ -38,7 +38,7 @@ func (r *run) endOutdatedRequest() error {
 	if r.Record = record.EndRequest(r.Record); r.Reading != observe.Found || r.write == nil {
 		return nil
 	}
-	const why = "the spec or the pending changes are no longer those that it was given for"
+	const why = "the spec or the pending changes have changed since the answer was given"
 	return r.write.Resolve(r.ctx, decide.Decline(managed.Replace, why))
 }
 

@@ -46,20 +46,21 @@ func (s *Situation) CheckAccount(level trust.Level, namesake bool) error {
 	r := &s.Record
 	switch {
 	case namesake:
-		p := problem.New(managed.ReasonAccountUnconfirmed, "Under its present values, %s finds a resource with the "+
-			"recorded ID that is not as recorded, so it may be someone else's. graft neither changes nor destroys it. If it "+
-			"is this object's, run %s. If not, delete the object and run %s, which leaves the resource alone.",
+		p := problem.New(managed.ReasonAccountUnconfirmed, "With its current values, %s finds a resource that has "+
+			"the recorded ID but differs from the record, so it may be someone else's. graft neither changes nor "+
+			"destroys it. If it is this object's, run %s. If not, delete the object and run %s, which leaves the "+
+			"resource alone.",
 			r.Config, s.ResolveCommand("--accept"), s.ResolveCommand("--forget"))
 		p.NamesForget = true
 		return stop(p)
 	case level != trust.Doubted:
 		return nil
 	}
-	return stop(problem.New(managed.ReasonAccountUnconfirmed, "Under its present values, %s finds none of the resources "+
-		"that were made before as they were recorded, so it may lead to another account. Until it finds one, graft "+
-		"creates, changes and destroys none of them. Undo the change to it or its Secrets; or, if the values are right, "+
-		"run %s to accept them for all its objects. A resource that is then missing is created again. What is found "+
-		"under this object's ID is taken for its own, whoever made it; other objects ask before they take what differs "+
-		"from their records.",
+	return stop(problem.New(managed.ReasonAccountUnconfirmed, "With its current values, %s finds none of the "+
+		"resources that were created with it as they were recorded, so it may point to another account. Until it "+
+		"finds one, graft creates, changes and destroys none of them. Undo the change to it or its Secrets; or, if "+
+		"the values are right, run %s to accept them for all its objects. A resource that is then missing is "+
+		"created again. This object then manages whatever has its ID, whoever made it. Other objects stop and ask "+
+		"if what they find differs from their records.",
 		r.Config, s.ResolveCommand("--accept")))
 }

@@ -78,7 +78,7 @@ func mayNotCreate(s *Situation) *problem.Problem {
 			"The resource does not exist, and spec.managementPolicies does not allow creating it.")
 	case !r.Owner && r.State != nil && r.Imported && !s.Kind.NamedByUser():
 		return problem.New(managed.ReasonResourceNotFound,
-			"The resource was not this object's, and is gone. Name another, or delete this object.")
+			"The resource was not this object's, and is now gone. Name another resource, or delete this object.")
 	}
 	return nil
 }

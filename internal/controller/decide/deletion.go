@@ -90,7 +90,7 @@ func (s *Situation) CheckDependants(d observe.Dependants) error {
 		return nil
 	}
 	return stop(problem.New(managed.ReasonDependantsRemain, "The resource is kept while these depend on it: %s. "+
-		"Delete or rewire them; or run %s to destroy it all the same.",
+		"Delete them or remove their references to it; or run %s to destroy it all the same.",
 		s.namesOf(d.Objects), s.ResolveCommand("--destroy")))
 }
 
@@ -115,9 +115,10 @@ func (s *Situation) Leaves() (what string, unmanaged bool) {
 		// Each of its instances tells for itself.
 		return "", false
 	case r.Phase == record.Creating, otherControllerCreating(s):
-		return "A create began for the object, and its outcome is unknown. Whatever it made stays, with no record", true
+		return "A create began for the object, and its outcome is unknown. Any resource that it created is left in " +
+			"place, with no record", true
 	case recordLost(s), foreignRecord(s) && s.Stored.Err != nil:
-		return "The object's record is lost or unreadable, so any resource of its stays", true
+		return "The object's record is lost or unreadable, so any resource that it had is left in place", true
 	case r.State != nil && s.MustFit() && !r.Denied:
 		return strings.TrimSpace("Left the resource "+r.StateID()) + " with no record, as it does not fit the spec", true
 	case r.State != nil:

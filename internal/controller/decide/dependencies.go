@@ -24,7 +24,7 @@ func (s *Situation) CheckLeaving(referent record.Ref) error {
 		return nil
 	}
 	return hold(problem.New(managed.ReasonInputUnavailable,
-		"%s is being deleted or replaced, so nothing new is built on it.", s.nameOf(referent)))
+		"%s is being deleted or replaced, so graft creates nothing new that depends on it.", s.nameOf(referent)))
 }
 
 // nameOf leaves out the name of an object that the instance's readers may not know of.

@@ -66,7 +66,7 @@ func (s *Situation) CheckMiss() error {
 	// The grace must lie between two reads, so it is measured up to the last one.
 	if left := s.CreationGrace - s.ReadAt.Sub(since); left > 0 {
 		return stop(problem.New(managed.ReasonAwaitingResource,
-			"The provider does not find the resource. graft believes that once reads have missed it for %s.",
+			"The provider does not find the resource. graft treats it as gone if it stays missing for %s.",
 			s.CreationGrace).Within(left))
 	}
 	if s.Record.Phase == record.Updating {
@@ -89,8 +89,8 @@ func (s *Situation) CheckLostCreate() error {
 func (s *Situation) CheckTakeover() error {
 	signs := s.Inherits() || s.History.Ready || s.History.CreateSucceeded
 	if signs && !s.Recorded() && s.Allows(xpv2.ManagementActionCreate) {
-		return stop(unknownFate(s, managed.ReasonRecordMissing, "The object had a resource before graft took it over, "+
-			"but graft finds none under its name, and creating another could make a twin."))
+		return stop(unknownFate(s, managed.ReasonRecordMissing, "The object had a resource before graft took it "+
+			"over, but graft finds none under its name, and creating another could make a duplicate."))
 	}
 	return nil
 }

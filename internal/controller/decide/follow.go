@@ -116,7 +116,7 @@ func (f Following) Clearing() bool {
 // AwaitChange stops an instance until a referent has made its change.
 func (s *Situation) AwaitChange(f Following, now time.Time) error {
 	first := f.Changes[0]
-	what := "is part of a replacement that has yet to reach it"
+	what := "is waiting for its own turn in a replacement"
 	if first.Action.Replaces() {
 		what = "is to be replaced"
 	} else if first.Action != "" {
@@ -144,7 +144,7 @@ func (s *Situation) CheckMayGo() error {
 	if !s.Record.Change.MayGo || !s.PreventDestroy {
 		return nil
 	}
-	return hold(destroyPrevented("A resource inside which this one may live is to be replaced"))
+	return hold(destroyPrevented("This resource may be part of another one that is to be replaced"))
 }
 
 // RefusalFor sums up the error with which a reconcile has ended for the objects that wait for it.

@@ -68,8 +68,9 @@ func (s *Situation) CheckLags(a Action, lags []observe.Lag, answering bool, now 
 	if !a.Replaces() || s.Record.Replace || s.Finishing() {
 		return nil
 	}
-	return hold(problem.New(managed.ReasonReplacementBlocked, "The resource is to be replaced, but %s has a change that is "+
-		"held back, failing or not planned, and that may have it replaced again. See to that object, or run %s.",
+	return hold(problem.New(managed.ReasonReplacementBlocked, "The resource is to be replaced, but %s has a change "+
+		"that is held back, failing or not planned, and that change could force a second replacement. Fix that "+
+		"object first, or run %s.",
 		s.nameOf(lags[0].Object), s.ResolveCommand("--replace")))
 }
 
@@ -125,8 +126,9 @@ func (s *Situation) CheckOwnCause(f Following, forcedBy []string) error {
 	for _, c := range f.Ring {
 		ring = append(ring, c.Referent)
 	}
-	return hold(problem.New(managed.ReasonReferenceCycle, "Replacing the resource would change %s, and with that its own %s, "+
-		"which would have it replaced again. Remove one of the references.", s.namesOf(ring), strings.Join(forcedBy, ", ")))
+	return hold(problem.New(managed.ReasonReferenceCycle, "Replacing the resource would change %s, and with that "+
+		"its own %s, which would force another replacement. Remove one of the "+
+		"references.", s.namesOf(ring), strings.Join(forcedBy, ", ")))
 }
 
 // BeforeApply returns the record with the inputs that an apply is about to use.

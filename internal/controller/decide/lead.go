@@ -89,7 +89,8 @@ func (s *Situation) CheckFollowers() error {
 		lines = append(lines, fmt.Sprintf("%d more cannot follow.", more))
 	}
 	return hold(problem.New(managed.ReasonReplacementBlocked,
-		"The resource is to be replaced, but not all that depends on it can follow.\n%s\nTo replace it all the same, run %s.",
+		"The resource is to be replaced, but some objects that depend on it cannot make the changes that this "+
+			"needs.\n%s\nTo replace it all the same, run %s.",
 		strings.Join(lines, "\n"), s.ResolveCommand("--replace --destroy")))
 }
 
@@ -97,11 +98,12 @@ func (s *Situation) CheckFollowers() error {
 func (s *Situation) obstacle(ref record.Ref) string {
 	agree := "; " + s.ResolveCommand("--replace") + " shows the whole change and agrees to it"
 	if ref.Namespace != s.Object.Namespace {
-		agree = ", which those who own it have to give"
+		agree = ", which only its owners can give"
 	}
 	switch why := s.Downstream.Refusal(ref); {
 	case why.Reason == managed.NoAnswer:
-		return "has not planned against the change; see that the object exists, and that this release of graft runs for its kind"
+		return "has not yet planned what the change means for it; check that the object exists, and that this " +
+			"release of graft runs for its kind"
 	case why.Reason == managed.ReasonApprovalRequired:
 		return "needs approval" + agree
 	case why.Reason == managed.ReasonReplacementRequired && why.Digest != "":

@@ -65,7 +65,8 @@ func (s *Situation) NextMoveStep(p observe.Predecessor) (MoveStep, error) {
 	case p.Successor == s.Object:
 		return NoMove, nil
 	case p.Successor != record.Ref{}:
-		return NoMove, moveBlocked("The resource of %s goes, or has gone, to %s. Correct or remove spec.movedFrom.",
+		return NoMove, moveBlocked("The resource of %s is being moved, or has been moved, to %s. Correct or remove "+
+			"spec.movedFrom.",
 			p.Ref, s.nameOf(p.Successor))
 	case p.Exists:
 		return NoMove, stop(problem.New(managed.ReasonAwaitingMove, "Waiting for %s to hand its resource over. It does "+
@@ -75,7 +76,7 @@ func (s *Situation) NextMoveStep(p observe.Predecessor) (MoveStep, error) {
 	case source.Standing == record.Released && !source.Moving:
 		return TakeRecord, nil
 	}
-	return NoMove, moveBlocked("%s is gone, but has not let go of its record. Restore the object, or run "+
+	return NoMove, moveBlocked("%s is gone, but its record was never handed over. Restore the object, or run "+
 		"`graft records claim %s --to %s --namespace %s`.",
 		p.Ref, p.Stored.Name, strings.TrimPrefix(s.Object.Key().String(), "/"), s.Namespace)
 }

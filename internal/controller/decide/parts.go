@@ -73,8 +73,9 @@ func (s *Situation) CheckFollowed(unmoved []record.Ref) error {
 	if len(unmoved) == 0 || s.Overrides() {
 		return nil
 	}
-	return hold(problem.New(managed.ReasonDependantsRemain, "Another replacement is due, but these have yet to follow the last "+
-		"one: %s. Their status says what they wait for. To go on all the same, run %s.",
+	return hold(problem.New(managed.ReasonDependantsRemain, "Another replacement is due, but these objects have "+
+		"not yet been updated for the last one: %s. Their status says what they wait for. To go on all the "+
+		"same, run %s.",
 		s.namesOf(unmoved), s.ResolveCommand("--destroy")))
 }
 

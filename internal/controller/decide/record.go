@@ -63,13 +63,13 @@ func obstacleToTakingBack(s *Situation) string {
 	case released.Config != s.ConfigRef:
 		return fmt.Sprintf("it belongs to %s", released.Config)
 	case name != "" && !released.HasName(name):
-		return "the object's external name is another"
+		return "the object has a different external name"
 	case s.Object.Namespace == "":
 		return ""
 	case released.NamespaceUID == "" || s.NamespaceUID == "":
-		return "graft may not read the namespace, and so cannot tell whether that is a new one"
+		return "graft may not read the namespace, and so cannot tell whether it has been deleted and created again"
 	case released.NamespaceUID != s.NamespaceUID:
-		return "the namespace is a new one under the old name"
+		return "the namespace has been deleted and created again"
 	}
 	return ""
 }
@@ -132,7 +132,8 @@ func otherControllerCreating(s *Situation) bool {
 
 func createUnconfirmed(s *Situation) *problem.Problem {
 	return unknownFate(s, managed.ReasonCreateUnconfirmed,
-		"A create began but its outcome is unknown, so another could make a twin. graft carries on if the outcome arrives.")
+		"A create began but its outcome is unknown, so creating it again could make a duplicate. graft carries on "+
+			"if the outcome arrives.")
 }
 
 // unknownFate stops an object for which a resource may or may not exist.

@@ -103,8 +103,9 @@ func (s *Situation) WithoutDeposed(old observe.Deposed, now time.Time) (record.R
 		return record.DropDeposed(s.Record), nil
 	}
 	if left := s.CreationGrace - now.Sub(s.Record.Created).Abs(); left > 0 {
-		return s.Record, stop(problem.New(managed.ReasonAwaitingResource, "The new resource is in place, but reads do "+
-			"not find the old one, or cannot tell it from the new. graft tries for %s, and then sets its state aside.",
+		return s.Record, stop(problem.New(managed.ReasonAwaitingResource, "The new resource is in place, but reads "+
+			"do not find the old one, or cannot tell it from the new. graft tries for %s, and then keeps its state "+
+			"in a separate record, which `graft records list` shows.",
 			s.CreationGrace).Within(left))
 	}
 	return record.SetDeposedAside(s.Record, now), nil

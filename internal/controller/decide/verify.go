@@ -51,8 +51,8 @@ func persistentDiff(s *Situation, now time.Time) *problem.Problem {
 		return nil
 	}
 	return problem.New(managed.ReasonPersistentDiff,
-		"The provider still wants to change %s straight after applying that, so graft applies it ever more rarely. "+
-			"Write the value as status.pendingChanges shows the provider reporting it, or list it in %s.",
+		"The provider still wants to change %s straight after applying that, so graft applies it less and less "+
+			"often. Write the value as status.pendingChanges shows the provider reporting it, or list it in %s.",
 		last.Fields, s.Advice("spec.ignoreChanges", "the module's ignore_changes"))
 }
 

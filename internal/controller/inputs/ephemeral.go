@@ -63,7 +63,8 @@ func (r *reader) ephemeral(path string, f *resolved) cty.Value {
 	case r.ephemerals.opened == nil:
 		r.ephemerals.note(f.Ref.Group, f.Ref, string(obj.Spec.ForProvider), obj.Spec.ValuesFrom, obj.Spec.ProviderConfigRef.Name)
 		if config, _ := f.providerKind.owner.ConfigOf(f.providerKind.Kind, obj); r.forConfig && config == r.config {
-			return r.fault(path, fmt.Errorf("%s needs this very configuration to be opened; give it another", f.Ref))
+			return r.fault(path, fmt.Errorf("%s cannot be opened with the provider configuration that it fills; "+
+				"give it another", f.Ref))
 		}
 		if r.forConfig {
 			r.readInputsOf(f, obj, sets.New[record.Ref]())

@@ -83,7 +83,7 @@ func (r *reader) secretContent(path, namespace, name string) *content {
 		r.missing.add(path, "Secret %s does not exist", key)
 		return nil
 	case secret.Type == record.SecretType:
-		r.missing.add(path, "Secret %s is a record, which is no input", key)
+		r.missing.add(path, "Secret %s is a record with graft's own state, and cannot be used as an input", key)
 		return nil
 	}
 	r.see(c.ref, secret.ResourceVersion)

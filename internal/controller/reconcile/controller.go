@@ -153,7 +153,8 @@ func (c *Controller) drain(work context.Context, abandon func()) {
 	})
 	defer stop.Stop()
 	giveUp := time.AfterFunc(c.ShutdownGrace, func() {
-		c.Log.Info("stopping: the grace is over; objects with a create in flight will say so, and known outcomes are still saved")
+		c.Log.Info("stopping: --shutdown-grace is over; objects with a create in flight will report " +
+			"CreateUnconfirmed, and known outcomes are still saved")
 		abandon()
 	})
 	defer giveUp.Stop()

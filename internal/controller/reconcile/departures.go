@@ -69,13 +69,13 @@ func (c *Controller) objectDeleted(w *watch, last *managed.Object) {
 
 // leftBehind words what an object has left by going, if it was not graft that let it go.
 func (c *Controller) leftBehind(ref record.Ref, last *managed.Object) string {
-	const went = "The object went without graft's help, and "
+	const went = "The object was removed without graft handling its deletion, and "
 	switch e := c.cluster.Records.Cached(ref.RecordName()); {
 	case e != nil && e.Record.Active() && e.Record.Manages() && e.Record.BelongsTo(last):
 		return went + "its resource stays. The state is in record " + e.Name
 	case last.Status.Is(managed.TypeRecordLost) && e == nil && last.Spec.Allows(xpv2.ManagementActionDelete) &&
 		last.Annotations[managed.AnnotationResolve] == "":
-		return went + "any resource of its stays, with no record"
+		return went + "any resource that it had is left in place, with no record"
 	}
 	return ""
 }
@@ -154,7 +154,7 @@ func (c *Controller) runDeletion(ctx context.Context, source *object.Source, m *
 	case err == nil, problem.Interrupts(err), problem.Is(err, managed.ReasonAwaitingResource):
 		return err
 	}
-	message := fmt.Sprintf("The object went before its finalizer took effect. Its resource is in record %s, "+
+	message := fmt.Sprintf("The object was removed before its finalizer took effect. Its resource is in record %s, "+
 		"and graft keeps trying to carry out the deletion: %s", o.RecordName, o.Explain(err))
 	if message != m.told {
 		m.told = message

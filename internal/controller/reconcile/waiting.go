@@ -48,7 +48,7 @@ func (c *Controller) showWait(ctx context.Context, ref record.Ref, message strin
 }
 
 func (c *Controller) waitMessage(limit schedule.Limit) string {
-	const share = "its namespace or its provider configuration has its share of"
+	const share = "its namespace or its provider configuration already uses its share of"
 	switch limit {
 	case schedule.ApplyLimit:
 		return fmt.Sprintf("Waiting to apply: %s the %d applies that --max-applies allows at once.",

@@ -54,7 +54,7 @@ func (p *packed) unpack() *Entry {
 		return e
 	}
 	if p.impostor {
-		return p.decoded(Record{}, errors.New("a Secret that is no record has its name"))
+		return p.decoded(Record{}, errors.New("a Secret with its name exists, but is not a record"))
 	}
 	return p.decoded(decode(p.data))
 }

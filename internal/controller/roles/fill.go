@@ -121,7 +121,8 @@ func awaitRight(ctx context.Context, cluster *rest.Config, crd string) error {
 		return err == nil && answer.Status.Allowed, err
 	})
 	if err != nil {
-		return fmt.Errorf("waiting for graft's role, which must be bound to its account, to hold: %w", err)
+		return fmt.Errorf("waiting for graft's role to take effect; it must be bound to graft's service "+
+			"account: %w", err)
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func (t *Term) Check() error {
 	p := &printer{hide: func(cty.Value) (string, bool) { return "", false }}
 	text := p.term(t)
 	if p.unknown {
-		return errors.New("it has a part that only an apply can tell")
+		return errors.New("a part of it is known only after an apply")
 	}
 	e, err := expression.Parse(text)
 	if p.size > expression.MaxLength || err != nil {
