@@ -61,7 +61,7 @@ func main() {
 func run(args []string, stdout, stderr io.Writer) error {
 	flags := pflag.NewFlagSet("graft-gen", pflag.ContinueOnError)
 	verify := flags.Bool("verify", false, "write nothing; print a diff and exit 1 if files are stale or left over")
-	lenient := flags.Bool("allow-unknown-markers", false, "only warn of misspelt markers")
+	lenient := flags.Bool("allow-unknown-markers", false, "warn about unknown markers instead of failing")
 	tags := flags.StringSlice("load-build-tags", []string{gosource.GeneratedTag}, "the build tags for reading packages")
 	which := flags.CountP("which-markers", "w", "list the named generators' markers; -ww adds their arguments, -wwww prints JSON")
 	detail := flags.CountP("detailed-help", "h", "like --help; -hh adds the options' arguments, -hhhh prints JSON")

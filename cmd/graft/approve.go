@@ -25,17 +25,22 @@ func approveCommand() *cobra.Command {
 	var f approveFlags
 	cmd := &cobra.Command{
 		Use:   "approve [TYPE[/NAME]...]",
-		Short: "Show the plans that wait under approvalPolicy: Manual, and approve them",
-		Long: `An approval is for the plan that is shown, once. If the plan changes before it is applied, it needs another.
-A replacement is shown with all that it does to other objects of the namespace, and is approved for those too.
-TYPE is a kind as kubectl takes it, or a Terraform type. Approving takes the right to patch the objects' status.`,
+		Short: "Review and approve the changes that wait for manual approval",
+		Long: `With 'approvalPolicy: Manual', each change to a resource waits until somebody approves its plan.
+Approve shows the plans that wait for approval, and asks whether graft may apply them. An approval
+covers only the plan that is shown, and only once. If the plan changes before it is applied, it needs
+a new approval. A replacement is shown together with what it does to other objects of the namespace,
+and the approval covers those too.
+
+TYPE is a Terraform type, such as vault_mount or data.vault_policy_document, or a kind as kubectl
+takes it, such as mount. To approve, you need permission to patch the objects' status.`,
 		Example: `  # Review one plan, and answer on the terminal
   graft approve vault_mount/kv -n team-a
 
   # Approve the plan that was reviewed earlier, from a script
   graft approve vault_mount/kv -n team-a --digest x3k7q2m5v6w4z2a7b3c5d6e4fg
 
-  # Review all that wait in a namespace
+  # Review all plans that wait in a namespace
   graft approve --all -n team-a`,
 		RunE: func(cmd *cobra.Command, targets []string) error {
 			if err := f.checkMeant(targets, f.all); err != nil {
@@ -54,10 +59,12 @@ TYPE is a kind as kubectl takes it, or a Terraform type. Approving takes the rig
 	}
 	f.bind(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.digests, "digest", nil, "approve the plan with this `digest` without asking, and no other (repeatable)")
-	flags.BoolVar(&f.all, "all", false, "take every object whose plan waits")
-	flags.BoolVarP(&f.yes, "yes", "y", false, "approve whatever is shown without asking")
-	flags.BoolVar(&f.dryRun, "dry-run", false, "only show the plans")
+	flags.StringArrayVar(&f.digests, "digest", nil,
+		"approve only the plan with this `digest`, as shown in status.plan, without asking; repeatable")
+	flags.BoolVar(&f.all, "all", false, "select every object that has a plan waiting for approval")
+	flags.BoolVarP(&f.yes, "yes", "y", false,
+		"approve all plans that are shown without asking; without a terminal, pass this or --digest")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "show the plans, and approve nothing")
 	return cmd
 }
 

@@ -19,7 +19,8 @@ type candidateFlags struct {
 func (f *candidateFlags) bind(cmd *cobra.Command) {
 	f.bindProviders(cmd)
 	flags := cmd.Flags()
-	flags.BoolVar(&f.wanted, "candidates", false, "list the resources that a create with an unknown outcome may have made")
+	flags.BoolVar(&f.wanted, "candidates", false,
+		"list the existing resources that an interrupted create may have made; this runs the provider")
 	flags.StringVar(&f.cluster.namespace, "records-namespace", "", "with --candidates, graft's own `namespace` (default: the context's)")
 }
 
@@ -48,7 +49,8 @@ func (f *candidateFlags) show(cmd *cobra.Command, cluster clusterFlags, targets 
 	case len(candidates) > 0:
 		fmt.Fprintln(out, "If one of these is the object's, answer with --adopt --external-name ID.")
 	case err == nil:
-		fmt.Fprintln(out, "Every resource that the provider lists is another object's, or cannot be this one. If so, answer with --create.")
+		fmt.Fprintln(out, "Every resource that the provider lists is another object's, or cannot be this one. "+
+			"If you agree, answer with --create.")
 	}
 	return err
 }

@@ -23,10 +23,14 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check PATH...",
 		Short: "Validate CRDs offline, and find breaking changes",
-		Long: `Check validates anyone's CRDs as the API server would, CEL cost and size included.
-A PATH is a file, a folder, or - for standard input. With --against, it also classes each difference
-from an earlier release as safe or breaking. It exits 1 on an invalid CRD or a breaking change.`,
-		Example: `  graft check config/crd/bases
+		Long: `Check validates any CRDs, not only graft's, as the API server would. That includes the cost of CEL
+rules and the size limit. A PATH is a file, a folder, or '-' for standard input. With --against, it
+also compares the CRDs with an earlier release, and reports each difference as safe or breaking.
+
+The exit code is 1 if a CRD is invalid, a change is breaking or the input cannot be read, and 0
+otherwise.`,
+		Example: `  # Validate the CRDs in a folder
+  graft check config/crd/bases
 
   # In CI: does this branch break what is released?
   graft check crds --against released/crds
@@ -53,9 +57,12 @@ from an earlier release as safe or breaking. It exits 1 on an invalid CRD or a b
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&f.against, "against", "", "`path` of the earlier CRDs to compare with")
-	flags.StringVar(&f.release, "kubernetes-version", crdcheck.DefaultRelease, "`version` of the API server to answer for")
-	flags.StringVarP(&f.format, "output", "o", "text", "`format`: text or json")
-	flags.BoolVarP(&f.quiet, "quiet", "q", false, "leave out the safe changes")
+	flags.StringVar(&f.release, "kubernetes-version", crdcheck.DefaultRelease,
+		"validate as the API server of this Kubernetes `version` would, from 1.31 to 1.37")
+	flags.StringVarP(&f.format, "output", "o", "text",
+		"output `format`: text, or json for one object with 'format' (1), the counts, 'faults', 'changes' and "+
+			"any 'warnings'")
+	flags.BoolVarP(&f.quiet, "quiet", "q", false, "do not list the safe changes")
 	return cmd
 }
 

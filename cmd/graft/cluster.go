@@ -20,14 +20,17 @@ type clusterFlags struct {
 
 func (f *clusterFlags) bind(cmd *cobra.Command) {
 	f.bindContext(cmd)
-	cmd.Flags().StringVar(&f.namespace, "namespace", "", "graft's own `namespace`, which holds its records (default: the pod's, else the context's)")
+	cmd.Flags().StringVar(&f.namespace, "namespace", "",
+		"graft's own `namespace`, which holds its records and leases; for 'graft dev' it is graft-system "+
+			"(default: the pod's, else the context's)")
 }
 
 // bindContext is bind for a command that has no use for graft's namespace.
 func (f *clusterFlags) bindContext(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config, or the pod's account)")
-	flags.StringVar(&f.context, "context", "", "kubeconfig context `name`")
+	flags.StringVar(&f.kubeconfig, "kubeconfig", "",
+		"kubeconfig `file` (default: $KUBECONFIG, ~/.kube/config, or the pod's service account)")
+	flags.StringVar(&f.context, "context", "", "`name` of the kubeconfig context (default: the current one)")
 }
 
 // connect returns the configuration of a cluster that has just answered, and graft's namespace.

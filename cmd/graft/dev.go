@@ -32,13 +32,16 @@ func devCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dev",
 		Short: "Run providers on a throwaway local control plane",
-		Long: `Dev starts etcd and kube-apiserver on 127.0.0.1 and runs graft on them, with an empty default
-configuration for each provider. Ctrl-C removes the control plane, but not the real resources that
-were made: delete their objects first.
+		Long: `Dev starts etcd and kube-apiserver on 127.0.0.1 and runs graft against them. It creates an empty provider
+configuration named default for each provider. Ctrl-C removes the control plane, but not the real resources
+that were created, so delete their objects first.
 
-The two binaries are looked for in --assets, $KUBEBUILDER_ASSETS, .tools/bin and the PATH.
-If they are not there, they are downloaded once.`,
-		Example: `  graft dev --provider hashicorp/random --provider hashicorp/tls
+It looks for the two binaries in --assets, $KUBEBUILDER_ASSETS, .tools/bin and the PATH. If they are not
+there, it downloads them once.`,
+		Example: `  # Two providers from their registry
+  graft dev --provider hashicorp/random --provider hashicorp/tls
+
+  # Some types of a provider binary
   graft dev --provider ./terraform-provider-vault --include 'vault_kv_*' --write-kubeconfig dev.kubeconfig`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
@@ -89,7 +92,8 @@ If they are not there, they are downloaded once.`,
 	source.bind(cmd)
 	engine.bind(cmd)
 	cmd.Flags().StringVar(&assets, "assets", "", "`folder` that holds etcd and kube-apiserver")
-	cmd.Flags().StringVar(&link, "write-kubeconfig", "", "also put the kubeconfig at this new `file`, once graft is ready")
+	cmd.Flags().StringVar(&link, "write-kubeconfig", "",
+		"once graft is ready, also put the kubeconfig at this `path`, which must not exist yet")
 	return cmd
 }
 

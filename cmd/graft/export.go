@@ -16,8 +16,9 @@ func exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export --out DIR",
 		Short: "Write a namespace's resources as a Terraform state and configuration",
-		Long: `Export writes terraform.tfstate and main.tf, on which 'tofu plan' finds nothing to do. Both hold secrets,
-so only their owner may read them. It changes nothing in the cluster: graft goes on managing the resources.`,
+		Long: `Export writes terraform.tfstate and main.tf for the objects of one namespace, so that 'tofu plan' finds
+nothing to change. Both files hold secrets, so they are readable only by their owner. Export changes nothing
+in the cluster, and graft goes on managing the resources.`,
 		Example: `  graft export --namespace graft-system --object-namespace team-a --out team-a/`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

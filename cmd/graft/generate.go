@@ -23,11 +23,12 @@ func generateCommand() *cobra.Command {
 	var f generateFlags
 	cmd := &cobra.Command{
 		Use:   "generate",
-		Short: "Write a provider's or a module's CRDs, and on request examples, a reference and Go packages",
-		Long: `Write one CRD for each kind to DIR/crds/<group>_<plural>.yaml.
+		Short: "Write the CRDs of a provider or module, and optionally examples, API docs and Go packages",
+		Long: `Generate writes one CRD for each kind to DIR/crds/<group>_<plural>.yaml, where DIR is the folder given by
+--out.
 
-The same input always gives the same bytes. A run that fails writes nothing, and a file
-whose content is unchanged is not touched.`,
+The same input always gives the same bytes. A run that fails writes nothing, and a file whose content is
+unchanged is not touched.`,
 		Example: `  # Every resource type of a provider
   graft generate --provider ./terraform-provider-vault --out package
 
@@ -46,13 +47,18 @@ whose content is unchanged is not touched.`,
 	f.project.bind(cmd)
 	f.project.bindSchema(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.out, "out", ".", "the folder `DIR` to write to")
+	flags.StringVar(&f.out, "out", ".", "the `folder` to write to, called DIR here")
 	flags.BoolVar(&f.verify, "verify", false, "write nothing, and exit 1 with a diff if any file is out of date")
 	flags.BoolVar(&f.prune, "prune", false, "remove the provider's CRD files that an earlier run wrote and this one does not")
-	flags.BoolVar(&f.more.Examples, "examples", false, "also write a manifest for each kind to DIR/examples")
-	flags.BoolVar(&f.more.Reference, "reference", false, "also write a Markdown API reference to DIR/reference")
-	flags.BoolVar(&f.more.Go, "go", false, "also write typed Go packages and a main to DIR/apis, DIR/controller and DIR/cmd/provider")
-	flags.StringVar(&f.more.ImportPath, "go-import-path", "", "DIR's import `path` (default: from the go.mod in or above it)")
+	flags.BoolVar(&f.more.Examples, "examples", false,
+		"also write an example manifest for each kind to DIR/examples/<group>/<kind>.yaml")
+	flags.BoolVar(&f.more.Reference, "reference", false,
+		"also write an API reference to DIR/reference: a README.md, and a Markdown page for each kind with "+
+			"every field of each served version")
+	flags.BoolVar(&f.more.Go, "go", false,
+		"also write Go types, controllers and a main package to DIR/apis, DIR/controller and DIR/cmd/provider")
+	flags.StringVar(&f.more.ImportPath, "go-import-path", "",
+		"with --go, the Go import `path` of DIR (default: from the go.mod in or above it)")
 	cobra.CheckErr(cmd.MarkFlagDirname("out"))
 	return cmd
 }

@@ -35,17 +35,23 @@ func importCommand() *cobra.Command {
 	var f importFlags
 	cmd := &cobra.Command{
 		Use:   "import (--state FILE [--source DIR] | TYPE ID | --discover GLOB) --out DIR",
-		Short: "Bring existing resources in, from a Terraform state or from their service",
-		Long: `Import stores each resource's state as a record in the cluster, with a Secret of its sensitive inputs, and
-writes a manifest that holds no secret. Applying that manifest makes graft manage the resource. Import changes no
-resource. Providers run on this machine, with the cluster's provider configurations.`,
-		Example: `  # All of a state. The removed blocks for Terraform go to standard output.
+		Short: "Import existing resources from a Terraform state, by ID, or by listing them",
+		Long: `Import brings existing resources under graft's management. For each resource, it stores the state as a
+record in the cluster, puts any sensitive inputs in a Secret, and writes a manifest that holds no secrets.
+graft starts to manage the resource when you apply that manifest.
+
+Import changes no resource. The providers run on this machine, with the provider configurations that are in
+the cluster.
+
+A state must have format 4, which Terraform 0.12 and later write, in UTF-8 or UTF-16. It may be up to 512
+MiB, with addresses of up to 64 KiB.`,
+		Example: `  # A whole state. The removed blocks that make Terraform forget the resources go to standard output.
   tofu state pull | graft import --state - --source . --namespace graft-system --object-namespace team-a --out team-a/
 
-  # One resource; with - the ID comes from standard input
+  # One resource. With '-' as the ID, it is read from standard input.
   graft import aws_vpc vpc-0a1b2c --name main --out network/
 
-  # All that the provider can list, as manifests that only observe
+  # Every resource that the provider can list, as manifests that only observe
   graft import --discover 'aws_iam_*' --out iam/`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			source, err := f.choose(cmd, args)
@@ -66,18 +72,31 @@ resource. Providers run on this machine, with the cluster's provider configurati
 	}
 	f.bind(cmd)
 	flags := cmd.Flags()
-	flags.Lookup("include").Usage = "with --state, take only the types or addresses that match this `glob`; repeatable"
-	flags.StringVar(&f.state, "state", "", "state `file` of Terraform or OpenTofu, or - for standard input")
+	flags.Lookup("include").Usage = "with --state, import only the types or addresses that match this `glob`, " +
+		"such as 'vault_*', 'module.db' or 'aws_subnet.a[0]'; repeatable; import " +
+		"first what other resources depend on"
+	flags.StringVar(&f.state, "state", "",
+		"Terraform or OpenTofu state `file`, or '-' for standard input; for a remote or encrypted state, pipe "+
+			"in 'tofu state pull'")
 	flags.StringVar(&f.root.Dir, "source", "",
-		"with --state, the `folder` of its configuration, so that manifests hold what was configured")
-	flags.StringArrayVar(&f.root.VarFiles, "var-file", nil, "with --source, a `file` of variables; repeatable")
+		"with --state, the `folder` of its Terraform configuration, so that the manifests hold what was "+
+			"configured; without it, graft works from the state alone")
+	flags.StringArrayVar(&f.root.VarFiles, "var-file", nil,
+		"with --source, a `file` of variables, as for 'tofu plan'; repeatable")
 	flags.StringArrayVar(&f.root.Vars, "var", nil, "with --source, a variable as `name=value`; repeatable")
 	flags.StringVar(&f.name, "name", "", "with TYPE ID, the object's `name` (default: the resource's)")
-	flags.StringArrayVar(&f.discovery.Types, "discover", nil, "list the resources of the types that match this `glob`; repeatable")
-	flags.StringToStringVar(&f.discovery.Where, "where", nil, "with --discover, an argument of the lists as `name=value`, such as region=eu-west-1")
-	flags.BoolVar(&f.discovery.Manage, "manage", false, "with --discover, write manifests that may change and destroy")
-	flags.StringArrayVar(&f.Configs, "provider-config", nil, "provider configuration to use, as `name` or block=name, such as aws.west=prod; repeatable")
-	flags.StringVar(&f.Out, "out", "", "`folder` for the manifests")
+	flags.StringArrayVar(&f.discovery.Types, "discover", nil,
+		"have the provider list the resources of the types that match this `glob`, and import them; "+
+			"repeatable")
+	flags.StringToStringVar(&f.discovery.Where, "where", nil,
+		"with --discover, an argument for the provider's list call as `name=value`, such as region=eu-west-1")
+	flags.BoolVar(&f.discovery.Manage, "manage", false,
+		"with --discover, write manifests that let graft change and destroy the resources, and not only "+
+			"observe them")
+	flags.StringArrayVar(&f.Configs, "provider-config", nil,
+		"`name` of the provider configuration to use, or BLOCK=NAME for one provider block, such as "+
+			"aws.west=prod; repeatable")
+	flags.StringVar(&f.Out, "out", "", "`folder` for the manifests, one file each")
 	flags.BoolVar(&f.DryRun, "dry-run", false, "say what would be imported, and write nothing")
 	return cmd
 }

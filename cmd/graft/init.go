@@ -18,14 +18,19 @@ func initCommand() *cobra.Command {
 	var o scaffold.Options
 	cmd := &cobra.Command{
 		Use:   "init [PROVIDER]",
-		Short: "Install a provider or a module, and write graft.yaml and its lock",
-		Long: `Init installs a provider from its registry or a mirror, verifies its checksums and signature,
-and writes graft.yaml and graft.lock. PROVIDER is an address, [host/]namespace/type, or a binary.
-With no PROVIDER, it installs and locks the provider or module of the graft.yaml that is there.
+		Short: "Install a provider or a module, and write graft.yaml and graft.lock",
+		Long: `Init installs a provider from its registry or a mirror, verifies its checksums and signature, and writes
+graft.yaml and graft.lock. PROVIDER is a registry address, [host/]namespace/type, or the path of a binary.
+Without PROVIDER, init installs the provider or module that the existing graft.yaml names, and writes the
+lock if there is none.
 
-With --module, it makes a kind of a Terraform module, and keeps a copy of that and of all that it calls
-in graft.modules/. Run it again after a change to the module: the lock then gets a new revision.`,
-		Example: `  graft init hashicorp/vault
+With --module, it turns a Terraform module into a kind, and keeps a copy of the module and of all modules
+that it calls in graft.modules/. Run it again after you change the module, and it adds a new revision to the
+lock.`,
+		Example: `  # The newest release of a provider
+  graft init hashicorp/vault
+
+  # Some types of a provider, under your own domain
   graft init hashicorp/aws --version '~> 6.46' --include 'aws_iam_*' --domain example.org
 
   # A module as a kind
@@ -38,7 +43,7 @@ in graft.modules/. Run it again after a change to the module: the lock then gets
   # With no network
   graft init hashicorp/random --mirror /srv/providers
 
-  # Let the lock vouch for the platform of the cluster's nodes too
+  # Also lock the checksums for the platform of the cluster's nodes
   graft init --platform linux_arm64`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -61,18 +66,20 @@ in graft.modules/. Run it again after a change to the module: the lock then gets
 		},
 	}
 	flags := cmd.Flags()
-	flags.Var(once(&o.ConfigFile), "config", "configuration `file` (default: ./graft.yaml)")
+	flags.Var(once(&o.ConfigFile), "config", "path of the graft.yaml `file` (default: ./graft.yaml)")
 	flags.Var(once(&o.Provider), "provider", "the provider's `address` or binary, in place of the argument")
 	flags.Var(once(&o.Module), "module", "a module's `source`: a folder, a registry address, a Git URL or an archive")
 	flags.StringVar(&o.Kind, "kind", "", "`name` of the module's kind, such as Network")
 	flags.StringVar(&o.Version, "version", "", "`version` or constraint (default: the newest release)")
 	flags.StringVar(&o.Mirror, "mirror", "", "install from this `folder or URL` instead of the registry")
 	flags.StringArrayVar(&o.Include, "include", nil, "serve only the types that match this `glob`; repeatable")
-	flags.StringVar(&o.Domain, "domain", "", "`domain` that ends every API group (default: graft.dev)")
+	flags.StringVar(&o.Domain, "domain", "", "`domain` at the end of every API group (default: graft.dev)")
 	flags.StringVar(&o.Scope, "scope", "", "`scope` of the kinds: Namespaced (the default), Cluster or Both")
 	flags.StringVar(&o.FromUpjet, "from-upjet", "", "derive the configuration from an Upjet provider's checkout or CRDs in this `folder`")
-	flags.StringArrayVar(&o.Platforms, "platform", nil, "also fetch and lock this `os_arch`; repeatable")
-	flags.BoolVar(&o.Relock, "relock", false, "forget the lock, and take the newest release that graft.yaml allows")
+	flags.StringArrayVar(&o.Platforms, "platform", nil,
+		"also download the provider for this `os_arch`, and add its checksums to the lock; repeatable")
+	flags.BoolVar(&o.Relock, "relock", false,
+		"ignore the existing lock, and take the newest release that graft.yaml allows")
 	flags.BoolVar(&o.AllowUnsigned, "allow-unsigned", false, "accept a release for which the registry has no signing key")
 	return cmd
 }

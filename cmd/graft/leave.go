@@ -15,8 +15,9 @@ func leaveCommand() *cobra.Command {
 		Use:   "leave",
 		Short: "Remove graft's finalizers and records after a switch back to Upjet",
 		Long: `Leave is the last step of going back to an Upjet provider. It removes graft's finalizers, the records of the
-provider's objects, and the annotations that tie the objects to those. It keeps and lists each record that may be all
-that is left of a resource. It changes no resource, and refuses while graft still serves the provider.`,
+provider's objects, and the annotations that link the objects to their records. A record that may be the
+only trace of a resource is kept and listed. Leave changes no resource, and refuses to run while graft still
+serves the provider.`,
 		Example: "  graft leave --namespace crossplane-system",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -36,7 +37,7 @@ that is left of a resource. It changes no resource, and refuses while graft stil
 			if len(left.Kept) == 0 {
 				return nil
 			}
-			fmt.Fprint(cmd.OutOrStdout(), "\nThese records stay, as no object tells of their resources:\n")
+			fmt.Fprint(cmd.OutOrStdout(), "\nThese records are kept, as no object refers to their resources:\n")
 			return printRecords(cmd.OutOrStdout(), left.Kept)
 		},
 	}

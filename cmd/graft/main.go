@@ -7,12 +7,15 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/graft-k8s/graft/internal/progress"
 )
+
+//go:generate go run -tags reference . ../../docs/reference/commands.md
 
 func main() { os.Exit(execute()) }
 
@@ -38,7 +41,10 @@ func execute() int {
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "graft",
-		Short: "Turn a Terraform or OpenTofu provider into a Kubernetes API",
+		Short: "Turn a Terraform or OpenTofu provider or module into a Kubernetes API",
+		Long: `graft serves each resource type of a Terraform or OpenTofu provider, or a whole module, as a Kubernetes
+kind. You apply an object, and graft creates its resource and keeps it as the object says. Each resource's
+Terraform state is kept in a record, which is a Secret in graft's own namespace.`,
 		Example: `  # Try a provider on a throwaway control plane
   graft dev --provider ./terraform-provider-random
 
@@ -60,5 +66,6 @@ func rootCommand() *cobra.Command {
 	group("Operate and repair:", statusCommand(), approveCommand(), resolveCommand(), recordsCommand())
 	root.AddCommand(versionCommand())
 	sandboxSchemas(root)
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages ", ".FlagUsagesWrapped 120 "))
 	return root
 }

@@ -32,38 +32,25 @@ func read(t *testing.T, patterns ...string) map[string]string {
 	return files
 }
 
-func TestManualCoversTheProduct(t *testing.T) {
-	var manual strings.Builder
-	for _, text := range read(t, "README.md", "docs/*.md", "docs/*/*.md") {
-		manual.WriteString(text)
-	}
-	mentions := func(name string) {
-		if !regexp.MustCompile(regexp.QuoteMeta(name) + `([^\w-]|$)`).MatchString(manual.String()) {
-			t.Errorf("the manual does not mention %s", name)
-		}
-	}
-
+// The manual's page of commands is generated from these texts.
+func TestEveryCommandAndFlagHasHelp(t *testing.T) {
 	seen := map[string]bool{}
 	var visit func(cmd *cobra.Command)
 	visit = func(cmd *cobra.Command) {
-		if seen[cmd.CommandPath()] || cmd.Example == "" {
-			t.Errorf("%s is listed twice, or has no example", cmd.CommandPath())
+		if seen[cmd.CommandPath()] || cmd.Short == "" || cmd.Example == "" {
+			t.Errorf("%s is listed twice, or has no description or no example", cmd.CommandPath())
 		}
 		seen[cmd.CommandPath()] = true
-		mentions(cmd.CommandPath())
-		cmd.Flags().VisitAll(func(f *pflag.Flag) { mentions("--" + f.Name) })
+		cmd.Flags().VisitAll(func(f *pflag.Flag) {
+			if f.Usage == "" {
+				t.Errorf("%s --%s has no description", cmd.CommandPath(), f.Name)
+			}
+		})
 		for _, sub := range cmd.Commands() {
 			visit(sub)
 		}
 	}
 	visit(rootCommand())
-
-	reasonOrMetric := regexp.MustCompile(`ConditionReason = "(\w+)"|"(graft_\w+)"`)
-	for _, source := range read(t, "internal/api/managed/*.go", "internal/controller/*/*.go", "webhook/*.go", "provider/*.go") {
-		for _, match := range reasonOrMetric.FindAllStringSubmatch(source, -1) {
-			mentions(match[1] + match[2])
-		}
-	}
 }
 
 func TestManualLinksLeadSomewhere(t *testing.T) {

@@ -20,12 +20,18 @@ func migrateCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "migrate [CRD...]",
-		Short: "Rewrite stored objects to the storage version, so that old versions can go",
-		Long: `Migrate rewrites every object of a CRD to its storage version, then trims status.storedVersions.
-A CRD is given by its name or a glob; the default is every kind that graft serves in the cluster.
-It is safe to stop at any point, and carries on when run again. Keep graft running: it does the converting.`,
-		Example: `  graft migrate --dry-run
+		Short: "Rewrite stored objects in the storage version, so that old API versions can be removed",
+		Long: `Migrate rewrites every object of a CRD in its storage version, and then removes the other versions from
+status.storedVersions. Give each CRD by its name or by a glob. The default is every kind that graft serves
+in the cluster.
+
+You can stop it at any point, and it carries on when you run it again. Keep graft running meanwhile, as its
+webhook converts the objects.`,
+		Example: `  # Try it first, and then migrate all of graft's kinds
+  graft migrate --dry-run
   graft migrate
+
+  # Some CRDs, which need not be graft's
   graft migrate '*.vault.m.graft.dev' widgets.example.org`,
 		RunE: func(cmd *cobra.Command, globs []string) error {
 			if o.PageSize < 1 || o.Parallel < 1 {
@@ -55,9 +61,10 @@ It is safe to stop at any point, and carries on when run again. Keep graft runni
 	flags := cmd.Flags()
 	// All namespaces are migrated, or the old version could not go.
 	_ = flags.MarkHidden("namespace")
-	flags.BoolVar(&o.DryRun, "dry-run", false, "have the API server try every write, and keep none")
-	flags.Int64Var(&o.PageSize, "page-size", migrate.DefaultPageSize, "objects per page, and between two checkpoints")
-	flags.IntVar(&o.Parallel, "parallel", migrate.DefaultParallel, "writes at once")
+	flags.BoolVar(&o.DryRun, "dry-run", false, "have the API server convert and admit every write, but store none")
+	flags.Int64Var(&o.PageSize, "page-size", migrate.DefaultPageSize,
+		"how many objects to list at a time; progress is saved after each page")
+	flags.IntVar(&o.Parallel, "parallel", migrate.DefaultParallel, "how many objects to write at once")
 	return cmd
 }
 

@@ -31,10 +31,10 @@ func packageCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "package",
 		Short: "Build an image that is also a Crossplane package, and manifests to run it",
-		Long: `Package builds an OCI image of graft, the providers and their configurations. It needs no Docker,
-and the same input gives the same digest. The image is also a Crossplane package.
-It is written to a file unless it is pushed.`,
-		Example: `  # provider-NAME.xpkg, in this folder
+		Long: `Package builds an OCI image that holds graft, the providers and their graft.yaml files. It needs no
+Docker, and the same input gives the same digest. The image is also a Crossplane package. It is
+written to a file, unless you pass --push.`,
+		Example: `  # Write provider-NAME.xpkg to this folder
   graft package
 
   # For a cluster without Crossplane
@@ -51,20 +51,31 @@ It is written to a file unless it is pushed.`,
 	}
 	f.projects.bind(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.image, "image", "", "the image's `name`, as in registry.example.org/provider-vault:v1.0.0")
-	flags.BoolVar(&f.Push, "push", false, "push the image, logged in as docker is")
+	flags.StringVar(&f.image, "image", "",
+		"the image's `name` and tag, such as registry.example.org/provider-vault:v1.0.0")
+	flags.BoolVar(&f.Push, "push", false, "push the image, with the registry logins of docker or podman")
 	flags.StringVar(&f.File, "file", "", "write the image to this `file` (default without --push: provider-NAME.xpkg)")
 	flags.StringVar(&f.ManifestDir, "manifests", "", "write a kustomization that runs the image to this `folder`")
-	flags.BoolVar(&f.Crossplane, "crossplane", false, "have the manifests install the image as a Crossplane package")
+	flags.BoolVar(&f.Crossplane, "crossplane", false, "with --manifests, install the image as a Crossplane package")
 	flags.StringVar(&f.Provider, "provider-name", "",
-		"the `name` of Crossplane's Provider; that of an installed one upgrades it (default: graft-provider-NAME)")
-	flags.StringVar(&f.Namespace, "namespace", "", "the manifests' `namespace` (default: graft-system, or crossplane-system)")
+		"with --crossplane, the `name` of the Provider object; give that of an installed one to upgrade it "+
+			"(default: graft-provider-NAME)")
+	flags.StringVar(&f.Namespace, "namespace", "",
+		"`namespace` in the manifests (default: graft-system, or crossplane-system with --crossplane)")
 	flags.BoolVar(&f.PerGroup, "per-group", false, "build a Crossplane package for each API group, and one that they depend on")
-	flags.BoolVar(&f.generic, "generic", false, "build the image of the Helm chart, which holds no provider")
+	flags.BoolVar(&f.generic, "generic", false,
+		"build the Helm chart's image, which holds no provider and downloads them when it starts; the default "+
+			"--file is then graft.tar")
 	flags.StringSliceVar(&f.platforms, "platform", []string{"linux/" + runtime.GOARCH},
-		"the image's `platforms`; several make an index")
-	flags.StringArrayVar(&f.Grafts, "graft-binary", nil, "graft's `executable` for a platform; repeatable (default: this one)")
-	flags.StringVar(&f.Base, "base", "", "build on this `image`, for a provider that needs libraries or programs")
+		"`platforms` to build for, such as 'linux/amd64,linux/arm64'; several make an image index (default: "+
+			"linux with this machine's architecture)")
+	// The usage names the default in words, so that the help is the same on every machine.
+	flags.Lookup("platform").DefValue = "[]"
+	flags.StringArrayVar(&f.Grafts, "graft-binary", nil,
+		"graft's executable `file` for a platform, from its release archive; needed on macOS and for each "+
+			"other architecture; repeatable (default: this one)")
+	flags.StringVar(&f.Base, "base", "",
+		"build on this `image` instead of an empty one, for a provider that needs libraries or programs")
 	for _, other := range []string{"config", "provider", "include", "per-group", "manifests"} {
 		cmd.MarkFlagsMutuallyExclusive("generic", other)
 	}

@@ -28,11 +28,14 @@ func planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "plan [-f FILE...]",
 		Short: "Show what applying manifests would do to the real resources",
-		Long: `Plan reads each object's resource and shows, field by field, what the manifest would change.
-It changes nothing. Secrets, provider configurations and referents in the files stand in for the cluster's.
-With a module and no files, it plans each of the module's objects in the cluster under the current revision.
-It exits with 0 if nothing would change, 2 if something would, and 1 on an error.`,
-		Example: `  graft plan -f manifests/ --namespace graft-system
+		Long: `Plan reads each object's resource and shows, field by field, what applying the manifest would change. It
+changes nothing. Secrets, provider configurations and referenced objects in the files are used in place of
+those in the cluster. Given a module and no files, it plans every object of that module in the cluster under
+the module's current revision. Pass the same provider, sandbox and --allow-* flags as to 'graft run'.
+
+The exit code is 0 if nothing would change, 2 if something would, and 1 on an error.`,
+		Example: `  # A folder of manifests
+  graft plan -f manifests/ --namespace graft-system
 
   # A stack of several providers
   graft plan -f stack/ --config vault/graft.yaml --provider hashicorp/random
@@ -64,11 +67,17 @@ It exits with 0 if nothing would change, 2 if something would, and 1 on an error
 	f.cluster.bind(cmd)
 	f.engine.bindTenancy(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.Paths, "filename", "f", nil, "`file` or folder of manifests, or - for standard input; repeatable")
-	flags.StringVarP(&f.output, "output", "o", "text", "`format`: text, json or markdown")
-	flags.StringVar(&f.colour, "color", "auto", "`when` to colour the text: auto, always or never")
-	flags.StringVar(&f.Namespace, "object-namespace", "", "`namespace` of the objects that name none (default: the context's)")
-	flags.StringVar(&f.Prune, "prune", "", "plan the deletion of the objects that match this label `selector` and are not in the files")
+	flags.StringArrayVarP(&f.Paths, "filename", "f", nil,
+		"`file` or folder of manifests, or '-' for standard input; folders are searched at any depth; "+
+			"repeatable")
+	flags.StringVarP(&f.output, "output", "o", "text", "output `format`: text, json or markdown")
+	flags.StringVar(&f.colour, "color", "auto",
+		"`when` to colour the text: always, never, or auto, which colours on a terminal unless NO_COLOR is "+
+			"set")
+	flags.StringVar(&f.Namespace, "object-namespace", "",
+		"`namespace` for manifests that have none (default: the context's)")
+	flags.StringVar(&f.Prune, "prune", "",
+		"also plan the deletion of the objects that match this label `selector` and are not in the files")
 	return cmd
 }
 

@@ -14,8 +14,11 @@ type projectFlags struct{ project.Options }
 
 func (f *projectFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.Var(once(&f.ConfigFile), "config", "configuration `file` (default: ./graft.yaml, unless a flag names the provider)")
-	flags.Var(once(&f.Provider), "provider", "the provider: a `binary` or a registry address such as hashicorp/vault@5.9.0")
+	flags.Var(once(&f.ConfigFile), "config",
+		"the graft.yaml `file` to read (default: ./graft.yaml, unless --provider or --schema is given)")
+	flags.Var(once(&f.Provider), "provider",
+		"the `provider`, as the path of a binary or a registry address such as hashicorp/vault@5.9.0; it "+
+			"replaces the one in graft.yaml, and needs no such file")
 	bindShared(cmd, &f.Include, &f.Docs, &f.AllowUnsigned)
 }
 
@@ -24,7 +27,8 @@ func bindShared(cmd *cobra.Command, include *[]string, docs *string, allowUnsign
 	flags := cmd.Flags()
 	flags.BoolVar(allowUnsigned, "allow-unsigned", false, "accept a release for which the registry has no signing key")
 	flags.StringArrayVar(include, "include", nil,
-		"serve only the types that match this `glob`, such as 'vault_kv_*' or 'data.vault_*'; repeatable")
+		"serve only the types that match this `glob`, such as 'vault_kv_*' or 'data.vault_*'; it replaces "+
+			"'include', dataSources and ephemeralResources in graft.yaml; repeatable")
 	flags.StringVar(docs, "provider-docs", "",
 		"take missing descriptions and references from the provider's documentation in this `folder`")
 	cobra.CheckErr(cmd.MarkFlagFilename("config", "yaml", "yml"))
@@ -59,9 +63,11 @@ type projectsFlags struct{ project.Several }
 func (f *projectsFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.ConfigFiles, "config", nil,
-		"configuration `file`; repeatable (default: ./graft.yaml, unless a flag names a provider)")
+		"a graft.yaml `file` to read; repeat it for several providers and modules (default: ./graft.yaml, "+
+			"unless --provider is given)")
 	flags.StringArrayVar(&f.Providers, "provider", nil,
-		"a provider: a `binary` or a registry address such as hashicorp/vault@5.9.0; repeatable")
+		"a `provider`, as the path of a binary or a registry address such as hashicorp/vault@5.9.0; it "+
+			"replaces the provider of that name in a --config, or else gets default settings; repeatable")
 	bindShared(cmd, &f.Include, &f.Docs, &f.AllowUnsigned)
 }
 

@@ -19,10 +19,11 @@ import (
 func recordsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "records",
-		Short: "List state records, and deal with those that have no object",
-		Long: `Each object has a record in graft's namespace that holds its resource's state. An object that leaves its
-resource leaves its record too, and a state that reads no longer find is set aside: either may be all that is
-left of a resource that still exists.`,
+		Short: "List and repair the records that hold the resources' state",
+		Long: `Each object has a record: a Secret in graft's namespace that holds the Terraform state of its resource. A
+record can outlive its object, for example when the object is deleted and its resource is kept. Such a
+record may be the only trace of a resource that still exists. These commands list records, give them to
+objects, move them and delete them.`,
 		Example: "  graft records list --orphans --namespace graft-system",
 	}
 	cmd.AddCommand(
@@ -41,8 +42,22 @@ func listRecordsCommand() *cobra.Command {
 		format  string
 	)
 	cmd := &cobra.Command{
-		Use:     "list",
-		Short:   "List the records, with no secret values",
+		Use:   "list",
+		Short: "List the records, without secret values",
+		Long: `List shows each record with its object and its resource's ID. The STANDING column says what the record
+holds:
+
+- 'Owned': the resource of an existing object.
+- 'Released': a resource that was kept when its object was deleted. A new object of the same name takes it
+  back.
+- 'SetAside': the state of a resource that the provider no longer finds. graft checks it less and less
+  often, and deletes the record after 30 days without a sign of the resource.
+- 'Returned': a resource that was set aside but exists after all, and that no object manages.
+- 'Stray': a resource that its object gave up for another, or one from a create that finished after another
+  had begun.
+- 'NoObject': the resource of an object that was removed without graft handling the deletion.
+- 'OtherToken': as 'NoObject', but a new object now has the same name.
+- 'Unreadable': a record that is damaged, or that a newer graft wrote.`,
 		Example: "  graft records list --orphans -o json",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -79,8 +94,9 @@ func listRecordsCommand() *cobra.Command {
 		},
 	}
 	cluster.bind(cmd)
-	cmd.Flags().BoolVar(&orphans, "orphans", false, "list only the records that no object owns")
-	cmd.Flags().StringVarP(&format, "output", "o", "text", "`format`: text, json or name")
+	cmd.Flags().BoolVar(&orphans, "orphans", false,
+		"list only the records that no object owns, which is all but the 'Owned' ones")
+	cmd.Flags().StringVarP(&format, "output", "o", "text", "output `format`: text, json or name")
 	return cmd
 }
 
@@ -102,8 +118,10 @@ func moveRecordsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "move --to NAMESPACE",
 		Short: "Move all records to another namespace, also out of one that is being deleted",
-		Long: `Move takes the records of all providers from --namespace to another, which it creates if need be.
-Stop graft first, and start it with the new --namespace afterwards. If the move is cut short, run it again.`,
+		Long: `Move takes the records of all providers from --namespace to another namespace, which it creates if needed.
+Stop graft first, and start it with the new --namespace afterwards. If the move is interrupted, run it
+again. Afterwards, delete the ValidatingWebhookConfiguration that graft made for the old namespace, which no
+longer gets answers.`,
 		Example: "  graft records move --namespace graft-system --to platform",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -122,7 +140,7 @@ Stop graft first, and start it with the new --namespace afterwards. If the move 
 		},
 	}
 	cluster.bind(cmd)
-	cmd.Flags().StringVar(&to, "to", "", "the `namespace` that is to hold the records")
+	cmd.Flags().StringVar(&to, "to", "", "`namespace` to move the records to")
 	return cmd
 }
 
@@ -134,8 +152,13 @@ func claimRecordCommand() *cobra.Command {
 		}
 		return c.Give(ctx, namespace, name, to)
 	}
-	cmd := recordCommand("claim", "Give a record, and its resource, to the object that has its name now, or to another", "claimed", claim)
-	cmd.Flags().StringVar(&to, "to", "", "give one record to the object `NAMESPACE/NAME` of the same kind, which need not exist yet")
+	cmd := recordCommand("claim", "Give a record, and with it the resource, to an object", "claimed", claim)
+	cmd.Long = `Claim gives a record to the object that now has the name in the record, or with --to to another object. A
+record whose standing is 'SetAside', 'Returned' or 'Stray' becomes 'Released', if there is no other record
+for that name.`
+	cmd.Flags().StringVar(&to, "to", "",
+		"give one record that no object owns to the object `NAMESPACE/NAME` of the same kind, which need not "+
+			"exist yet")
 	cmd.PreRunE = func(cmd *cobra.Command, names []string) error {
 		if cmd.Flags().Changed("to") && (to == "" || len(names) > 1) {
 			return errors.New("--to takes an object's name, and goes with one record")

@@ -16,10 +16,12 @@ func rehearseCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rehearse",
 		Short: "Show what a switch from Upjet would do, and convert the provider configurations",
-		Long: `Rehearse plans the takeover of every object of an Upjet provider, while that still runs. It writes the provider
-configurations in graft's form to a file, and lists the flags that graft needs and what in Compositions would behave
+		Long: `Rehearse shows what graft would do to every object of an Upjet provider if it took over, while that
+provider still runs. It converts the provider configurations to graft's form and writes them to a
+file. It also lists the flags that graft will need, and the parts of Compositions that would behave
 differently. It changes neither the cluster nor any resource.
-It exits with 0 if the switch would change nothing, 2 if it would, and 1 if something stands in its way.`,
+
+The exit code is 0 if the switch would change nothing, 2 if it would, and 1 if something prevents it.`,
 		Example: `  graft rehearse
 
   # With configurations that you have finished by hand
@@ -33,7 +35,8 @@ It exits with 0 if the switch would change nothing, 2 if it would, and 1 if some
 	flags := cmd.Flags()
 	flags.StringVar(&file, "provider-configs", "provider-configs.yaml", "write the converted configurations to this `file`")
 	flags.StringArrayVarP(&f.Paths, "filename", "f", nil,
-		"`file` or folder of configurations and Secrets to plan with, in place of converting any; repeatable")
+		"plan with the provider configurations and Secrets in this `file` or folder, and convert none; "+
+			"repeatable")
 	return cmd
 }
 

@@ -17,12 +17,17 @@ import (
 )
 
 var answerHelp = map[managed.Resolution]string{
-	managed.Adopt:   "make the object stand for the resource that its external name names",
-	managed.Create:  "state that no resource exists, so that one is created",
-	managed.Accept:  "keep the recorded resource as it is, under the object's present settings",
-	managed.Replace: "destroy the resource and create another, this once; also for a healthy object, if it is named",
-	managed.Destroy: "destroy a resource although others still depend on it; with --replace, whatever they say",
-	managed.Forget:  "let an object that is being deleted go, and leave any resource as it is",
+	managed.Adopt: "the resource exists: import it by --external-name, or by the external name that the object " +
+		"has",
+	managed.Create: "no resource exists: create one; in a module, this also undoes an --adopt of the wrong " +
+		"resource, as another --adopt does",
+	managed.Accept: "the resource in the record is the right one: go on managing it with the object's current " +
+		"settings",
+	managed.Replace: "replace the resource, this once; this also works on a healthy object, if you name it",
+	managed.Destroy: "destroy a deleted object's resource, or the old one of a replacement, although others depend " +
+		"on it; with --replace, replace it even if its dependants cannot follow",
+	managed.Forget: "finish deleting the object without destroying its resource; with --address, leave that one " +
+		"resource of a module instead of destroying it",
 }
 
 func resolveCommand() *cobra.Command {
@@ -33,10 +38,18 @@ func resolveCommand() *cobra.Command {
 		candidates candidateFlags
 	)
 	cmd := &cobra.Command{
-		Use:   "resolve [TYPE[/NAME]...] --adopt|--create|--accept|--replace [--destroy]|--destroy|--forget|--candidates",
-		Short: "Answer objects that have stopped for a person's decision",
-		Long: `graft stops an object where going on could duplicate or destroy a resource. Its Synced condition
-says what happened and which answers fit. The running controller carries the answer out.`,
+		Use:   "resolve [TYPE[/NAME]...] ANSWER",
+		Short: "Tell graft how to go on with objects that have stopped for a decision",
+		Long: `graft stops working on an object when going on could duplicate or destroy a resource. The object's Synced
+condition says what happened and which answers fit. Resolve records your answer on the object, and the
+running graft carries it out.
+
+ANSWER is one of --adopt, --create, --accept, --replace, --destroy and --forget, or --replace together with
+--destroy. If you do not know whether a resource exists, pass --candidates instead. Only that uses the flags
+that choose and run a provider.
+
+TYPE is a Terraform type, such as vault_mount or data.vault_policy_document, or a kind as kubectl takes it,
+such as mount.`,
 		Example: `  # graft was killed during a create, and the resource is there
   graft resolve vpcs.ec2.aws.m.graft.dev/main -n network --adopt --external-name vpc-0a1b2c
 
@@ -95,10 +108,11 @@ says what happened and which answers fit. The running controller carries the ans
 		cmd.MarkFlagsMutuallyExclusive(slices.DeleteFunc(slices.Clone(names), func(name string) bool { return name == string(combines) })...)
 	}
 	flags.StringVar(&request.ExternalName, "external-name", "", "with --adopt, the resource's import `ID`")
-	flags.StringVar(&request.Address, "address", "", "for a module's object, the `address` of the instance to answer for")
-	flags.BoolVar(&all, "all", false, "answer every object that the answer fits")
-	flags.BoolVar(&request.DryRun, "dry-run", false, "only list the objects")
-	flags.BoolVarP(&yes, "yes", "y", false, "do not ask before --create answers many objects")
+	flags.StringVar(&request.Address, "address", "",
+		"for a module's object, the `address` of the resource in the module that the answer is for")
+	flags.BoolVar(&all, "all", false, "give the answer to every stopped object that it fits")
+	flags.BoolVar(&request.DryRun, "dry-run", false, "list the objects that would get the answer, and change nothing")
+	flags.BoolVarP(&yes, "yes", "y", false, "do not ask for confirmation before --create answers several objects")
 	return cmd
 }
 
@@ -109,8 +123,8 @@ func confirmCreates(cmd *cobra.Command, client *rescue.Client, request rescue.Re
 	if err := client.Resolve(cmd.Context(), request, rescue.Report{Done: func(_, _ string) { count++ }}); err != nil || count == 0 {
 		return err
 	}
-	fmt.Fprintf(cmd.ErrOrStderr(), "This creates a resource for each of %d objects. Any that has one already gets a twin, "+
-		"which graft will not know of; --adopt is the answer for those.\n", count)
+	fmt.Fprintf(cmd.ErrOrStderr(), "This creates a resource for each of %d objects. Any that has one already "+
+		"gets a duplicate, which graft will not know of; --adopt is the answer for those.\n", count)
 	if !term.IsTerminal(int(os.Stdin.Fd())) || confirmed(cmd, "Have you checked that none of them exists?") {
 		return nil
 	}

@@ -16,8 +16,9 @@ func roundTripCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "roundtrip",
 		Short: "Check that conversions between API versions lose nothing",
-		Long: `Roundtrip converts random objects of each version of each kind to every other version and back.
-It fails if a spec comes back changed, or if a version is given a value that it has no place for.`,
+		Long: `Roundtrip makes random objects of each API version of each kind, and converts them to every other version
+and back. It fails if a spec comes back changed, or if a conversion writes a value for which the target
+version has no field.`,
 		Example: `  graft roundtrip
   graft roundtrip --config graft.yaml --include 'aws_s3_*' --objects 1000 --seed 7`,
 		Args: cobra.NoArgs,
@@ -39,6 +40,6 @@ It fails if a spec comes back changed, or if a version is given a value that it 
 	source.bind(cmd)
 	source.bindSchema(cmd)
 	cmd.Flags().IntVar(&objects, "objects", 20, "how many objects to make of each version")
-	cmd.Flags().Uint64Var(&seed, "seed", 1, "the same seed gives the same objects")
+	cmd.Flags().Uint64Var(&seed, "seed", 1, "seed of the random objects; the same seed gives the same objects")
 	return cmd
 }

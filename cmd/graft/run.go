@@ -23,9 +23,11 @@ func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run",
 		Short: "Install providers' CRDs and reconcile their objects",
-		Long: `Run installs the CRDs of one or more providers and keeps each object's resource as the object says.
-Each resource's state is kept in a Secret in graft's namespace: back those up with the objects.`,
-		Example: `  graft run --provider ./terraform-provider-vault --include 'vault_*'
+		Long: `Run is the controller. It installs the CRDs of one or more providers and modules, and keeps each object's
+resource as the object says. It keeps the state of each resource in a Secret in its own namespace, and
+creates that namespace if it is missing. Back those Secrets up together with the objects.`,
+		Example: `  # Some types of a provider binary
+  graft run --provider ./terraform-provider-vault --include 'vault_*'
 
   # From graft.yaml, as one of several replicas
   graft run --config graft.yaml --namespace graft-system --leader-elect
@@ -77,21 +79,39 @@ func (f *runFlags) bind(cmd *cobra.Command) {
 		metrics, probes = ":8080", ":8081"
 	}
 	flags := cmd.Flags()
-	flags.BoolVar(&f.installCRDs, "install-crds", !provider.UnderCrossplane(), "install or update the CRDs at the start (not under Crossplane)")
+	flags.BoolVar(&f.installCRDs, "install-crds", !provider.UnderCrossplane(),
+		"install or update the CRDs at the start; off by default under Crossplane")
 	flags.BoolVar(&f.Install.TakeOver, "take-over-crds", false, "also change CRDs that graft did not install, such as Upjet's")
-	flags.StringVar(&f.Roles, "fill-roles", "", "write the rules of the Helm chart's ClusterRoles, whose names start with this `prefix`")
-	flags.BoolVar(&f.Gated, "gated", provider.UnderCrossplane(), "reconcile each kind while its CRD exists, instead of needing them all at the start (the default under Crossplane)")
-	flags.BoolVar(&f.LeaderElect, "leader-elect", provider.InPod(), "be one of several replicas: stop when the lease cannot be renewed (the default in a pod, and always for a shard)")
-	flags.StringVar(&f.MetricsAddress, "metrics-bind-address", metrics, "`address` of /metrics; 0 is off (in a pod: :8080)")
-	flags.StringVar(&f.ProbeAddress, "health-probe-bind-address", probes, "`address` of /healthz and /readyz; 0 is off (in a pod: :8081)")
-	flags.StringVar(&f.ProfileAddress, "pprof-bind-address", "0", "`address` of /debug/pprof; 0 is off")
-	flags.StringVar(&f.Webhooks.Address, "webhook-bind-address", "", "`address` of the webhooks; 0 is off (default: that of a loopback --webhook-url, else :9443)")
-	flags.StringVar(&f.Webhooks.URL, "webhook-url", "", "`URL` at which the API server reaches the webhooks; outside a pod there are none without it")
+	flags.StringVar(&f.Roles, "fill-roles", "",
+		"for the Helm chart: write the rules that the served kinds need into the ClusterRoles whose names "+
+			"start with this `prefix`")
+	flags.BoolVar(&f.Gated, "gated", provider.UnderCrossplane(),
+		"start even if CRDs are missing, and reconcile each kind while its CRD exists; on by default under "+
+			"Crossplane")
+	flags.BoolVar(&f.LeaderElect, "leader-elect", provider.InPod(),
+		"run as one of several replicas, and exit if the lease cannot be renewed; on by default in a pod, and "+
+			"always on for a shard")
+	flags.StringVar(&f.MetricsAddress, "metrics-bind-address", metrics,
+		"`address` on which to serve /metrics, or 0 for none; in a pod the default is ':8080'")
+	flags.StringVar(&f.ProbeAddress, "health-probe-bind-address", probes,
+		"`address` on which to serve /healthz and /readyz, or 0 for none; in a pod the default is ':8081'")
+	flags.StringVar(&f.ProfileAddress, "pprof-bind-address", "0",
+		"`address` on which to serve /debug/pprof, or 0 for none")
+	flags.StringVar(&f.Webhooks.Address, "webhook-bind-address", "",
+		"`address` on which to serve the webhooks, or 0 for none (default: that of a loopback --webhook-url, "+
+			"else ':9443')")
+	flags.StringVar(&f.Webhooks.URL, "webhook-url", "",
+		"`URL` at which the API server reaches the webhooks; outside a pod, graft serves no webhooks without "+
+			"it")
 	flags.StringVar(&f.Webhooks.Service, "webhook-service", "", "`name` of the Service in front of the webhooks (default: graft-<provider>; for several, graft)")
-	flags.StringVar(&f.Webhooks.CertDir, "webhook-cert-dir", "", "`folder` with tls.crt, tls.key and perhaps ca.crt (default: graft makes its own)")
-	flags.StringArrayVar(&f.groups, "group", nil, "serve only this API `group`, in full or by its first label; repeatable")
+	flags.StringVar(&f.Webhooks.CertDir, "webhook-cert-dir", "",
+		"`folder` with tls.crt, tls.key and optionally ca.crt (default: graft makes its own certificate)")
+	flags.StringArrayVar(&f.groups, "group", nil,
+		"serve only this API `group`, given in full or by its first label; repeatable")
 	flags.StringVar(&f.selector, "selector", "", "reconcile only objects whose labels match this `selector`")
-	flags.StringVar(&f.shard, "shard", "", "`name` of this shard, for a lease of its own (default: made from --group and --selector)")
+	flags.StringVar(&f.shard, "shard", "",
+		"`name` of this shard, when several grafts divide the objects among them; each shard has its own "+
+			"lease (default: made from --group and --selector)")
 }
 
 func (f *runFlags) options(engine provider.Options) (provider.RunOptions, error) {

@@ -10,9 +10,14 @@ import (
 
 func bindSandbox(cmd *cobra.Command, read, write *[]string, disabled *bool) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(read, "sandbox-read", nil, "file or folder `path` that the provider may read; repeatable")
-	flags.StringArrayVar(write, "sandbox-write", nil, "file or folder `path` that the provider may change; repeatable")
-	flags.BoolVar(disabled, "no-sandbox", false, "let the provider use every file that graft can, its token included")
+	flags.StringArrayVar(read, "sandbox-read", nil,
+		"let the provider, which runs in a sandbox on Linux, read the file or folder at this `path`; "+
+			"repeatable")
+	flags.StringArrayVar(write, "sandbox-write", nil,
+		"let the provider change the file or folder at this `path`; repeatable")
+	flags.BoolVar(disabled, "no-sandbox", false,
+		"turn the sandbox off, so that the provider can use every file that graft can, including its service "+
+			"account token")
 }
 
 // sandboxSchemas gives the sandbox's flags to each command that may ask a provider for its schema.

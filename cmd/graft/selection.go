@@ -24,7 +24,7 @@ func (f *selectionFlags) bind(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVarP(&f.cluster.namespace, "namespace", "n", "", "the objects' `namespace` (default: the context's)")
 	flags.BoolVarP(&f.everywhere, "all-namespaces", "A", false, "look in every namespace")
-	flags.StringVarP(&f.selector, "selector", "l", "", "take only the objects whose labels match this `selector`")
+	flags.StringVarP(&f.selector, "selector", "l", "", "select only the objects whose labels match this `selector`")
 }
 
 // connect returns the cluster's configuration, and the selection of the targets. A namespace that is given, and is not merely

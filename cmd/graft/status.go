@@ -26,14 +26,22 @@ func statusCommand() *cobra.Command {
 	var f statusFlags
 	cmd := &cobra.Command{
 		Use:   "status [TYPE[/NAME]...]",
-		Short: "Show objects as a tree of dependence, with what holds each up and the command to run",
-		Long: `TYPE is a kind as kubectl takes it, or a Terraform type. Without one, all of graft's objects are shown.
+		Short: "Show objects with their dependencies, what holds each up, and what to run about it",
+		Long: `Status shows objects as a tree of what depends on what. For each one that is not ready, it says why, and
+gives the command to run if one is needed. By default it shows graft's objects in the context's namespace
+and the cluster-scoped ones. With --namespace, it shows only that namespace.
 
-The exit code is 0 if all are ready, 2 if some are waiting, pending or paused, 3 if some are failing or stopped,
-and 1 for an error.`,
-		Example: `  graft status -n team-a
+TYPE is a Terraform type, such as vault_mount or data.vault_policy_document, or a kind as kubectl takes it,
+such as mount.
 
+The exit code is 0 if all objects are ready, 2 if some are waiting, pending or paused, 3 if some are failing
+or stopped, and 1 on an error.`,
+		Example: `  # One namespace
+  graft status -n team-a
+
+  # Only what needs a person, in all namespaces
   graft status -A --attention
+
   # In CI, after kubectl apply
   graft status -n team-a --wait 10m`,
 		RunE: func(cmd *cobra.Command, targets []string) error {
@@ -53,10 +61,12 @@ and 1 for an error.`,
 	}
 	f.bind(cmd)
 	flags := cmd.Flags()
-	flags.StringVarP(&f.output, "output", "o", "text", "the `format`: text, json or mermaid")
+	flags.StringVarP(&f.output, "output", "o", "text",
+		"output `format`: text, json for one line of JSON, or mermaid for a flowchart")
 	flags.BoolVar(&f.attention, "attention", false, "show only the objects that need a person's attention")
-	flags.BoolVarP(&f.watch, "watch", "w", false, "show the objects again whenever they change")
-	flags.DurationVar(&f.wait, "wait", 0, "end as soon as all objects are ready, or else after this `duration`")
+	flags.BoolVarP(&f.watch, "watch", "w", false,
+		"show the objects again whenever they change, until Ctrl-C or the end of --wait")
+	flags.DurationVar(&f.wait, "wait", 0, "wait until all objects are ready, for at most this `duration`")
 	return cmd
 }
 

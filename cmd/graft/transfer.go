@@ -30,7 +30,8 @@ func (f *transferFlags) bind(cmd *cobra.Command) {
 	f.bindProviders(cmd)
 	f.cluster.bind(cmd)
 	flags := cmd.Flags()
-	flags.StringVar(&f.objectNamespace, "object-namespace", "", "`namespace` of the objects (default: the context's)")
+	flags.StringVar(&f.objectNamespace, "object-namespace", "",
+		"`namespace` of the objects and their Secrets (default: the context's)")
 	flags.BoolVar(&f.clusterScoped, "cluster-scoped", false, "use the cluster-scoped kinds where both scopes are served")
 }
 

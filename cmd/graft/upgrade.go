@@ -18,15 +18,21 @@ func upgradeCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "upgrade",
-		Short: "Move the project to another release of its provider or module",
-		Long: `Upgrade compares the new provider's schema with the kinds that the project has released.
-Additions go into the present version. A kind that would break gets a new version, and the old one is
-converted. It edits graft.yaml and graft.frozen/, and needs no cluster.
+		Short: "Move graft.yaml to another release of its provider or module",
+		Long: `Upgrade compares the schema of the new provider or module with the kinds that you have released. New
+fields are added to the current API version. A kind that would break gets a new API version, and graft
+converts between the old one and the new. Upgrade edits graft.yaml and graft.frozen/, and needs no
+cluster.
 
-Where only you can decide, as with a likely rename, it asks, writes nothing, and exits with 1.`,
-		Example: `  graft upgrade --to 3.1.2 --dry-run
+Where only you can decide, such as whether a field was renamed, it prints the question, writes
+nothing, and exits with 1. Run it again with --rename or --drop to answer.`,
+		Example: `  # See what another release would change
+  graft upgrade --to 3.1.2 --dry-run
+
+  # Confirm that a field of the provider's configuration was renamed
   graft upgrade --to ./terraform-provider-helm --rename _provider:registry=registries
 
+  # A module with a renamed variable
   graft upgrade --config queue/graft.yaml --to 6.0.0 --rename module.queue:delay=delay_seconds
 
   # After changing the provider or a setting in graft.yaml by hand
@@ -58,14 +64,17 @@ Where only you can decide, as with a likely rename, it asks, writes nothing, and
 		},
 	}
 	flags := cmd.Flags()
-	flags.Var(once(&o.ConfigFile), "config", "configuration `file` (default: ./graft.yaml)")
-	flags.StringVar(&o.To, "to", "", "the new provider or module: a `version`, a binary or a source")
-	flags.StringVar(&o.Schema, "schema", "", "read the present provider's schema from this `file`")
+	flags.Var(once(&o.ConfigFile), "config", "path of the graft.yaml `file` (default: ./graft.yaml)")
+	flags.StringVar(&o.To, "to", "", "the new provider or module, as a `version`, the path of a binary or a source")
+	flags.StringVar(&o.Schema, "schema", "", "read the current provider's schema from this `file`")
 	flags.StringVar(&o.ToSchema, "to-schema", "", "read the new provider's schema from this `file`")
-	flags.StringArrayVar(&renames, "rename", nil, "confirm a rename as `TYPE:OLD=NEW`, or deny one as TYPE:OLD=; repeatable")
-	flags.StringArrayVar(&drop, "drop", nil, "stop serving this `type`, which the new provider lacks; repeatable")
+	flags.StringArrayVar(&renames, "rename", nil,
+		"confirm that a field was renamed, as `TYPE:OLD=NEW`, or say that it was not, as TYPE:OLD=; "+
+			"repeatable")
+	flags.StringArrayVar(&drop, "drop", nil,
+		"stop serving this `type`, which the new provider no longer has; delete its objects first; repeatable")
 	flags.BoolVar(&o.AllowUnsigned, "allow-unsigned", false, "accept a release for which the registry has no signing key")
-	flags.BoolVar(&o.Downgrade, "downgrade", false, "accept a provider that is older than the present one")
+	flags.BoolVar(&o.Downgrade, "downgrade", false, "accept a provider that is older than the current one")
 	flags.BoolVar(&dryRun, "dry-run", false, "show the report and write nothing")
 	return cmd
 }

@@ -79,7 +79,7 @@ func names(t *testing.T, checkout, graft, graftGen string) nameSet {
 }
 
 var (
-	flagInHelp     = regexp.MustCompile(`(?m)^ +(?:(-\w), )?(--[\w-]+)`)
+	flagInHelp     = regexp.MustCompile(`(?m)^ {2,6}(?:(-\w), )?(--[\w-]+)`)
 	commandInHelp  = regexp.MustCompile(`(?m)^  ([a-z]+)  +[A-Z]`)
 	reasonOrMetric = regexp.MustCompile(`ConditionReason = "(\w+)"|"((?:graft|crossplane)_\w+)"`)
 )
