@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, checkout]
+  build-tags: [e2e, checkout, reference]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nolintlint, unconvert, usestdlibvars]

@@ -1,7 +1,7 @@
 // Package config is graft.yaml as Go types. It loads the file, fills in defaults, and checks
 // whatever can be checked without the provider's schema.
 //
-// The comments on fields are also the descriptions in the file's JSON Schema.
+// The comments on fields are also the descriptions in the file's JSON Schema and in the manual.
 package config
 
 import (
@@ -33,28 +33,32 @@ const DataPrefix = "data."
 // Config says which provider to serve, which of its types, and under what names; or which module, as what kind.
 // It needs a Provider or a Module. The zero value of every other field is a good default.
 type Config struct {
-	// Format is the number of this file's format. The default is 1.
+	// Format is the number of this file's format. The default is 1. graft refuses a format that is newer than it
+	// knows.
 	Format int `yaml:"format,omitempty"`
 	// Provider is the provider to serve.
 	Provider Provider `yaml:"provider"`
 	// Module is the module to serve as a kind, in place of a provider.
 	Module *Module `yaml:"module,omitempty"`
-	// Expose lists the module's variables that objects can set. The default is all that variables gives no value.
+	// Expose lists the module's variables that objects can set, by their names in Terraform. The default is every
+	// variable that has no value under `variables`.
 	Expose Exposed `yaml:"expose,omitempty"`
 	// Variables holds the settings of the module's variables, by their names in Terraform.
 	Variables map[string]Variable `yaml:"variables,omitempty"`
 	// Outputs holds the settings of the module's outputs, by their names in Terraform.
 	Outputs map[string]Output `yaml:"outputs,omitempty"`
-	// ModulesOnly loads the provider for modules alone: it has configurations, and no other kinds.
+	// ModulesOnly loads the provider only for modules to use. graft then serves its provider configurations, and no
+	// other kinds.
 	ModulesOnly bool `yaml:"modulesOnly,omitempty"`
-	// Upjet makes the kinds behave as Upjet's: an external name that names nothing leads to a create, and an object
-	// that is taken over follows the references that Upjet had resolved.
+	// Upjet makes the kinds behave as Upjet's do: if no resource has an object's external name, graft creates one, and
+	// an object that is taken over keeps the references that Upjet had resolved. `graft init --from-upjet` sets it.
 	Upjet bool `yaml:"upjet,omitempty"`
-	// Domain ends every API group: <group>.<provider>.m.<domain>. The default is graft.dev.
+	// Domain is the end of every API group, as in <group>.<provider>.m.<domain>. The default is graft.dev.
 	Domain string `yaml:"domain,omitempty"`
-	// Scope says whether kinds are Namespaced (the default), Cluster, or Both.
+	// Scope says whether the kinds are namespaced, cluster-scoped or served in both ways. The default is `Namespaced`.
 	Scope Scope `yaml:"scope,omitempty"`
-	// Include lists globs of the resource types to serve. The default is all of them.
+	// Include lists globs of the resource types to serve. The default is all of them. A glob that starts with `data.`
+	// matches data sources, and one that starts with `ephemeral.` matches ephemeral resources.
 	Include []string `yaml:"include,omitempty"`
 	// Exclude lists globs of resource types to leave out even though they are included.
 	Exclude []string `yaml:"exclude,omitempty"`
@@ -66,7 +70,8 @@ type Config struct {
 	Versions []Version `yaml:"versions,omitempty"`
 	// ProviderConfig holds the settings of the provider configuration kinds.
 	ProviderConfig ProviderConfig `yaml:"providerConfig,omitempty"`
-	// Resources holds settings by Terraform type name. A data source is named data.<type>.
+	// Resources holds settings by Terraform type. A data source is named data.<type>, and an ephemeral resource
+	// ephemeral.<type>.
 	Resources map[string]Resource `yaml:"resources,omitempty"`
 
 	// File is the path that the configuration was read from, if any.
@@ -77,15 +82,16 @@ type Config struct {
 
 // Provider says where the provider's binary comes from: a registry (source) or a file (path).
 type Provider struct {
-	// Source is the provider's registry address, such as hashicorp/vault.
+	// Source is the provider's registry address, [host/]namespace/type, such as hashicorp/vault.
 	Source string `yaml:"source,omitempty"`
-	// Version is the version to install from the source, or a constraint on it.
+	// Version is the version to install from the source, or a constraint on it. The default is the newest.
 	Version string `yaml:"version,omitempty"`
 	// Mirror is a folder or an https URL to install the source from, in place of its registry.
 	Mirror string `yaml:"mirror,omitempty"`
-	// AllowUnsigned accepts a release for which the registry has no signing key, even if no lock vouches for it.
+	// AllowUnsigned accepts a release for which the registry has no signing key, even if there is no lock with its
+	// checksums.
 	AllowUnsigned bool `yaml:"allowUnsigned,omitempty"`
-	// Path is the provider's binary, relative to this file.
+	// Path is the provider's binary, in place of `source`. A relative path starts at this file's folder.
 	Path string `yaml:"path,omitempty"`
 	// Docs is the provider's documentation folder, relative to this file.
 	// It gives descriptions and references that the schema lacks.

@@ -15,15 +15,16 @@ const ModulePrefix = "module."
 type Module struct {
 	// Source is as in a module block: a folder, relative to this file, a registry address, a Git URL or an archive.
 	Source string `yaml:"source"`
-	// Version is the version to install from a registry, or a constraint on it.
+	// Version is the version to install from a registry, or a constraint on it. The default is the newest.
 	Version string `yaml:"version,omitempty"`
 	// Kind is the kind's name, such as Network.
 	Kind string `yaml:"kind"`
-	// Upgrades says whether a new revision that changes an object's resources waits for approval.
-	// The default, Manual, is that it does.
+	// Upgrades says whether an object waits for approval before a new revision of the module changes its resources.
+	// With `Manual`, the default, it does. `Automatic` lets a new revision create and update resources without
+	// approval.
 	Upgrades Upgrades `yaml:"upgrades,omitempty"`
-	// AllowDestroy lists the addresses of resources that a change may destroy or replace without being held.
-	// One without an index stands for all instances.
+	// AllowDestroy lists the addresses of resources that a change may destroy or replace without graft holding it
+	// back. An address without an index stands for all instances. The default is none.
 	AllowDestroy []string `yaml:"allowDestroy,omitempty"`
 }
 
@@ -52,7 +53,8 @@ func (e Exposed) IsZero() bool { return e == nil }
 type Variable struct {
 	// Value is the variable's value for every object, with keys in Terraform's spelling. It may be null.
 	Value yaml.Node `yaml:"value,omitempty"`
-	// Expression gives the value from object.namespace, object.name and object.hash, in Terraform's language.
+	// Expression computes the value for every object from object.namespace, object.name and object.hash, in
+	// Terraform's language.
 	Expression string `yaml:"expression,omitempty"`
 	// Sensitive makes the value come from a Secret, and keeps it out of status.
 	Sensitive bool `yaml:"sensitive,omitempty"`

@@ -13,7 +13,8 @@ const DefaultConfigVersion = "v1beta1"
 type Version struct {
 	// Name is the version's name, such as v1beta1.
 	Name string `yaml:"name"`
-	// SingletonLists says how a list that holds at most one object is written: embedded (the default) or list.
+	// SingletonLists says how a list that holds at most one object is written: as that object (`embedded`, the
+	// default) or as a list.
 	SingletonLists SingletonLists `yaml:"singletonLists,omitempty"`
 	// Served says whether the API server accepts requests for this version. The default is true.
 	Served *bool `yaml:"served,omitempty"`
@@ -30,7 +31,7 @@ type Version struct {
 type Changes struct {
 	// Renamed maps each earlier path to the path that the field has now, in the same block or another.
 	Renamed map[string]string `yaml:"renamed,omitempty"`
-	// Retyped maps a path to the type that it had before, such as string or list(number).
+	// Retyped maps a path to the type that it had before, such as `string` or `list(number)`.
 	Retyped map[string]string `yaml:"retyped,omitempty"`
 	// Added lists the paths that the earlier version does not have.
 	Added []string `yaml:"added,omitempty"`
@@ -52,7 +53,8 @@ const (
 
 // ProviderConfig holds the settings of the ProviderConfig and ClusterProviderConfig kinds.
 type ProviderConfig struct {
-	// Versions lists their API versions, oldest first. The last is stored. The default is v1beta1.
+	// Versions lists the API versions of the provider configuration kinds, oldest first. The last is stored. The
+	// default is v1beta1.
 	Versions []Version `yaml:"versions,omitempty"`
 }
 
@@ -120,6 +122,6 @@ func (k *checker) checkConfigVersions(at keyPath, versions []Version) {
 	k.checkVersions(at, versions)
 	if last := len(versions) - 1; last >= 0 && versions[last].SingletonLists == SingletonsAsLists {
 		k.errorf(at.index(last).key("singletonLists"),
-			"the last version of a provider configuration embeds its singleton lists")
+			"the last version of a provider configuration must have singletonLists: embedded")
 	}
 }

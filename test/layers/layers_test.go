@@ -19,7 +19,7 @@ const module = "github.com/graft-k8s/graft/"
 // layers lists the folders from the bottom up. A package may import its own folder and those of lower layers.
 var layers = [][]string{
 	{"internal/fairqueue", "internal/graph", "internal/heap", "internal/intern", "internal/output", "internal/progress"},
-	{"internal/diag", "internal/parallel", "internal/textfile", "internal/version"},
+	{"internal/diag", "internal/docgen", "internal/parallel", "internal/textfile", "internal/version"},
 	{"conversion", "internal/manifest"},
 	{"config", "webhook", "internal/yamlnode"},
 	{"internal/crd", "internal/terraform"},

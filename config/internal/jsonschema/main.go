@@ -1,8 +1,9 @@
-// Command jsonschema writes the JSON Schema of graft.yaml from package config's types and comments.
-// It runs in that package's folder, through go generate.
+// Command jsonschema writes the JSON Schema of graft.yaml, and its page of the manual, from package config's types and
+// comments. It runs in that package's folder, through go generate.
 package main
 
 import (
+	"bytes"
 	"encoding/json"
 	"go/ast"
 	"go/parser"
@@ -24,15 +25,33 @@ import (
 var copies = []string{"graft.schema.json", "../charts/graft/files/graft.schema.json"}
 
 func main() {
-	text, err := generate(".")
-	if err != nil {
+	if err := write(); err != nil {
 		log.Fatal(err)
 	}
+}
+
+func write() error {
+	root, err := describe(".")
+	if err != nil {
+		return err
+	}
+	manual, err := page(root)
+	if err != nil {
+		return err
+	}
+	var text bytes.Buffer
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(root); err != nil {
+		return err
+	}
 	for _, name := range copies {
-		if err := os.WriteFile(name, text, 0o644); err != nil {
-			log.Fatal(err)
+		if err := os.WriteFile(name, text.Bytes(), 0o644); err != nil {
+			return err
 		}
 	}
+	return os.WriteFile("../docs/reference/configuration.md", []byte(manual), 0o644)
 }
 
 type schema struct {
@@ -47,6 +66,10 @@ type schema struct {
 	Required    []string           `json:"required,omitempty"`
 	// AdditionalProperties is a schema or false.
 	AdditionalProperties any `json:"additionalProperties,omitempty"`
+
+	// goType names the struct that the schema is made from, if any, and keys are its properties in that order.
+	goType string
+	keys   []string
 }
 
 // source is what reflection cannot see.
@@ -57,7 +80,8 @@ type source struct {
 	constants map[string][]string
 }
 
-func generate(dir string) ([]byte, error) {
+// describe returns the schema of graft.yaml, given the folder of package config.
+func describe(dir string) (*schema, error) {
 	files, err := filepath.Glob(filepath.Join(dir, "*.go"))
 	if err != nil {
 		return nil, err
@@ -74,12 +98,7 @@ func generate(dir string) ([]byte, error) {
 	}
 	root := src.schema(reflect.TypeFor[config.Config]())
 	root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", config.DefaultFile
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(root)
-	return []byte(text.String()), err
+	return root, nil
 }
 
 func (s source) note(node ast.Node) {
@@ -132,6 +151,7 @@ func (s source) schema(t reflect.Type) *schema {
 
 func (s source) object(t reflect.Type) *schema {
 	object := &schema{Type: []string{"object", "null"}, Properties: map[string]*schema{}, AdditionalProperties: false}
+	object.goType = t.Name()
 	for field := range t.Fields() {
 		key, options, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 		if key == "" || key == "-" {
@@ -143,7 +163,7 @@ func (s source) object(t reflect.Type) *schema {
 			// YAML takes 5.10 for a number, and graft reads it as it is written.
 			property.Type = append(property.Type, "number")
 		}
-		object.Properties[key] = property
+		object.Properties[key], object.keys = property, append(object.keys, key)
 		if options == "" && field.Type.Kind() == reflect.String {
 			object.Required = append(object.Required, key)
 		}

@@ -1,51 +1,25 @@
 package main
 
 import (
-	"os"
-	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
-
-	"github.com/graft-k8s/graft/config"
 )
 
-func TestPublishedSchemaIsCurrent(t *testing.T) {
-	want, err := generate("../..")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for _, name := range copies {
-		got, err := os.ReadFile("../../" + name)
+func TestEverySettingIsDescribed(t *testing.T) {
+	for want, edit := range map[string]func(*schema){
+		"": func(*schema) {},
+		"mirror of config.Provider needs a comment": func(root *schema) {
+			root.Properties["provider"].Properties["mirror"].Description = ""
+		},
+		"no table for [Extra]": func(root *schema) { root.Properties["extra"] = &schema{goType: "Extra"} },
+	} {
+		root, err := describe("../..")
 		if err != nil {
 			t.Fatal(err)
 		}
-		if diff := cmp.Diff(string(got), string(want)); diff != "" {
-			t.Errorf("%s: run `go generate ./config`:\n%s", name, diff)
+		edit(root)
+		if _, err = page(root); (err == nil) != (want == "") || err != nil && !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-}
-
-func TestManualCoversEveryKey(t *testing.T) {
-	manual, err := os.ReadFile("../../../docs/reference/configuration.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var check func(*schema)
-	check = func(s *schema) {
-		if s == nil {
-			return
-		}
-		values, _ := s.AdditionalProperties.(*schema)
-		check(values)
-		check(s.Items)
-		for key, property := range s.Properties {
-			if !strings.Contains(string(manual), key+"`") {
-				t.Errorf("docs/reference/configuration.md does not mention `%s`", key)
-			}
-			check(property)
-		}
-	}
-	check(source{}.schema(reflect.TypeFor[config.Config]()))
 }

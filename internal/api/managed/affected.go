@@ -3,9 +3,12 @@ package managed
 import xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
 const (
-	// ReasonAwaitingChange is that of an object which waits for its turn in a change that spans several.
+	// ReasonAwaitingChange means that the object waits for its turn in a change that affects several objects, or for
+	// an input that is about to change. If it lasts, look at the object that the message names.
 	ReasonAwaitingChange xpv2.ConditionReason = "AwaitingChange"
-	// ReasonReplacementBlocked is that of an object whose replacement another object holds back.
+	// ReasonReplacementBlocked means that the resource has to be replaced, but an object that depends on it cannot
+	// follow. The message and status.affected say which and why. Deal with that object, or answer --replace to agree
+	// to the whole change, or `--replace --destroy` to replace the resource regardless of its dependants.
 	ReasonReplacementBlocked xpv2.ConditionReason = "ReplacementBlocked"
 )
 
@@ -40,5 +43,6 @@ type AffectedObject struct {
 	Digest string `json:"digest,omitempty"`
 }
 
-// NoAnswer is the AffectedObject.Reason of an object that has not planned against the change.
+// NoAnswer means that an object in status.affected has not yet planned what the replacement means for it. Check
+// that the object exists, and that this release of graft runs for its kind.
 const NoAnswer xpv2.ConditionReason = "NoAnswer"

@@ -8,24 +8,32 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// TypeApplying is the condition of an object whose apply takes long. It is there only while true. Its reason is
-// the Operation, and its time is when that began.
+// TypeApplying means that an apply has been running for more than a second. The message says what runs, since
+// when, what it waits for, and the timeout if there is one. lastTransitionTime is when the operation began. A
+// module's object names the resource whose apply has run longest.
 const TypeApplying xpv2.ConditionType = "Applying"
 
-// ReasonApplying is that of a Synced condition that is Unknown, as an apply is running.
+// ReasonApplying means that a create, update or destroy is running. The status is `Unknown`, and the `Applying`
+// condition has the details. While graft retries after a failure, `Synced` keeps showing that failure instead.
 const ReasonApplying xpv2.ConditionReason = "Applying"
 
 // Operation is one apply by the provider.
 type Operation xpv2.ConditionReason
 
-// The operations. A replacement is DeletingToReplace and Creating, or CreatingReplacement and DeletingOld.
+// The operations, which are the reasons of the condition TypeApplying.
 const (
-	Creating            = Operation(xpv2.ReasonCreating)
-	Updating            = Operation("Updating")
-	Deleting            = Operation(xpv2.ReasonDeleting)
-	DeletingToReplace   = Operation("DeletingToReplace")
+	// Creating means that the resource is being created.
+	Creating = Operation(xpv2.ReasonCreating)
+	// Updating means that the resource is being updated.
+	Updating = Operation("Updating")
+	// Deleting means that the resource is being destroyed.
+	Deleting = Operation(xpv2.ReasonDeleting)
+	// DeletingToReplace means that the resource is being destroyed for a replacement. `Creating` follows.
+	DeletingToReplace = Operation("DeletingToReplace")
+	// CreatingReplacement means that the new resource of a replacement is being created. `DeletingOld` follows.
 	CreatingReplacement = Operation("CreatingReplacement")
-	DeletingOld         = Operation("DeletingOld")
+	// DeletingOld means that the old resource of a replacement is being destroyed.
+	DeletingOld = Operation("DeletingOld")
 )
 
 // Running returns the condition TypeApplying.

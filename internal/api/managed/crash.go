@@ -8,8 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// TypeProviderCrashed marks a failing object whose call was in flight when the provider crashed. It lets graft keep
-// the object's calls away from other objects' after a restart. The condition is there only while it is true.
+// TypeProviderCrashed means that the object is failing, and the provider crashed during one of its calls. The
+// reason is `CallInFlight`. graft gives the object a provider process of its own, also after a restart, so that it
+// cannot harm other objects. See `Synced` for the error.
 const TypeProviderCrashed xpv2.ConditionType = "ProviderCrashed"
 
 // SetProviderCrashed adds or removes the condition TypeProviderCrashed.

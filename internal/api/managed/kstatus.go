@@ -10,9 +10,11 @@ import (
 // The conditions by which kstatus, and so Flux and Helm, tell that an object is not done. They know nothing of
 // Synced, and would take an object whose change is held back for done, as it stays Ready. Each is there only while true.
 const (
-	// TypeStalled says that only a person can get the object on.
+	// TypeStalled means that the object is not synced and waits for `graft resolve`. It has the same reason as
+	// `Synced`. Flux, Helm and other users of kstatus read it as a failure.
 	TypeStalled xpv2.ConditionType = "Stalled"
-	// TypeReconciling says that graft is waiting or will try again.
+	// TypeReconciling means that the object is not synced, and is neither paused nor `Stalled`. It has the same reason
+	// as `Synced`. Flux, Helm and other users of kstatus read it as work in progress.
 	TypeReconciling xpv2.ConditionType = "Reconciling"
 )
 

@@ -8,9 +8,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// TypeRecordLost marks an object that has had a record, which graft does not have. It outlasts the annotations that
-// told of that: after a restore, the next apply of the manifest removes those, but not the status.
-// The condition is there only while it is true.
+// TypeRecordLost means that the object has had a record, which graft no longer has. The reason is `RecordMissing`.
+// graft creates nothing for the object until the record is restored or you run `graft resolve`, even if Argo CD or
+// Flux removes graft's annotations after a restore.
 const TypeRecordLost xpv2.ConditionType = "RecordLost"
 
 // SetRecordLost adds or removes the condition TypeRecordLost.
@@ -18,7 +18,8 @@ func (s *Status) SetRecordLost(lost bool, generation int64) {
 	if lost {
 		s.SetCondition(xpv2.Condition{
 			Type: TypeRecordLost, Status: corev1.ConditionTrue, Reason: ReasonRecordMissing,
-			Message:            "The object has had a record. graft creates nothing for it until that is back, or a person answers.",
+			Message: "The object's state record is missing. graft creates nothing for it until the " +
+				"record is restored, or you run `graft resolve`.",
 			LastTransitionTime: metav1.Now(), ObservedGeneration: generation,
 		})
 	} else if s.Is(TypeRecordLost) {

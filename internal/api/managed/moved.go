@@ -11,11 +11,14 @@ import (
 
 // The reasons of a Synced condition that tell of a rename.
 const (
-	// ReasonMoved is that of an object whose resource another has taken over.
+	// ReasonMoved means that another object has taken the resource over with spec.movedFrom. Delete this object, which
+	// destroys nothing.
 	ReasonMoved xpv2.ConditionReason = "Moved"
-	// ReasonAwaitingMove is that of either object, while it waits for the other.
+	// ReasonAwaitingMove means that the object is one of the two in a rename with spec.movedFrom, and waits for the
+	// other. If it lasts, check that the other is not paused.
 	ReasonAwaitingMove xpv2.ConditionReason = "AwaitingMove"
-	// ReasonMoveBlocked is for a spec.movedFrom that cannot be carried out.
+	// ReasonMoveBlocked means that a spec.movedFrom cannot be carried out. The message says why. Correct or remove
+	// that field.
 	ReasonMoveBlocked xpv2.ConditionReason = "MoveBlocked"
 )
 

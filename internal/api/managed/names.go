@@ -27,39 +27,6 @@ const (
 	AnnotationShard = "graft.dev/shard"
 )
 
-// The reasons of a Synced condition that is False, besides Crossplane's.
-const (
-	ReasonConfigUnavailable xpv2.ConditionReason = "ProviderConfigUnavailable"
-	ReasonInputUnavailable  xpv2.ConditionReason = "InputUnavailable"
-	ReasonReferenceCycle    xpv2.ConditionReason = "ReferenceCycle"
-	ReasonInvalidSpec       xpv2.ConditionReason = "InvalidSpec"
-	ReasonResourceNotFound  xpv2.ConditionReason = "ResourceNotFound"
-	ReasonAwaitingResource  xpv2.ConditionReason = "AwaitingResource"
-	ReasonResourceClaimed   xpv2.ConditionReason = "ResourceClaimed"
-	ReasonPersistentDiff    xpv2.ConditionReason = "PersistentDiff"
-	ReasonStateTooLarge     xpv2.ConditionReason = "StateTooLarge"
-
-	ReasonReplacementRequired xpv2.ConditionReason = "ReplacementRequired"
-	ReasonCreateUnconfirmed   xpv2.ConditionReason = "CreateUnconfirmed"
-	ReasonCreateIncomplete    xpv2.ConditionReason = "CreateIncomplete"
-	ReasonUpdateUnconfirmed   xpv2.ConditionReason = "UpdateUnconfirmed"
-	ReasonRecordMissing       xpv2.ConditionReason = "RecordMissing"
-	ReasonRecordConflict      xpv2.ConditionReason = "RecordConflict"
-	ReasonRecordUnreadable    xpv2.ConditionReason = "RecordUnreadable"
-	ReasonExternalNameChanged xpv2.ConditionReason = "ExternalNameChanged"
-	ReasonConfigChanged       xpv2.ConditionReason = "ProviderConfigChanged"
-	ReasonProviderDowngraded  xpv2.ConditionReason = "ProviderDowngraded"
-	ReasonAccountUnconfirmed  xpv2.ConditionReason = "AccountUnconfirmed"
-	ReasonResourceMismatch    xpv2.ConditionReason = "ResourceMismatch"
-	ReasonResourceExists      xpv2.ConditionReason = "ResourceExists"
-	ReasonResourceReturned    xpv2.ConditionReason = "ResourceReturned"
-	ReasonDestroyPrevented    xpv2.ConditionReason = "DestroyPrevented"
-	ReasonDependantsRemain    xpv2.ConditionReason = "DependantsRemain"
-)
-
-// ReasonNotCompared is that of an UpToDate condition that is Unknown.
-const ReasonNotCompared xpv2.ConditionReason = "NotCompared"
-
 // Resolution is a user's answer to a stopped object.
 type Resolution string
 

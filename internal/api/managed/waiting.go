@@ -10,7 +10,8 @@ import (
 	"github.com/graft-k8s/graft/internal/api/mirror"
 )
 
-// ReasonWaiting is that of a Synced condition that is Unknown, as one of graft's limits holds the object up.
+// ReasonWaiting means that the object is queued behind one of graft's limits, which the message names. The status
+// is `Unknown`. If objects often wait, raise that limit.
 const ReasonWaiting xpv2.ConditionReason = "Waiting"
 
 // Waiting returns the object's status with the message of a wait, and whether that is a change.

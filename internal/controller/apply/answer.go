@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
@@ -16,17 +17,17 @@ func (r *Run) Resolve(ctx context.Context, d decide.Resolution) error {
 			return err
 		}
 		r.Memory.Declined = ""
-		r.source.Inform("Resolved", "Carried out the answer "+string(r.Review.Answer))
+		r.source.Inform(instance.EventResolved, "Carried out the answer "+string(r.Review.Answer))
 	case decide.AcceptConfig:
 		if err := r.acceptConfig(ctx); err != nil {
 			return err
 		}
-		r.source.Inform("Resolved", "Accepted the present values of "+r.Record.Config.String())
+		r.source.Inform(instance.EventResolved, "Accepted the present values of "+r.Record.Config.String())
 	case decide.DeclineAnswer:
 		r.Memory.Declined = d.Why
 		fallthrough
 	case decide.IgnoreAnswer:
-		r.source.Warn("ResolutionIgnored", d.Why)
+		r.source.Warn(instance.EventResolutionIgnored, d.Why)
 	}
 	return r.source.RemoveAnswer(ctx, d.Ends)
 }

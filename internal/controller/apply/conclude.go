@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
@@ -29,7 +30,7 @@ func (r *Run) persist(ctx context.Context, try func(context.Context) (done bool,
 		if err != nil {
 			r.Turn.Yield()
 			complain.Do(func() {
-				r.Log.Error(err, "the outcome of an apply is not saved yet; trying until it is",
+				r.Log.Error(err, "the outcome of an apply is not saved yet; retrying until it is",
 					"object", r.Object.String(), "type", r.TerraformName, "id", r.Record.StateID())
 			})
 			time.Sleep(backoff.Step())
@@ -95,7 +96,7 @@ func (r *Run) afterConflict(ctx context.Context, prior *record.Entry) (*record.E
 	if err != nil && !errors.Is(err, record.ErrChanged) {
 		return prior, err
 	}
-	r.source.Warn("StrayResource",
+	r.source.Warn(instance.EventStrayResource,
 		fmt.Sprintf("An earlier create finished late. Its resource is in record %s; see `graft records list`.", name))
 	return prior, problem.ErrStale
 }

@@ -51,7 +51,7 @@ func (r *Run) Release(ctx context.Context) error {
 	if err := r.store(ctx, record.Release(r.Record, namespace, time.Now())); err != nil {
 		return err
 	}
-	r.source.Inform("ReleasedExternalResource", "Left the resource as it is; its state is in record "+r.RecordName)
+	r.source.Inform(instance.EventReleased, "Left the resource as it is; its state is in record "+r.RecordName)
 	// If the finalizer cannot be removed, nothing may be written over the released record.
 	r.Record, r.Reading = record.New(r.Record.Subject), observe.NotRead
 	return r.source.RemoveFinalizer(ctx)

@@ -8,6 +8,7 @@ import (
 	"github.com/zclconf/go-cty/cty"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 )
@@ -28,7 +29,7 @@ func (r *Run) openEphemerals(ctx context.Context) (done func(), err error) {
 	r.Screen.Secrets.Merge(&opened.Secrets)
 	done = func() {
 		if err := opened.Close(); err != nil {
-			r.source.Warn("EphemeralResourceFailed", err.Error())
+			r.source.Warn(instance.EventEphemeralResourceFailed, err.Error())
 		}
 	}
 	if r.Plan, err = r.complete(ctx, r.Plan, opened.Config); err == nil {

@@ -7,6 +7,6 @@ func (r *Run) TellLeft(what string, unmanaged bool) {
 	if unmanaged {
 		r.source.Warn(instance.EventResourceLeft, what)
 	} else if what != "" {
-		r.source.Inform("ReleasedExternalResource", what)
+		r.source.Inform(instance.EventReleased, what)
 	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/inputs"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
@@ -22,7 +23,7 @@ func (r *Run) SavePasswords(ctx context.Context) error {
 		if err := r.savePassword(ctx, p); err != nil {
 			return err
 		}
-		r.source.Inform("GeneratedPassword", "Generated the key "+p.Key+" of Secret "+p.Secret.String())
+		r.source.Inform(instance.EventGeneratedPassword, "Generated the key "+p.Key+" of Secret "+p.Secret.String())
 	}
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -86,7 +87,8 @@ func (r *Run) SaveClaim(ctx context.Context) error {
 func (r *Run) SaveLearnt(ctx context.Context, outcome decide.Outcome) error {
 	if err := r.Observer.Trust.Save(ctx, r.Record.Config); err != nil {
 		// It is tried again after each reconcile, and can be found out anew.
-		r.Log.V(1).Info("a proof of a provider configuration is not saved", "error", err.Error())
+		r.Log.V(1).Info("could not save that a provider configuration leads to the "+
+			"same account", "error", err.Error())
 	}
 	if r.Reading == observe.NotRead || outcome.Validity != decide.Confirmed || r.Record.State == nil {
 		return r.saveProgress(ctx)
@@ -125,7 +127,7 @@ func (r *Run) saveRead(ctx context.Context) error {
 	}
 	err := r.Save(ctx, r.Record)
 	if err == nil && message != "" {
-		r.source.Inform("AdoptedExternalResource", message)
+		r.source.Inform(instance.EventAdopted, message)
 	}
 	return err
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/metrics"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
@@ -41,7 +42,7 @@ func (r *Run) update(ctx context.Context) error {
 	if err := cmp.Or(r.conclude(ctx, record.Updated(r.Record, failure == nil)), failure); err != nil {
 		return err
 	}
-	r.source.Inform("UpdatedExternalResource", "Updated "+observe.Describe(r.Plan.Changes))
+	r.source.Inform(instance.EventUpdated, "Updated "+observe.Describe(r.Plan.Changes))
 	r.markApplied()
 	return nil
 }

@@ -134,18 +134,6 @@ type Writer interface {
 	OwnerReference() metav1.OwnerReference
 }
 
-// EventResourceLeft is the reason of the warning for an instance that goes and leaves a resource, or may, which
-// nothing manages any more.
-const EventResourceLeft = "ResourceLeft"
-
-// These are the reasons of the events for a resource that comes or goes.
-const (
-	EventCreated    = "CreatedExternalResource"
-	EventReplaced   = "ReplacedExternalResource"
-	EventDeleted    = "DeletedExternalResource"
-	EventDeletedOld = "DeletedOldResource"
-)
-
 // Signs chooses among the things on a declarer that tell of a resource.
 type Signs struct {
 	// Created stands for those in History, and Name for the external name and the identity.

@@ -17,6 +17,3 @@ type Renames interface {
 	// TakeSecrets makes the declarer the owner of the Secrets that it uses and that would go with the former one.
 	TakeSecrets(ctx context.Context, former record.Ref) error
 }
-
-// EventMoved is the reason of the event for an instance that has taken another's record over.
-const EventMoved = "MovedExternalResource"

@@ -10,11 +10,17 @@ import (
 )
 
 var (
-	queued    = providerDesc("graft_queue_depth", "Objects that wait, by queue.", "queue")
-	inFlight  = providerDesc("graft_in_flight", "Workers, reconciles and applies in use.", "what")
-	processes = providerDesc("graft_provider_processes", "Provider processes: all, and those of a sort.", "sort")
-	starts    = providerDesc("graft_provider_starts_total", "Provider processes that were started.")
-	crashes   = providerDesc("graft_provider_crashes_total", "Provider processes that ended by themselves.")
+	queued = providerDesc("graft_queue_depth",
+		"Objects that are waiting. In the queues 'changes', 'retries' and 'polls' they wait for a worker, "+
+			"in 'applies' for room under --max-applies, and in 'processes' for a provider process.", "queue")
+	inFlight = providerDesc("graft_in_flight",
+		"How many 'workers', 'reconciles' and 'applies' are in use.", "what")
+	processes = providerDesc("graft_provider_processes",
+		"Provider processes: 'all' of them, those 'stalled' by a slow call, and the 'solitary' ones that "+
+			"each serve an object which has crashed the provider.", "sort")
+	starts  = providerDesc("graft_provider_starts_total", "Provider processes that were started.")
+	crashes = providerDesc("graft_provider_crashes_total",
+		"Provider processes that ended without graft stopping them.")
 
 	loads sync.Map // provider name to *Load
 )

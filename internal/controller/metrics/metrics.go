@@ -27,7 +27,8 @@ var (
 	driftSeconds     = histogram("drift", "Time since a resource that has drifted was last seen to match.", shortBuckets)
 
 	calls = prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "graft_provider_calls_total", Help: "Calls to the provider.",
+		Name: "graft_provider_calls_total",
+		Help: "Calls to the provider, by call, Terraform type and whether they failed.",
 	}, []string{"call", "type", "failed"})
 	callSeconds = prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "graft_provider_call_duration_seconds", Help: "Duration of calls to the provider.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 12),
@@ -95,7 +96,8 @@ var (
 	existing = prometheus.NewDesc("crossplane_managed_resource_exists", "Objects of the kind.", []string{"gvk"}, nil)
 	ready    = prometheus.NewDesc("crossplane_managed_resource_ready", "Objects of the kind that are Ready.", []string{"gvk"}, nil)
 	synced   = prometheus.NewDesc("crossplane_managed_resource_synced", "Objects of the kind that are Synced.", []string{"gvk"}, nil)
-	failing  = prometheus.NewDesc("graft_objects_not_synced", "Objects of the kind that are not Synced, by reason.", []string{"gvk", "reason"}, nil)
+	failing  = prometheus.NewDesc("graft_objects_not_synced",
+		"Objects of the kind that are not Synced, by the reason of that condition.", []string{"gvk", "reason"}, nil)
 )
 
 func (*objectCounts) Describe(out chan<- *prometheus.Desc) {

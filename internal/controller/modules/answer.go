@@ -113,7 +113,7 @@ func (r *run) endAnswer(e *entry) error {
 	if err := r.save(); err != nil {
 		return err
 	}
-	r.source.Inform("Resolved", "Carried out the answer "+string(given)+" for "+r.masked(e.Address))
+	r.source.Inform(instance.EventResolved, "Carried out the answer "+string(given)+" for "+r.masked(e.Address))
 	return r.source.RemoveAnswer(r.ctx, instance.Signs{})
 }
 
@@ -122,8 +122,9 @@ func (r *run) ignoreAnswer() error {
 	if r.answer == nil {
 		return nil
 	}
-	r.source.Warn("ResolutionIgnored", "The object has no instance at that address which is stopped in a way that "+
-		string(r.answer.given)+" resolves")
+	r.source.Warn(instance.EventResolutionIgnored,
+		"The object has no instance at that address which is stopped in a way that "+
+			string(r.answer.given)+" resolves")
 	r.answer = nil
 	return r.source.RemoveAnswer(r.ctx, instance.Signs{})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/graph"
 	"github.com/graft-k8s/graft/internal/terraform/evaluate"
@@ -30,7 +31,7 @@ func (r *run) apply(plan *pass) error {
 	p.remaining = p.destroyFirstSteps()
 	p.evaluate()
 	if err := p.opened.Close(); err != nil {
-		r.source.Warn("EphemeralResourceFailed", r.masked(err.Error()))
+		r.source.Warn(instance.EventEphemeralResourceFailed, r.masked(err.Error()))
 	}
 	for address, m := range plan.members {
 		if m.declared == nil && !m.gone {
@@ -84,7 +85,7 @@ func (p *pass) conclude(planned, kept []*member) error {
 		// The next plan has what has turned out only now, and puts it up for review.
 		p.again = true
 	default:
-		err = errors.New("the plan has turned out otherwise during its apply, and is made again")
+		err = errors.New("the plan changed while it was being applied, so graft plans again")
 	}
 	return err
 }
@@ -128,7 +129,8 @@ func (p *pass) allow(m *member, s *step) error {
 	case creates && at != "":
 		return refuseProvisioner(at, "Creating")
 	case !m.declared.Config.IsWhollyKnown():
-		return problem.New(managed.ReasonInvalidSpec, "The configuration has a value that is not known even now.")
+		return problem.New(managed.ReasonInvalidSpec, "The configuration has a value that is still unknown at "+
+			"apply time.")
 	case !p.approves(m, s):
 		return errGate
 	case !s.destroys():

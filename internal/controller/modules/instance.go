@@ -126,7 +126,7 @@ func (r *run) runStages(a *attempt, o *observe.Observation) decide.Outcome {
 	outcome := converge.Reconcile(r.ctx, s, write)
 	r.endProgress(a)
 	for _, text := range o.TakeNewWarnings() {
-		source.Warn("ProviderWarning", text)
+		source.Warn(instance.EventProviderWarning, text)
 	}
 	if !problem.Interrupts(outcome.Err) {
 		if err := write.SaveLearnt(r.ctx, outcome); problem.Interrupts(err) || outcome.Err == nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/graft-k8s/graft/config"
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/module"
@@ -203,8 +204,9 @@ func (r *run) checkApproval(p *pass) error {
 func (r *run) endRequest() {
 	if r.own.Record.Replace && !r.requested {
 		r.own.Record = record.EndRequest(r.own.Record)
-		declined := decide.Decline(managed.Replace, "the spec or the pending changes are no longer those that it was given for")
+		declined := decide.Decline(managed.Replace, "the spec or the pending changes have changed since the answer "+
+			"was given")
 		r.own.Memory.Declined = cmp.Or(declined.Why, r.own.Memory.Declined)
-		r.source.Warn("ResolutionIgnored", declined.Why)
+		r.source.Warn(instance.EventResolutionIgnored, declined.Why)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	ctyjson "github.com/zclconf/go-cty/cty/json"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
@@ -56,7 +57,7 @@ func (r *run) warn(p *pass) {
 	}
 	for _, warning := range warnings {
 		if !slices.Contains(r.memory.warnings, warning) {
-			r.source.Warn("CheckFailed", warning)
+			r.source.Warn(instance.EventCheckFailed, warning)
 		}
 	}
 	r.memory.warnings = warnings
@@ -129,7 +130,7 @@ func (p *pass) problem() error {
 		}
 	}
 	if len(failing) > 1 {
-		found.Message += fmt.Sprintf("\n%d more are not in order; see status.resources.", len(failing)-1)
+		found.Message += fmt.Sprintf("\n%d more have problems; see status.resources.", len(failing)-1)
 	}
 	return found
 }

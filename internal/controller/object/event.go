@@ -52,7 +52,7 @@ func (s *Source) Log() logr.Logger {
 // PassOnWarnings records each of the provider's warnings once.
 func (s *Source) PassOnWarnings(o *observe.Observation) {
 	for _, text := range o.TakeNewWarnings() {
-		s.Warn("ProviderWarning", text)
+		s.Warn(instance.EventProviderWarning, text)
 	}
 }
 
