@@ -52,8 +52,8 @@ func (p *Provider) InstallCRDs(ctx context.Context, cluster *rest.Config, scope 
 func (p *Provider) installDeletionPolicy(ctx context.Context, cluster *rest.Config) {
 	policy, binding := admit.DeletionPolicy(p.project.API)
 	if err := register.Policy(ctx, cluster, policy, binding); err != nil {
-		p.options.Log.V(1).Info("going on without graft's admission policy for "+
-			"prevent-destroy", "reason", err.Error())
+		p.options.Log.V(1).Info("going on without graft's admission policy for prevent-destroy",
+			"reason", err.Error())
 	}
 }
 

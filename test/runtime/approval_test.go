@@ -148,7 +148,7 @@ func TestApproval(t *testing.T) {
 			return string(out), err
 		}
 		out, _ := as(l.user("editor", "resources: [entries], verbs: ['*']"))
-		expect.Contains(t, out, "the right to patch the status")
+		expect.Contains(t, out, "permission to patch the status")
 		o.Patch(fmt.Sprintf("status: {plan: {approved: %q}}", digest)).Reconcile()
 		l.did("strict", 0, 0, 0)
 		if out, err := as(l.user("approver", "resources: [entries/status], verbs: [patch]")); err != nil {

@@ -102,7 +102,7 @@ func TestRenaming(t *testing.T) {
 		l.item("outside", "", "dependsOn: [ledger_item.base, ledger_item.left, ledger_item.top]").AwaitReady()
 		out, _ := l.plan([]string{item("top", "mall", "top", "")}, "--prune", "app=mall")
 		expect.Contains(t, out, "/left: delete the object, and leave any resource", "forbids destroying it",
-			"/rewired: destroy (no longer in the manifests) [ledger_item]\n\n", l.ns+"/outside [ledger_item]. Delete or rewire",
+			"/rewired: destroy (no longer in the manifests) [ledger_item]\n\n", l.ns+"/outside [ledger_item]. Delete them or remove",
 			"3 to destroy, 1 to forget, 2 of these held back")
 		for selector, want := range map[string]string{"": "needs a label selector", "app in": "takes a label selector"} {
 			out, _ = l.plan(nil, "--prune", selector)

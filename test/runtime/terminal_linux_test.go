@@ -47,7 +47,7 @@ func TestResolvingAllCreatesAsks(t *testing.T) {
 		return string(out), err
 	}
 	out, err := resolve("\n")
-	expect.Contains(t, out, "2 objects", "twin", "[y/N]")
+	expect.Contains(t, out, "2 objects", "duplicate", "[y/N]")
 	expect.Equal(t, "whether a bare Enter fails", err != nil, true)
 	objects[0].Reconcile().AwaitReason("CreateUnconfirmed")
 

@@ -222,7 +222,7 @@ func (d *databases) checkAdoption() {
 	expect.Contains(t, d.run(adopt...), "say with --address which instance the answer is for: "+address)
 	adopt = append(adopt, "--address", address, "--external-name", "secret/data/team-a/taken")
 	out, _ := testenv.Graft(t, append(adopt, "--kubeconfig", d.kubeconfigOf("team-a", "deployer"))...).CombinedOutput()
-	expect.Contains(t, string(out), "takes the approver's right")
+	expect.Contains(t, string(out), "needs an approver's permission")
 	_, body := d.vault.Do(t, http.MethodGet, "secret/data/team-a/taken", "")
 	expect.Contains(t, body, "theirs")
 

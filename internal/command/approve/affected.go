@@ -62,8 +62,8 @@ const (
 	statusLag = 3 * time.Second
 )
 
-var errOtherPart = errors.New("what the replacement does to it has changed since it was listed; review the " +
-	"change again")
+var errOtherPart = errors.New("what the replacement does to it has changed since it was listed; " +
+	"review the change again")
 
 func readPart(ctx context.Context, catalog *served.Catalog, namespace string, part managed.AffectedObject) (lookup.Object, error) {
 	k, err := catalog.Get(schema.GroupKind{Group: part.Group, Kind: part.Kind})

@@ -38,7 +38,7 @@ func Choose(found []lookup.Object, digests []string) (chosen []lookup.Object, er
 		}
 	}
 	if len(errs) == 0 && len(unused) > 0 {
-		return nil, fmt.Errorf("no plan that waits has the digest %q; a plan that changes gets another", unused[0])
+		return nil, fmt.Errorf("no plan that waits has the digest %q; the digest changes with the plan", unused[0])
 	}
 	return chosen, errors.Join(errs...)
 }
@@ -81,7 +81,7 @@ func Approve(ctx context.Context, obj lookup.Object) error {
 		return conflict
 	})
 	if apierrors.IsForbidden(err) {
-		err = fmt.Errorf("approving takes the right to patch the status: %w", err)
+		err = fmt.Errorf("to approve, you need permission to patch the status: %w", err)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", obj, err)

@@ -109,8 +109,8 @@ func (r *resource) noteTrial(ctx context.Context, trial lifecycle.Trial) {
 	case trial.Refused != nil:
 		r.note("the provider refuses its configuration: %s", r.Mask(ctx, trial.Refused.Error()))
 	case len(trial.Differing) > 0:
-		r.note("the provider plans a change to %s for every configuration that graft can derive from "+
-			"the state", strings.Join(trial.Differing, ", "))
+		r.note("the provider plans a change to %s for every configuration that graft can derive from the state",
+			strings.Join(trial.Differing, ", "))
 	}
 	if r.record.Tainted != "" || len(r.deposed) > 0 {
 		r.note("it is tainted or has a deposed state, so the plan will finish its replacement")

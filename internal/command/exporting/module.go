@@ -52,7 +52,7 @@ func chooseCalls(ctx context.Context, w *transfer.Workspace, entries []*record.E
 			return m.API.Module().Group == own.Object.Group && m.API.Module().Kind == own.Object.Kind
 		})
 		if i < 0 {
-			report.Leave(own.Object.String(), "its kind is a module's that was not given; pass that graft.yaml with --config")
+			report.Leave(own.Object.String(), "its kind comes from a module that was not given; pass that graft.yaml with --config")
 			continue
 		}
 		c := &call{Module: w.Modules[i], record: own, name: taken.claim(identifier(own.Object.Name))}
@@ -184,7 +184,7 @@ func (c *call) addParts(stored []modules.Stored) error {
 		}
 	}
 	if usesPath {
-		c.note("a resource has path.module in its state, which Terraform gives another value, so the plan may change it")
+		c.note("a resource has path.module in its state, which is different under Terraform, so the plan may change it")
 	}
 	return nil
 }

@@ -137,8 +137,8 @@ func (it *item) withoutUnknowns(config cty.Value) cty.Value {
 			fromState.Paths, frozen = append(fromState.Paths, at), append(frozen, ctypath.Attribute(at))
 		}
 	}
-	it.noteFields("these are known only after an apply, so the manifest has their "+
-		"present values", slices.Compact(frozen))
+	it.noteFields("these are known only after an apply, so the manifest has their present values",
+		slices.Compact(frozen))
 	return fromState.Config(it.Kind.Schema, config, it.state.Value)
 }
 

@@ -56,9 +56,9 @@ func (im *importer) mismatch(ctx context.Context, it *item) string {
 	case it.declared != nil:
 		return "it differs from its configuration in " + strings.Join(it.trial.Differing, ", ")
 	case it.trial.Refused != nil:
-		return "the provider refuses every spec that graft can derive from " +
-			"the state: " + it.Mask(ctx, it.trial.Refused.Error())
+		return "the provider refuses every spec that graft can derive from the state: " +
+			it.Mask(ctx, it.trial.Refused.Error())
 	}
-	return "the provider plans a change to " + strings.Join(it.trial.Differing, ", ") + " for every spec that " +
-		"graft can derive from the state"
+	return "the provider plans a change to " + strings.Join(it.trial.Differing, ", ") +
+		" for every spec that graft can derive from the state"
 }

@@ -68,8 +68,7 @@ func checkGivable(f found, target record.Ref) error {
 		return nil
 	case r.Object.IsInstance():
 		return fmt.Errorf("the record belongs to one of a module's instances; claim %s instead, which includes "+
-			"all of them",
-			f.objectRef().RecordName())
+			"all of them", f.objectRef().RecordName())
 	case f.summary().Standing == Owned:
 		return fmt.Errorf("%s owns this record; take Delete out of its spec.managementPolicies, and delete it first", r.Object)
 	case f.entry.Name != r.Object.RecordName():
@@ -77,7 +76,7 @@ func checkGivable(f found, target record.Ref) error {
 	case !r.Holds():
 		return errors.New("the record holds no resource")
 	case r.Moving:
-		return fmt.Errorf("the record is a copy of %s, whose move was cut short; give that one again", r.MovedFrom.RecordName())
+		return fmt.Errorf("the record is a copy of %s, whose move was interrupted; claim that one again", r.MovedFrom.RecordName())
 	}
 	return nil
 }

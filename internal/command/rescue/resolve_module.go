@@ -90,7 +90,7 @@ func (r Request) answerAsApprover(ctx context.Context, obj lookup.Object) error 
 	}
 	_, err := obj.Of.SetAnswer(ctx, obj.Object, answer)
 	if apierrors.IsForbidden(err) {
-		err = fmt.Errorf("on a module's object, --%s takes the approver's right to patch the status: %w", r.Answer, err)
+		err = fmt.Errorf("on a module's object, --%s needs an approver's permission to patch the status: %w", r.Answer, err)
 	}
 	return err
 }

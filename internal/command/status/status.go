@@ -163,8 +163,9 @@ func classify(obj *managed.Object) (State, xpv2.Condition) {
 			Message: "graft has not reported on the present spec yet. If this lasts, see whether it runs and selects the object.",
 		}
 	case answered(obj) && synced.Reason != xpv2.ReasonReconcilePaused:
-		return Waiting, xpv2.Condition{Reason: "Answered", Message: "graft has yet to carry out the answer from " +
-			"`graft resolve`."}
+		return Waiting, xpv2.Condition{
+			Reason: "Answered", Message: "graft has yet to carry out the answer from `graft resolve`.",
+		}
 	case status.Plan != nil && status.Plan.Approved == status.Plan.Digest && synced.Reason == managed.ReasonApprovalRequired,
 		status.Plan != nil && synced.Status == corev1.ConditionTrue:
 		return Waiting, xpv2.Condition{Reason: "Approved", Message: "graft is applying the approved plan."}

@@ -51,8 +51,8 @@ func (c *check) refusal() error {
 func (c *check) noteUnsent(version string) {
 	if slices.ContainsFunc(c.kind.Versions, func(v *kind.Version) bool { return v.Name == version && !v.Current }) {
 		for _, path := range conversion.KeptFields(c.object.Annotations[conversion.Annotation]) {
-			c.warnf("%s has no matching field in %s, so it is kept but not sent to the "+
-				"provider", path, c.kind.Reconcile.Name)
+			c.warnf("%s has no matching field in %s, so it is kept but not sent to the provider",
+				path, c.kind.Reconcile.Name)
 		}
 	}
 }

@@ -87,8 +87,8 @@ func (r *Run) SaveClaim(ctx context.Context) error {
 func (r *Run) SaveLearnt(ctx context.Context, outcome decide.Outcome) error {
 	if err := r.Observer.Trust.Save(ctx, r.Record.Config); err != nil {
 		// It is tried again after each reconcile, and can be found out anew.
-		r.Log.V(1).Info("could not save that a provider configuration leads to the "+
-			"same account", "error", err.Error())
+		r.Log.V(1).Info("could not save that a provider configuration leads to the same account",
+			"error", err.Error())
 	}
 	if r.Reading == observe.NotRead || outcome.Validity != decide.Confirmed || r.Record.State == nil {
 		return r.saveProgress(ctx)

@@ -127,8 +127,8 @@ func (s *Situation) CheckOwnCause(f Following, forcedBy []string) error {
 		ring = append(ring, c.Referent)
 	}
 	return hold(problem.New(managed.ReasonReferenceCycle, "Replacing the resource would change %s, and with that "+
-		"its own %s, which would force another replacement. Remove one of the "+
-		"references.", s.namesOf(ring), strings.Join(forcedBy, ", ")))
+		"its own %s, which would force another replacement. Remove one of the references.",
+		s.namesOf(ring), strings.Join(forcedBy, ", ")))
 }
 
 // BeforeApply returns the record with the inputs that an apply is about to use.

@@ -64,8 +64,8 @@ func CheckMovedFrom(name, movedFrom string) error {
 	case movedFrom == name:
 		return errors.New("this is the object's own name; give its former one")
 	case len(validation.IsDNS1123Subdomain(movedFrom)) > 0:
-		return fmt.Errorf("%q is not a valid object name; give the former name alone, with no kind or "+
-			"namespace", movedFrom)
+		return fmt.Errorf("%q is not a valid object name; give the former name alone, with no kind or namespace",
+			movedFrom)
 	}
 	return nil
 }

@@ -113,7 +113,7 @@ func (p *pass) checkFollows() *problem.Problem {
 	}
 	for _, e := range p.mayGo(p.inside()) {
 		if b := p.list.Blocks[e.address.Block()]; b.PreventDestroy {
-			return problem.New(managed.ReasonDestroyPrevented, "%s: %s may live inside a resource that is to be replaced, "+
+			return problem.New(managed.ReasonDestroyPrevented, "%s: %s may be part of a resource that is to be replaced, "+
 				"and the module protects it with prevent_destroy.", b.Position, p.masked(e.Address))
 		}
 	}

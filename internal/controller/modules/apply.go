@@ -129,8 +129,8 @@ func (p *pass) allow(m *member, s *step) error {
 	case creates && at != "":
 		return refuseProvisioner(at, "Creating")
 	case !m.declared.Config.IsWhollyKnown():
-		return problem.New(managed.ReasonInvalidSpec, "The configuration has a value that is still unknown at "+
-			"apply time.")
+		return problem.New(managed.ReasonInvalidSpec,
+			"The configuration has a value that is still unknown at apply time.")
 	case !p.approves(m, s):
 		return errGate
 	case !s.destroys():

@@ -204,8 +204,8 @@ func (r *run) checkApproval(p *pass) error {
 func (r *run) endRequest() {
 	if r.own.Record.Replace && !r.requested {
 		r.own.Record = record.EndRequest(r.own.Record)
-		declined := decide.Decline(managed.Replace, "the spec or the pending changes have changed since the answer "+
-			"was given")
+		declined := decide.Decline(managed.Replace,
+			"the spec or the pending changes have changed since the answer was given")
 		r.own.Memory.Declined = cmp.Or(declined.Why, r.own.Memory.Declined)
 		r.source.Warn(instance.EventResolutionIgnored, declined.Why)
 	}
