@@ -1,6 +1,6 @@
 version: "2"
 run:
-  build-tags: [e2e, checkout, reference]
+  build-tags: [e2e, checkout]
 linters:
   default: standard
   enable: [bodyclose, errorlint, misspell, nolintlint, unconvert, usestdlibvars]

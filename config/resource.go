@@ -86,8 +86,8 @@ type ExternalName struct {
 	// Prefix goes before the external name in the attribute, unless the name already starts with it. An example is
 	// `alias/`.
 	Prefix string `yaml:"prefix,omitempty"`
-	// Template gives the ID to import, from `{{ .external_name }}`, `{{ .parameters.<path> }}`, `{{
-	// .setup.configuration.<path> }}` and `{{ .data.<type>.<path> }}`. The default is the external name itself.
+	// Template gives the ID to import, from `{{ .external_name }}`, `{{ .parameters.<path> }}`,
+	// `{{ .setup.configuration.<path> }}` and `{{ .data.<type>.<path> }}`. The default is the external name itself.
 	Template string `yaml:"template,omitempty"`
 	// Lenient says that the ID may not be valid. If the provider refuses the import, or the template needs a value
 	// that is not set, graft creates the resource. If such a create is interrupted, the object stops until you run
@@ -132,7 +132,7 @@ type Field struct {
 type Reference struct {
 	// TerraformName is the Terraform type that is referred to. It may be another provider's.
 	TerraformName string `yaml:"terraformName"`
-	// Attribute is the path of the value to take from it. The default is id.
+	// Attribute is the path of the value to take from it. The default is `id`.
 	Attribute string `yaml:"attribute,omitempty"`
 	// TrimPrefix is text to take off the start of the value, if it is there.
 	TrimPrefix string `yaml:"trimPrefix,omitempty"`

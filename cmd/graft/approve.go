@@ -33,7 +33,7 @@ a new approval. A replacement is shown together with what it does to other objec
 and the approval covers those too.
 
 TYPE is a Terraform type, such as vault_mount or data.vault_policy_document, or a kind as kubectl
-takes it, such as mount. To approve, you need permission to patch the objects' status.`,
+takes it, such as 'mount'. To approve, you need permission to patch the objects' status.`,
 		Example: `  # Review one plan, and answer on the terminal
   graft approve vault_mount/kv -n team-a
 

@@ -21,7 +21,7 @@ type clusterFlags struct {
 func (f *clusterFlags) bind(cmd *cobra.Command) {
 	f.bindContext(cmd)
 	cmd.Flags().StringVar(&f.namespace, "namespace", "",
-		"graft's own `namespace`, which holds its records and leases; for 'graft dev' it is graft-system "+
+		"graft's own `namespace`, which holds its records and leases; 'graft dev' uses graft-system "+
 			"(default: the pod's, else the context's)")
 }
 

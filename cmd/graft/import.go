@@ -74,7 +74,7 @@ MiB, with addresses of up to 64 KiB.`,
 	flags := cmd.Flags()
 	flags.Lookup("include").Usage = "with --state, import only the types or addresses that match this `glob`, " +
 		"such as 'vault_*', 'module.db' or 'aws_subnet.a[0]'; repeatable; import " +
-		"first what other resources depend on"
+		"a resource before those that depend on it"
 	flags.StringVar(&f.state, "state", "",
 		"Terraform or OpenTofu state `file`, or '-' for standard input; for a remote or encrypted state, pipe "+
 			"in 'tofu state pull'")

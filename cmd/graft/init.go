@@ -71,7 +71,7 @@ lock.`,
 	flags.Var(once(&o.Module), "module", "a module's `source`: a folder, a registry address, a Git URL or an archive")
 	flags.StringVar(&o.Kind, "kind", "", "`name` of the module's kind, such as Network")
 	flags.StringVar(&o.Version, "version", "", "`version` or constraint (default: the newest release)")
-	flags.StringVar(&o.Mirror, "mirror", "", "install from this `folder or URL` instead of the registry")
+	flags.StringVar(&o.Mirror, "mirror", "", "install from this `mirror`, a folder or a URL, instead of the registry")
 	flags.StringArrayVar(&o.Include, "include", nil, "serve only the types that match this `glob`; repeatable")
 	flags.StringVar(&o.Domain, "domain", "", "`domain` at the end of every API group (default: graft.dev)")
 	flags.StringVar(&o.Scope, "scope", "", "`scope` of the kinds: Namespaced (the default), Cluster or Both")

@@ -15,7 +15,7 @@ import (
 	"github.com/graft-k8s/graft/internal/progress"
 )
 
-//go:generate go run -tags reference . ../../docs/reference/commands.md
+//go:generate go test -run TestCommandsPageIsCurrent . -update
 
 func main() { os.Exit(execute()) }
 

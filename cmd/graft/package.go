@@ -34,7 +34,7 @@ func packageCommand() *cobra.Command {
 		Long: `Package builds an OCI image that holds graft, the providers and their graft.yaml files. It needs no
 Docker, and the same input gives the same digest. The image is also a Crossplane package. It is
 written to a file, unless you pass --push.`,
-		Example: `  # Write provider-NAME.xpkg to this folder
+		Example: `  # Write 'provider-NAME.xpkg' to this folder
   graft package
 
   # For a cluster without Crossplane
@@ -54,7 +54,8 @@ written to a file, unless you pass --push.`,
 	flags.StringVar(&f.image, "image", "",
 		"the image's `name` and tag, such as registry.example.org/provider-vault:v1.0.0")
 	flags.BoolVar(&f.Push, "push", false, "push the image, with the registry logins of docker or podman")
-	flags.StringVar(&f.File, "file", "", "write the image to this `file` (default without --push: provider-NAME.xpkg)")
+	flags.StringVar(&f.File, "file", "",
+		"write the image to this `file` (default: 'provider-NAME.xpkg', or none with --push)")
 	flags.StringVar(&f.ManifestDir, "manifests", "", "write a kustomization that runs the image to this `folder`")
 	flags.BoolVar(&f.Crossplane, "crossplane", false, "with --manifests, install the image as a Crossplane package")
 	flags.StringVar(&f.Provider, "provider-name", "",

@@ -161,7 +161,7 @@ for that name.`
 			"exist yet")
 	cmd.PreRunE = func(cmd *cobra.Command, names []string) error {
 		if cmd.Flags().Changed("to") && (to == "" || len(names) > 1) {
-			return errors.New("--to takes an object's name, and goes with one record")
+			return errors.New("--to takes an object's name, and only one record")
 		}
 		return nil
 	}

@@ -19,8 +19,8 @@ import (
 var answerHelp = map[managed.Resolution]string{
 	managed.Adopt: "the resource exists: import it by --external-name, or by the external name that the object " +
 		"has",
-	managed.Create: "no resource exists: create one; in a module, this also undoes an --adopt of the wrong " +
-		"resource, as another --adopt does",
+	managed.Create: "no resource exists: create one; in a module, this or another --adopt also undoes an --adopt " +
+		"of the wrong resource",
 	managed.Accept: "the resource in the record is the right one: go on managing it with the object's current " +
 		"settings",
 	managed.Replace: "replace the resource, this once; this also works on a healthy object, if you name it",
@@ -49,7 +49,7 @@ ANSWER is one of --adopt, --create, --accept, --replace, --destroy and --forget,
 that choose and run a provider.
 
 TYPE is a Terraform type, such as vault_mount or data.vault_policy_document, or a kind as kubectl takes it,
-such as mount.`,
+such as 'mount'.`,
 		Example: `  # graft was killed during a create, and the resource is there
   graft resolve vpcs.ec2.aws.m.graft.dev/main -n network --adopt --external-name vpc-0a1b2c
 

@@ -92,9 +92,9 @@ func (f *runFlags) bind(cmd *cobra.Command) {
 		"run as one of several replicas, and exit if the lease cannot be renewed; on by default in a pod, and "+
 			"always on for a shard")
 	flags.StringVar(&f.MetricsAddress, "metrics-bind-address", metrics,
-		"`address` on which to serve /metrics, or 0 for none; in a pod the default is ':8080'")
+		"`address` on which to serve /metrics, or 0 for none; in a pod, it defaults to ':8080'")
 	flags.StringVar(&f.ProbeAddress, "health-probe-bind-address", probes,
-		"`address` on which to serve /healthz and /readyz, or 0 for none; in a pod the default is ':8081'")
+		"`address` on which to serve /healthz and /readyz, or 0 for none; in a pod, it defaults to ':8081'")
 	flags.StringVar(&f.ProfileAddress, "pprof-bind-address", "0",
 		"`address` on which to serve /debug/pprof, or 0 for none")
 	flags.StringVar(&f.Webhooks.Address, "webhook-bind-address", "",
@@ -103,9 +103,10 @@ func (f *runFlags) bind(cmd *cobra.Command) {
 	flags.StringVar(&f.Webhooks.URL, "webhook-url", "",
 		"`URL` at which the API server reaches the webhooks; outside a pod, graft serves no webhooks without "+
 			"it")
-	flags.StringVar(&f.Webhooks.Service, "webhook-service", "", "`name` of the Service in front of the webhooks (default: graft-<provider>; for several, graft)")
+	flags.StringVar(&f.Webhooks.Service, "webhook-service", "",
+		"`name` of the Service in front of the webhooks (default: graft-<provider>, or 'graft' with several providers)")
 	flags.StringVar(&f.Webhooks.CertDir, "webhook-cert-dir", "",
-		"`folder` with tls.crt, tls.key and optionally ca.crt (default: graft makes its own certificate)")
+		"`folder` with tls.crt, tls.key and optionally ca.crt (default: a certificate that graft makes)")
 	flags.StringArrayVar(&f.groups, "group", nil,
 		"serve only this API `group`, given in full or by its first label; repeatable")
 	flags.StringVar(&f.selector, "selector", "", "reconcile only objects whose labels match this `selector`")

@@ -32,7 +32,7 @@ gives the command to run if one is needed. By default it shows graft's objects i
 and the cluster-scoped ones. With --namespace, it shows only that namespace.
 
 TYPE is a Terraform type, such as vault_mount or data.vault_policy_document, or a kind as kubectl takes it,
-such as mount.
+such as 'mount'.
 
 The exit code is 0 if all objects are ready, 2 if some are waiting, pending or paused, 3 if some are failing
 or stopped, and 1 on an error.`,

@@ -3,7 +3,6 @@
 package main
 
 import (
-	"bytes"
 	"encoding/json"
 	"go/ast"
 	"go/parser"
@@ -24,34 +23,40 @@ import (
 // copies are the published schema, and the one by which the Helm chart finds misspelt keys.
 var copies = []string{"graft.schema.json", "../charts/graft/files/graft.schema.json"}
 
+const pagePath = "../docs/reference/configuration.md"
+
 func main() {
-	if err := write(); err != nil {
+	files, err := generate(".")
+	if err != nil {
 		log.Fatal(err)
+	}
+	for name, text := range files {
+		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
+			log.Fatal(err)
+		}
 	}
 }
 
-func write() error {
-	root, err := describe(".")
+// generate returns the text of each file, by its path from dir, which is the folder of package config.
+func generate(dir string) (map[string]string, error) {
+	root, err := describe(dir)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	manual, err := page(root)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	var text bytes.Buffer
+	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetIndent("", "  ")
 	encoder.SetEscapeHTML(false)
-	if err := encoder.Encode(root); err != nil {
-		return err
-	}
+	err = encoder.Encode(root)
+	files := map[string]string{pagePath: manual}
 	for _, name := range copies {
-		if err := os.WriteFile(name, text.Bytes(), 0o644); err != nil {
-			return err
-		}
+		files[name] = text.String()
 	}
-	return os.WriteFile("../docs/reference/configuration.md", []byte(manual), 0o644)
+	return files, err
 }
 
 type schema struct {

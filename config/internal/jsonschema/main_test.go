@@ -1,9 +1,28 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 )
+
+func TestSchemaAndPageAreCurrent(t *testing.T) {
+	files, err := generate("../..")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range files {
+		got, err := os.ReadFile("../../" + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(string(got), want); diff != "" {
+			t.Errorf("%s: run `go generate ./config`:\n%s", name, diff)
+		}
+	}
+}
 
 func TestEverySettingIsDescribed(t *testing.T) {
 	for want, edit := range map[string]func(*schema){

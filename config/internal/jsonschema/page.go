@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"text/template"
@@ -54,6 +55,9 @@ func (s *schema) collectStructs(byGoType map[string]*schema) {
 	}
 }
 
+// leadingVerb matches the verb of a comment such as "Include lists globs", which a table's cell does not need.
+var leadingVerb = regexp.MustCompile(`^(?:(?:is|are|lists|holds) |says (whether |how ))`)
+
 func (s *schema) table() (string, error) {
 	var rows [][]string
 	for _, key := range s.keys {
@@ -62,7 +66,7 @@ func (s *schema) table() (string, error) {
 		if !described {
 			return "", fmt.Errorf("%s of config.%s needs a comment that starts with its field's name", key, s.goType)
 		}
-		text = docgen.Sentence(strings.TrimPrefix(strings.TrimPrefix(text, "is "), "are "))
+		text = docgen.Sentence(leadingVerb.ReplaceAllString(text, "$1"))
 		if slices.Contains(s.Required, key) {
 			text += " Required."
 		}

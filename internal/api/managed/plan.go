@@ -14,8 +14,8 @@ type ApprovalPolicy string
 // Manual is the policy under which it does.
 const Manual ApprovalPolicy = "Manual"
 
-// ReasonApprovalRequired means that the change in status.plan waits for approval. Review it and run `graft
-// approve`.
+// ReasonApprovalRequired means that the change in status.plan waits for approval. Review it and run
+// `graft approve`.
 const ReasonApprovalRequired xpv2.ConditionReason = "ApprovalRequired"
 
 // Plan is a change that waits for approval, safe to show.

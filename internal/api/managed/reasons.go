@@ -78,8 +78,8 @@ const (
 	// the state has a newer schema version.
 	ReasonProviderDowngraded xpv2.ConditionReason = "ProviderDowngraded"
 	// ReasonAccountUnconfirmed means that the provider configuration has new values, with which the provider finds
-	// none of its resources as they were recorded. They may lead to another account. Undo the change. If the values
-	// are right, answer --accept on one object, which accepts them for the whole configuration.
+	// none of its resources as they were recorded. The new values may point to another account. Undo the change. If
+	// they are right, answer --accept on one object, which accepts them for the whole configuration.
 	ReasonAccountUnconfirmed xpv2.ConditionReason = "AccountUnconfirmed"
 	// ReasonResourceMismatch means that the resource that was found differs from the spec in a field that cannot be
 	// changed, so it may be somebody else's. It can also mean that a create returned a resource which existed before.
@@ -89,8 +89,8 @@ const (
 	// the create would overwrite it. Choose another name, or answer --adopt if the resource is meant for this object.
 	ReasonResourceExists xpv2.ConditionReason = "ResourceExists"
 	// ReasonResourceReturned means that an earlier resource of this object, which seemed to be gone, exists after all.
-	// The object still manages its current resource. Destroy the earlier one, or keep it and run `graft records
-	// delete` on its record.
+	// The object still manages its current resource. Destroy the earlier one, or keep it and run
+	// `graft records delete` on its record.
 	ReasonResourceReturned xpv2.ConditionReason = "ResourceReturned"
 	// ReasonDestroyPrevented means that the annotation graft.dev/prevent-destroy, or prevent_destroy in a module,
 	// holds back a deletion or a replacement. Remove it to go on. To delete the object and keep the resource, answer

@@ -22,7 +22,7 @@ var (
 	longBuckets  = []float64{1, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600}
 
 	detectionSeconds = histogram("first_time_to_reconcile", "Time from an object's creation to its first status.", shortBuckets)
-	readinessSeconds = histogram("first_time_to_readiness", "Time from an object's creation to its first being Ready.", longBuckets)
+	readinessSeconds = histogram("first_time_to_readiness", "Time from an object's creation until it is first Ready.", longBuckets)
 	deletionSeconds  = histogram("deletion", "Time from an object's deletion to the removal of its finalizer.", longBuckets)
 	driftSeconds     = histogram("drift", "Time since a resource that has drifted was last seen to match.", shortBuckets)
 

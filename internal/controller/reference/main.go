@@ -17,13 +17,15 @@ import (
 //go:embed *.md.tmpl
 var templates embed.FS
 
+const pageFolder = "../../../docs/reference/"
+
+var pages = map[string]func() (string, error){"conditions.md": conditionsPage, "metrics.md": metricsPage}
+
 func main() {
-	for name, generate := range map[string]func() (string, error){
-		"conditions.md": conditionsPage, "metrics.md": metricsPage,
-	} {
+	for name, generate := range pages {
 		text, err := generate()
 		if err == nil {
-			err = os.WriteFile("../../../docs/reference/"+name, []byte(text), 0o644)
+			err = os.WriteFile(pageFolder+name, []byte(text), 0o644)
 		}
 		if err != nil {
 			log.Fatal(err)

@@ -9,22 +9,41 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 )
 
+func TestPagesAreCurrent(t *testing.T) {
+	for name, generate := range pages {
+		want, err := generate()
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := os.ReadFile(pageFolder + name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(string(got), want); diff != "" {
+			t.Errorf("%s: run `go generate ./internal/controller/reference`:\n%s", name, diff)
+		}
+	}
+}
+
 // The pages come from a few packages. This finds a reason or a metric that is declared elsewhere or in another way.
 func TestPagesHaveEveryReasonAndMetric(t *testing.T) {
-	var pages string
-	for _, generate := range []func() (string, error){conditionsPage, metricsPage} {
+	var manual string
+	for _, generate := range pages {
 		text, err := generate()
 		if err != nil {
 			t.Fatal(err)
 		}
-		pages += text
+		manual += text
 	}
-	used := regexp.MustCompile(`(?:Condition(?:Reason|Type) = |Reason: |\.Inform\(|\.Warn\()"([A-Z]\w+)"` +
+	used := regexp.MustCompile(`(?:Condition(?:Reason|Type) = |Reason: +|Event\w+ += |\.Inform\(|\.Warn\()"([A-Z]\w+)"` +
 		`|xpv2\.(?:Reason|Type)(\w+)|"(graft_\w+)"`)
-	for _, pattern := range []string{"internal/api/*", "internal/controller/*", "provider", "webhook"} {
+	for _, pattern := range []string{
+		"internal/api/*", "internal/controller/*", "internal/command/status", "provider", "webhook",
+	} {
 		paths, err := filepath.Glob("../../../" + pattern + "/*.go")
 		if err != nil || len(paths) == 0 {
 			t.Fatalf("%s has no sources: %v", pattern, err)
@@ -39,7 +58,7 @@ func TestPagesHaveEveryReasonAndMetric(t *testing.T) {
 			}
 			for _, match := range used.FindAllStringSubmatch(string(source), -1) {
 				name := strings.Join(match[1:], "")
-				if !strings.Contains(pages, "`"+name+"`") && !strings.Contains(pages, "# "+name+"\n") {
+				if !strings.Contains(manual, "`"+name+"`") && !strings.Contains(manual, "# "+name+"\n") {
 					t.Errorf("%s: the manual does not describe %s", path, name)
 				}
 			}

@@ -1,30 +1,44 @@
-//go:build reference
-
 package main
 
 import (
+	"flag"
 	"fmt"
-	"log"
 	"os"
 	"slices"
 	"strings"
+	"testing"
 
+	"github.com/google/go-cmp/cmp"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
 	"github.com/graft-k8s/graft/internal/docgen"
 )
 
-// With the tag reference, the program only writes the manual's page of commands to the file that its argument names.
-// No other program could, as none can import the commands of package main.
-func init() {
-	// Some defaults are different in a pod.
-	os.Clearenv()
+var update = flag.Bool("update", false, "rewrite the manual's page of commands")
+
+// A test writes the page for go generate, as no other program can import the commands of package main.
+func TestCommandsPageIsCurrent(t *testing.T) {
+	// Some defaults are different in a pod and under Crossplane.
+	t.Setenv("KUBERNETES_SERVICE_HOST", "")
+	t.Setenv("REVISION_NAME", "")
 	cobra.EnableCommandSorting = false
-	if err := os.WriteFile(os.Args[1], []byte(referencePage(rootCommand())), 0o644); err != nil {
-		log.Fatal(err)
+	t.Cleanup(func() { cobra.EnableCommandSorting = true })
+
+	const path = "../../docs/reference/commands.md"
+	want := referencePage(rootCommand())
+	if *update {
+		if err := os.WriteFile(path, []byte(want), 0o644); err != nil {
+			t.Fatal(err)
+		}
 	}
-	os.Exit(0)
+	got, err := os.ReadFile(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff(string(got), want); diff != "" {
+		t.Errorf("run `go generate ./cmd/graft`:\n%s", diff)
+	}
 }
 
 const referenceIntro = "# Commands\n\n%s\n\n" +
@@ -103,27 +117,38 @@ func exampleList(examples string) (list string) {
 }
 
 // flagRow is a flag as the page shows it.
-type flagRow struct{ name, syntax, meaning string }
+type flagRow struct{ name, syntax, byDefault, meaning string }
 
 func flagRows(cmd *cobra.Command) (rows []flagRow) {
 	cmd.Flags().VisitAll(func(f *pflag.Flag) {
-		if f.Hidden {
-			return
+		if !f.Hidden {
+			rows = append(rows, newFlagRow(f))
 		}
-		value, usage := pflag.UnquoteUsage(f)
-		syntax := strings.TrimSpace("--" + f.Name + " " + strings.ToUpper(value))
-		row := flagRow{f.Name, "`" + syntax + "`", docgen.Sentence(usage)}
-		if f.Shorthand != "" {
-			row.syntax = "`-" + f.Shorthand + "`, " + row.syntax
-		}
-		// As in --help, a default that is the type's zero value goes without saying.
-		zero := slices.Contains([]string{"false", "0", "0s", "[]"}, f.DefValue) && f.Value.Type() != "string"
-		if f.DefValue != "" && !zero {
-			row.meaning += " The default is `" + f.DefValue + "`."
-		}
-		rows = append(rows, row)
 	})
 	return rows
+}
+
+// newFlagRow makes a sentence of each clause of a flag's usage, which may end with "(default: some words)".
+func newFlagRow(f *pflag.Flag) flagRow {
+	value, usage := pflag.UnquoteUsage(f)
+	row := flagRow{name: f.Name, syntax: "`" + strings.TrimSpace("--"+f.Name+" "+strings.ToUpper(value)) + "`"}
+	if f.Shorthand != "" {
+		row.syntax = "`-" + f.Shorthand + "`, " + row.syntax
+	}
+	usage, inWords, found := strings.Cut(usage, " (default: ")
+	// As in --help, a default that is the type's zero value goes without saying.
+	zero := f.DefValue == "" || f.Value.Type() != "string" && slices.Contains([]string{"false", "0", "0s", "[]"}, f.DefValue)
+	if found {
+		row.byDefault = docgen.Markdown(strings.TrimSuffix(inWords, ")"))
+	} else if !zero {
+		row.byDefault = "`" + f.DefValue + "`"
+	}
+	var sentences []string
+	for clause := range strings.SplitSeq(usage, "; ") {
+		sentences = append(sentences, docgen.Sentence(clause))
+	}
+	row.meaning = strings.Join(sentences, " ")
+	return row
 }
 
 // minCommands is how many commands must have the very same flag for the page to describe it only once.
@@ -147,7 +172,7 @@ func commonFlags(commands []*cobra.Command) (common []flagRow) {
 func flagTable(flags []flagRow) string {
 	var rows [][]string
 	for _, f := range flags {
-		rows = append(rows, []string{f.syntax, f.meaning})
+		rows = append(rows, []string{f.syntax, f.byDefault, f.meaning})
 	}
-	return docgen.Table([]string{"flag", "meaning"}, rows)
+	return docgen.Table([]string{"flag", "default", "meaning"}, rows)
 }
