@@ -1,5 +1,5 @@
-// Command jsonschema writes the JSON Schema of graft.yaml from package config's types and comments.
-// It runs in that package's folder, through go generate.
+// Command jsonschema writes the JSON Schema of graft.yaml, and its page of the manual, from package config's types and
+// comments. It runs in that package's folder, through go generate.
 package main
 
 import (
@@ -23,16 +23,40 @@ import (
 // copies are the published schema, and the one by which the Helm chart finds misspelt keys.
 var copies = []string{"graft.schema.json", "../charts/graft/files/graft.schema.json"}
 
+const pagePath = "../docs/reference/configuration.md"
+
 func main() {
-	text, err := generate(".")
+	files, err := generate(".")
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, name := range copies {
-		if err := os.WriteFile(name, text, 0o644); err != nil {
+	for name, text := range files {
+		if err := os.WriteFile(name, []byte(text), 0o644); err != nil {
 			log.Fatal(err)
 		}
 	}
+}
+
+// generate returns the text of each file, by its path from dir, which is the folder of package config.
+func generate(dir string) (map[string]string, error) {
+	root, err := describe(dir)
+	if err != nil {
+		return nil, err
+	}
+	manual, err := page(root)
+	if err != nil {
+		return nil, err
+	}
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	err = encoder.Encode(root)
+	files := map[string]string{pagePath: manual}
+	for _, name := range copies {
+		files[name] = text.String()
+	}
+	return files, err
 }
 
 type schema struct {
@@ -47,6 +71,10 @@ type schema struct {
 	Required    []string           `json:"required,omitempty"`
 	// AdditionalProperties is a schema or false.
 	AdditionalProperties any `json:"additionalProperties,omitempty"`
+
+	// goType names the struct that the schema is made from, if any, and keys are its properties in that order.
+	goType string
+	keys   []string
 }
 
 // source is what reflection cannot see.
@@ -57,7 +85,8 @@ type source struct {
 	constants map[string][]string
 }
 
-func generate(dir string) ([]byte, error) {
+// describe returns the schema of graft.yaml, given the folder of package config.
+func describe(dir string) (*schema, error) {
 	files, err := filepath.Glob(filepath.Join(dir, "*.go"))
 	if err != nil {
 		return nil, err
@@ -74,12 +103,7 @@ func generate(dir string) ([]byte, error) {
 	}
 	root := src.schema(reflect.TypeFor[config.Config]())
 	root.Dialect, root.Title = "http://json-schema.org/draft-07/schema#", config.DefaultFile
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	err = encoder.Encode(root)
-	return []byte(text.String()), err
+	return root, nil
 }
 
 func (s source) note(node ast.Node) {
@@ -132,6 +156,7 @@ func (s source) schema(t reflect.Type) *schema {
 
 func (s source) object(t reflect.Type) *schema {
 	object := &schema{Type: []string{"object", "null"}, Properties: map[string]*schema{}, AdditionalProperties: false}
+	object.goType = t.Name()
 	for field := range t.Fields() {
 		key, options, _ := strings.Cut(field.Tag.Get("yaml"), ",")
 		if key == "" || key == "-" {
@@ -143,7 +168,7 @@ func (s source) object(t reflect.Type) *schema {
 			// YAML takes 5.10 for a number, and graft reads it as it is written.
 			property.Type = append(property.Type, "number")
 		}
-		object.Properties[key] = property
+		object.Properties[key], object.keys = property, append(object.keys, key)
 		if options == "" && field.Type.Kind() == reflect.String {
 			object.Required = append(object.Required, key)
 		}

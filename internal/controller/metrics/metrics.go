@@ -22,12 +22,13 @@ var (
 	longBuckets  = []float64{1, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600}
 
 	detectionSeconds = histogram("first_time_to_reconcile", "Time from an object's creation to its first status.", shortBuckets)
-	readinessSeconds = histogram("first_time_to_readiness", "Time from an object's creation to its first being Ready.", longBuckets)
+	readinessSeconds = histogram("first_time_to_readiness", "Time from an object's creation until it is first Ready.", longBuckets)
 	deletionSeconds  = histogram("deletion", "Time from an object's deletion to the removal of its finalizer.", longBuckets)
 	driftSeconds     = histogram("drift", "Time since a resource that has drifted was last seen to match.", shortBuckets)
 
 	calls = prometheus.NewCounterVec(prometheus.CounterOpts{
-		Name: "graft_provider_calls_total", Help: "Calls to the provider.",
+		Name: "graft_provider_calls_total",
+		Help: "Calls to the provider, by call, Terraform type and whether they failed.",
 	}, []string{"call", "type", "failed"})
 	callSeconds = prometheus.NewHistogramVec(prometheus.HistogramOpts{
 		Name: "graft_provider_call_duration_seconds", Help: "Duration of calls to the provider.", Buckets: prometheus.ExponentialBuckets(0.001, 4, 12),
@@ -95,7 +96,8 @@ var (
 	existing = prometheus.NewDesc("crossplane_managed_resource_exists", "Objects of the kind.", []string{"gvk"}, nil)
 	ready    = prometheus.NewDesc("crossplane_managed_resource_ready", "Objects of the kind that are Ready.", []string{"gvk"}, nil)
 	synced   = prometheus.NewDesc("crossplane_managed_resource_synced", "Objects of the kind that are Synced.", []string{"gvk"}, nil)
-	failing  = prometheus.NewDesc("graft_objects_not_synced", "Objects of the kind that are not Synced, by reason.", []string{"gvk", "reason"}, nil)
+	failing  = prometheus.NewDesc("graft_objects_not_synced",
+		"Objects of the kind that are not Synced, by the reason of that condition.", []string{"gvk", "reason"}, nil)
 )
 
 func (*objectCounts) Describe(out chan<- *prometheus.Desc) {
