@@ -1,15 +1,14 @@
 package manual
 
 import (
+	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 
 	"sigs.k8s.io/yaml"
 
 	"github.com/graft-k8s/graft/internal/command/fromupjet/upjettest"
 	"github.com/graft-k8s/graft/internal/testing/testenv"
-	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 	"github.com/graft-k8s/graft/internal/testing/testenv/manual"
 	"github.com/graft-k8s/graft/internal/testing/testenv/session"
 )
@@ -25,49 +24,6 @@ func object(group, kind, namespace, name, spec string) string {
 func (r *reader) upjetCRD(group, kind, fields string) string {
 	crd := upjettest.CRD(group, kind, strings.ToLower(kind)+"s", upjettest.Version{Name: "v1alpha1", ForProvider: fields})
 	return string(session.Must(yaml.Marshal(crd))(r.t))
-}
-
-var approval = walk{
-	prepare: func(r *reader) {
-		r.connect()
-		r.emptyAfterwards("team-a")
-		held := r.block("kind: SecretV2")
-		r.apply(
-			`{apiVersion: v1, kind: Secret, metadata: {name: db, namespace: team-a}, stringData: {json: '{"user": "shop"}'}}`,
-			object("vault.vault", "Mount", "team-a", "kv", `forProvider: {path: approval, type: kv, options: {version: "2"}}`),
-			object("vault.vault", "Policy", "team-a", "db-reader",
-				`forProvider: {name: db-reader, policy: "# none"}, dependsOn: [vault_kv_secret_v2.db]`),
-			strings.NewReplacer("Manual", "Automatic", "maxVersions: 10", "maxVersions: 5").Replace(held))
-		r.awaitReady("team-a")
-		r.apply(held)
-	},
-	commands: map[string]step{
-		"and asks": func(r *reader, c manual.Command) {
-			out, _ := r.Try(c.Text)
-			expect.Contains(r.t, out, "maxVersions", "--yes")
-		},
-		"--attention": after(func(r *reader) {
-			r.emptyAfterwards("network")
-			for _, name := range []string{"east", "north", "west"} {
-				r.apply(object("vault.vault", "Mount", "network", name, "forProvider: {type: kv-v3, path: "+name+"}"))
-			}
-			r.apply(object("vault.vault", "Policy", "network", "east",
-				`forProvider: {name: east, policy: "# none"}, dependsOn: [vault_mount.east]`))
-		}),
-		"--digest": func(r *reader, c manual.Command) {
-			r.fill("DIGEST", r.Run("kubectl get secretv2 db -n team-a -o jsonpath={.status.plan.digest}"))
-			r.enter(c)
-			r.awaitReady("team-a")
-			r.apply(strings.Replace(r.block("kind: SecretV2"), "maxVersions: 10", "maxVersions: 15", 1))
-			r.Type(manual.Command{Text: "graft status -n team-a\n", Output: "… 10 → 15 …"})
-		},
-		"--replace": func(r *reader, c manual.Command) {
-			r.apply(strings.Replace(r.block("kind: SecretV2"), "Manual", "Automatic", 1),
-				object("random.random", "Password", "team-a", "db", "forProvider: {length: 8}"))
-			r.awaitReady("team-a")
-			r.enter(c)
-		},
-	},
 }
 
 var plan = walk{
@@ -100,17 +56,6 @@ var plan = walk{
 	},
 }
 
-var resources = walk{blocks: map[string]func(*reader, manual.Block){
-	"ResourceExists:": func(r *reader, b manual.Block) {
-		r.connect()
-		r.emptyAfterwards("team")
-		r.vault.Do(r.t, http.MethodPut, "sys/policy/std", `{"policy": "# somebody else's"}`)
-		r.apply(object("vault.vault", "Policy", "team", "std", `forProvider: {name: std, policy: "# none"}`))
-		const synced = `{range .status.conditions[?(@.type=="Synced")]}{.reason}: {.message}{end}`
-		r.Type(manual.Command{Text: "kubectl get policy std -n team -o jsonpath='" + synced + "'\n", Output: b.Text})
-	},
-}}
-
 var replacing = walk{
 	prepare: func(r *reader) {
 		r.connect()
@@ -128,6 +73,18 @@ var replacing = walk{
 		r.Type(manual.Command{Text: "graft status -n team-a\n", Output: "… Other objects: 1 to replace, 1 to update. …"})
 	},
 	commands: map[string]step{
+		"random_password/db": func(r *reader, c manual.Command) {
+			r.apply(r.block("kind: Password") + "  writeConnectionSecretToRef: {name: rotated}\n")
+			r.awaitReady("team-a")
+			leaked := r.secret("team-a", "rotated")
+			r.enter(c)
+			testenv.Eventually(r.t, func() error {
+				if r.secret("team-a", "rotated") == leaked {
+					return errors.New("the password is still the same")
+				}
+				return nil
+			})
+		},
 		"--destroy": func(r *reader, c manual.Command) {
 			r.awaitReady("team-a")
 			r.Run(`kubectl patch secret.kv.vault.m.graft.dev db -n team-a --type merge -p '{"spec": {"replacementPolicy": "DestroyFirst"}}'`)
@@ -145,15 +102,6 @@ var replacing = walk{
 		},
 	},
 }
-
-var stacks = walk{slow: true, blocks: map[string]func(*reader, manual.Block){
-	"aws_db_instance": func(r *reader, b manual.Block) {
-		r.connect()
-		r.installAWS("aws_db_instance")
-		// Admission may have listed the CRDs just before.
-		testenv.Eventually(r.t, func() error { return r.admit(b.Text) })
-	},
-}}
 
 var webhooks = walk{prepare: func(r *reader) {
 	r.connect()

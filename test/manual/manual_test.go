@@ -35,35 +35,44 @@ type step func(*reader, manual.Command)
 const tutorial = "docs/getting-started/tutorial.md"
 
 var walks = map[string]walk{
-	"README.md":                     readme,
-	"docs/guides/approval.md":       approval,
-	"docs/architecture.md":          architecture,
-	"docs/guides/check.md":          check,
-	"docs/guides/conversions.md":    conversions,
-	"docs/guides/from-upjet.md":     fromUpjet,
-	"docs/guides/generate.md":       generate,
-	"docs/guides/gitops.md":         gitOps,
-	"docs/guides/graft-gen.md":      graftGen,
-	"docs/guides/helm.md":           helm,
-	"docs/guides/install.md":        install,
-	"docs/reference/kinds.md":       kinds,
-	"docs/guides/migrate.md":        migrate,
-	"docs/guides/modules.md":        modules,
-	"docs/guides/operating.md":      operating,
-	"docs/guides/package.md":        packaging,
-	"docs/guides/plan.md":           plan,
-	"docs/reference/plan-output.md": planOutput,
-	"docs/guides/self-service.md":   selfService,
-	"docs/guides/replacing.md":      replacing,
-	"docs/guides/resources.md":      resources,
-	"docs/guides/stacks.md":         stacks,
-	"docs/guides/terraform.md":      terraform,
-	tutorial:                        {blocks: map[string]func(*reader, manual.Block){"kind: App\nmetadata": nil}},
-	"docs/guides/upgrading.md":      upgrading,
-	"docs/guides/webhooks.md":       webhooks,
-	"examples/module/README.md":     moduleExample,
-	"examples/operator/README.md":   {commands: map[string]step{"": notRun("the example's own test does that")}},
-	"examples/stack/README.md":      stack,
+	"README.md":                         readme,
+	"docs/guides/adopt.md":              adopt,
+	"docs/guides/aws.md":                cloud("aws"),
+	"docs/guides/azure.md":              cloud("azurerm"),
+	"docs/guides/backup.md":             backupAndRestore,
+	"docs/guides/connection-secrets.md": connectionSecrets,
+	"docs/guides/google.md":             cloud("google"),
+	"docs/guides/providers.md":          providers,
+	"docs/guides/rename.md":             rename,
+	"docs/guides/status.md":             status,
+	"docs/guides/troubleshooting.md":    troubleshooting,
+	"docs/guides/approval.md":           approval,
+	"docs/architecture.md":              architecture,
+	"docs/guides/check.md":              check,
+	"docs/guides/conversions.md":        conversions,
+	"docs/guides/from-upjet.md":         fromUpjet,
+	"docs/guides/generate.md":           generate,
+	"docs/guides/gitops.md":             gitOps,
+	"docs/guides/graft-gen.md":          graftGen,
+	"docs/guides/helm.md":               helm,
+	"docs/guides/install.md":            install,
+	"docs/reference/kinds.md":           kinds,
+	"docs/guides/migrate.md":            migrate,
+	"docs/guides/modules.md":            modules,
+	"docs/guides/operating.md":          operating,
+	"docs/guides/package.md":            packaging,
+	"docs/guides/plan.md":               plan,
+	"docs/reference/plan-output.md":     planOutput,
+	"docs/guides/self-service.md":       selfService,
+	"docs/guides/replacing.md":          replacing,
+	"docs/guides/resources.md":          resources,
+	"docs/guides/terraform.md":          terraform,
+	tutorial:                            {blocks: map[string]func(*reader, manual.Block){"kind: App\nmetadata": nil}},
+	"docs/guides/upgrading.md":          upgrading,
+	"docs/guides/webhooks.md":           webhooks,
+	"examples/module/README.md":         moduleExample,
+	"examples/operator/README.md":       {commands: map[string]step{"": notRun("the example's own test does that")}},
+	"examples/stack/README.md":          stack,
 }
 
 func pages(t *testing.T) (pages []manual.Page) {
@@ -90,8 +99,8 @@ func match[V any](t *testing.T, byKey map[string]V, text string) (value V, found
 
 // newMirror has the providers that every page may use, and further ones.
 func newMirror(t *testing.T, further ...string) manual.Mirror {
-	providers := []string{"random", "time", "tls", "tls-3.1.0", "vault", "postgresql"}
-	return manual.NewMirror(t, t.TempDir(), append(providers, further...)...)
+	usual := []string{"random", "time", "tls", "tls-3.1.0", "vault", "postgresql"}
+	return manual.NewMirror(t, t.TempDir(), append(usual, further...)...)
 }
 
 func TestPages(t *testing.T) {

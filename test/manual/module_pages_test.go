@@ -11,7 +11,6 @@ import (
 // selfService is followed in a copy of the example, with the page's own graft.yaml and manifests.
 var selfService = func() walk {
 	w := onServers("examples/module")
-	usedByACommand := func(*reader, manual.Block) {}
 	w.blocks = map[string]func(*reader, manual.Block){
 		"# database/graft.yaml": usedByACommand,
 		"# orders.yaml":         usedByACommand,

@@ -5,6 +5,7 @@ import (
 	"io"
 	"log"
 	"net/http/httptest"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -22,6 +23,10 @@ var readme = walk{commands: map[string]step{
 	"go install": installedElsewhere, "make demo": notRun("CI does that"), "make test": notRun("this test is part of it"),
 }, blocks: map[string]func(*reader, manual.Block){"kind: Database": func(r *reader, b manual.Block) {
 	expect.Contains(r.t, r.Run("cat "+checkout("examples/module/manifests/orders.yaml")), b.Text)
+}, "flowchart": func(r *reader, b manual.Block) {
+	for _, command := range regexp.MustCompile(`"(graft \w+)`).FindAllStringSubmatch(b.Text, -1) {
+		expect.Contains(r.t, r.Run("graft help "+strings.TrimPrefix(command[1], "graft ")), command[1]+" [")
+	}
 }}}
 
 var stack, moduleExample = onServers("examples/stack"), onServers("examples/module")
@@ -45,7 +50,7 @@ func onServers(folder string) walk {
 }
 
 var modules = walk{slow: true, blocks: map[string]func(*reader, manual.Block){
-	"kind: Login\nmetadata": func(*reader, manual.Block) {}, // the next command applies it
+	"kind: Login\nmetadata": usedByACommand,
 	"# pet.yaml": func(r *reader, _ manual.Block) {
 		r.Run("kubectl apply -f pet.yaml && graft status --wait 2m")
 		expect.Contains(r.t, r.Run("kubectl get pet shop -o jsonpath={.status.atProvider.id}"), "shop-")
@@ -76,6 +81,34 @@ var operating = walk{slow: true,
 		expect.Equal(r.t, "the records", r.Run("kubectl get secrets -n graft-system -l graft.dev/record -o name"), "")
 	}},
 }
+
+// backupAndRestore takes a generated password from one cluster to another.
+var backupAndRestore = func() walk {
+	const run = "graft run --provider hashicorp/random --include random_password --namespace graft-system"
+	var before string
+	return walk{slow: true,
+		prepare: func(r *reader) {
+			r.connectToEmptyCluster()
+			r.Run(run)
+			r.apply(object("random.random", "Password", "default", "db",
+				"forProvider: {length: 32}, writeConnectionSecretToRef: {name: db}"))
+			r.awaitReady("default")
+			before = r.secret("default", "db")
+		},
+		commands: map[string]step{
+			"create namespace": after(func(r *reader) {
+				r.StopLast()
+				r.connectToEmptyCluster()
+			}),
+			"create -f objects.yaml": after(func(r *reader) { r.Run(run) }),
+			"graft status": func(r *reader, c manual.Command) {
+				r.enter(c)
+				// The restored object may show the old cluster's status, so only its Secret tells that graft has it.
+				r.Type(manual.Command{Text: "kubectl get secret db -o jsonpath={.data}\n", Output: before})
+			},
+		},
+	}
+}()
 
 var migrate = walk{slow: true, prepare: func(r *reader) {
 	r.connectToEmptyCluster()

@@ -136,6 +136,12 @@ func (r *reader) awaitReady(namespace string) {
 	r.Run(fmt.Sprintf("graft status -n %s --wait %s", namespace, testenv.Patience))
 }
 
+// secret returns the data of a Secret.
+func (r *reader) secret(namespace, name string) string {
+	r.t.Helper()
+	return r.Run(fmt.Sprintf("kubectl get secret %s -n %s -o jsonpath={.data}", name, namespace))
+}
+
 // emptyAfterwards deletes a namespace's objects when the page ends.
 func (r *reader) emptyAfterwards(namespace string) {
 	r.t.Cleanup(func() {

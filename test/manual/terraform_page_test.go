@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"regexp"
 
-	"github.com/graft-k8s/graft/internal/testing/testenv"
 	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 	"github.com/graft-k8s/graft/internal/testing/testenv/manual"
 	"github.com/graft-k8s/graft/internal/testing/testenv/service"
@@ -71,6 +70,5 @@ func (r *reader) createVPC(moto *service.Moto, region, cidr string) string {
 // installAWS writes aws/graft.yaml for those types, and installs their CRDs.
 func (r *reader) installAWS(types string) {
 	r.Save("aws/graft.yaml", "provider: {source: hashicorp/aws}\ninclude: ["+types+"]\n")
-	r.Run("graft generate --config aws/graft.yaml --out aws && kubectl create -f aws/crds")
-	r.Run("kubectl wait -f aws/crds --for condition=Established --timeout " + testenv.Patience.String())
+	r.installCRDs("aws")
 }

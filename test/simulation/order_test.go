@@ -88,7 +88,7 @@ var (
 	manual  = func(obj *managed.Object, _ *parameters) { obj.Spec.ApprovalPolicy = managed.Manual }
 )
 
-// orderScenarios each have the steps that Terraform takes, or that docs/guides/replacing.md promises.
+// orderScenarios each have the steps that Terraform takes, or that docs/concepts/replacement.md promises.
 var orderScenarios = map[string]func(*world){
 	"destroy-first takes its dependants along, the last one first": func(w *world) {
 		w.build(item{"top", destroysFirst, "", ""}, item{"mid", destroysFirst, "$top.id", ""},
