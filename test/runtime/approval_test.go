@@ -148,7 +148,7 @@ func TestApproval(t *testing.T) {
 			return string(out), err
 		}
 		out, _ := as(l.user("editor", "resources: [entries], verbs: ['*']"))
-		expect.Contains(t, out, "the right to patch the status")
+		expect.Contains(t, out, "permission to patch the status")
 		o.Patch(fmt.Sprintf("status: {plan: {approved: %q}}", digest)).Reconcile()
 		l.did("strict", 0, 0, 0)
 		if out, err := as(l.user("approver", "resources: [entries/status], verbs: [patch]")); err != nil {
@@ -242,7 +242,7 @@ func TestApproval(t *testing.T) {
 		o.Patch("spec: {" + manual + "}").AwaitReady()
 		l.command("resolve ledger_item/leaked --replace -n " + l.ns)
 		awaitPlan(o, "DestroyThenCreate")
-		expect.Contains(t, o.Patch("spec: {forProvider: {zone: other}}").AwaitReason("ReplacementRequired"), "no longer those that it was given for")
+		expect.Contains(t, o.Patch("spec: {forProvider: {zone: other}}").AwaitReason("ReplacementRequired"), "have changed since the answer was given")
 		l.did("leaked", 2, 0, 1)
 	})
 }
