@@ -38,7 +38,7 @@ func Choose(found []lookup.Object, digests []string) (chosen []lookup.Object, er
 		}
 	}
 	if len(errs) == 0 && len(unused) > 0 {
-		return nil, fmt.Errorf("no plan that waits has the digest %q; a plan that changes gets another", unused[0])
+		return nil, fmt.Errorf("no plan that waits has the digest %q; the digest changes with the plan", unused[0])
 	}
 	return chosen, errors.Join(errs...)
 }
@@ -46,7 +46,7 @@ func Choose(found []lookup.Object, digests []string) (chosen []lookup.Object, er
 // digestOf is empty for an object that needs no approval itself.
 func digestOf(obj *managed.Object) string { return cmp.Or(obj.Status.Plan, &managed.Plan{}).Digest }
 
-var errOtherPlan = errors.New("its plan is another than the one with that digest; review it again")
+var errOtherPlan = errors.New("its current plan does not have that digest; review it again")
 
 func checkWaiting(obj *managed.Object) error {
 	switch synced := obj.Status.Condition(xpv2.TypeSynced); {
@@ -81,7 +81,7 @@ func Approve(ctx context.Context, obj lookup.Object) error {
 		return conflict
 	})
 	if apierrors.IsForbidden(err) {
-		err = fmt.Errorf("approving takes the right to patch the status: %w", err)
+		err = fmt.Errorf("to approve, you need permission to patch the status: %w", err)
 	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", obj, err)
