@@ -35,7 +35,7 @@ func devCommand() *cobra.Command {
 		Short: "Run providers on a throwaway local control plane",
 		Long: `Dev starts etcd and kube-apiserver on 127.0.0.1 and runs graft against them. It creates an empty provider
 configuration named 'default' for each provider. Ctrl-C removes the control plane, but not the real resources
-that were created, so delete their objects first. If any are left, their records are saved to a file.
+that were created, so delete their objects first.
 
 It looks for the two binaries in --assets, $KUBEBUILDER_ASSETS, .tools/bin and the PATH. If they are not
 there, it downloads them once.`,
