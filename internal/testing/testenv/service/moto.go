@@ -31,7 +31,7 @@ func StartMoto(t testing.TB, env ...string) *Moto {
 	for _, name := range []string{
 		"ec2", "iam", "sts", "s3", "s3control", "sqs", "sns", "kms", "ssm", "secretsmanager", "dynamodb", "logs",
 		"events", "ecr", "ecs", "glue", "kinesis", "ses", "scheduler", "sfn",
-		"acm", "appautoscaling", "eks", "elbv2", "lambda", "rds", "route53",
+		"acm", "appautoscaling", "autoscaling", "eks", "elbv2", "lambda", "rds", "route53",
 	} {
 		endpoints[name] = m.URL
 	}
