@@ -35,7 +35,8 @@ func devCommand() *cobra.Command {
 		Short: "Run providers on a throwaway local control plane",
 		Long: `Dev starts etcd and kube-apiserver on 127.0.0.1 and runs graft against them. It creates an empty provider
 configuration named 'default' for each provider. Ctrl-C removes the control plane, but not the real resources
-that were created, so delete their objects first.
+that were created, so delete their objects first. If any are left, graft saves their records to a file that only
+you can read, and prints how to go on with them.
 
 It looks for the two binaries in --assets, $KUBEBUILDER_ASSETS, .tools/bin and the PATH. If they are not
 there, it downloads them once.`,
