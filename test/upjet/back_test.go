@@ -58,6 +58,9 @@ func TestGoingBack(t *testing.T) {
 	expect.Equal(t, "its finalizers", fmt.Sprint(live.GetFinalizers()), "[finalizer.managedresource.crossplane.io]")
 	expect.Equal(t, "its external name", live.GetAnnotations()["crossplane.io/external-name"], "live")
 	expect.Equal(t, "its token", live.GetAnnotations()["graft.dev/token"], "")
+	// Nothing serves the kind now, and Upjet would not say that it has seen the edit either.
+	live.Patch("spec: {forProvider: {policy: '# edited'}}")
+	kubectl(t, cluster, "", "wait", "policies.sys.vault.m.example.org/live", "--for=condition=Ready", "--timeout=0")
 	status, _ := vault.Do(t, "GET", "sys/policies/acl/live", "")
 	expect.Equal(t, "Vault's answer", status, http.StatusOK)
 

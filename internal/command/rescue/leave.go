@@ -35,7 +35,8 @@ type Left struct {
 }
 
 // Leave removes what graft has put into a cluster for an API that another controller serves again: its finalizers, the
-// records of the objects, and the annotations that tie the objects to those. It can be run again if it is cut short.
+// records of the objects, the annotations that tie the objects to those, and its own part of their status. It can be
+// run again if it is cut short.
 func (c *Client) Leave(ctx context.Context, namespace string, api *kind.API) (left Left, err error) {
 	if err := c.checkLeft(ctx, namespace, api); err != nil {
 		return left, err
@@ -56,7 +57,7 @@ func (c *Client) Leave(ctx context.Context, namespace string, api *kind.API) (le
 	}
 	left.Kept = slices.DeleteFunc(slices.Clone(summaries), Summary.settled)
 	left.Deleted = len(summaries) - len(left.Kept)
-	return left, c.dropMarks(ctx, api)
+	return left, errors.Join(c.dropMarks(ctx, api), c.dropStatuses(ctx, api))
 }
 
 // settled says whether the object tells all that another controller needs to know of the record's resource.
