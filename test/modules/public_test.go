@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -158,6 +159,7 @@ func TestPublicRoots(t *testing.T) {
 	for _, block := range lost {
 		args = append(args, "-target="+block)
 	}
+	t.Logf("destroying %v", lost)
 	exported.Run(args...)
 	drifted := c.plan()
 	for name, block := range lost {
@@ -180,18 +182,26 @@ func TestPublicRoots(t *testing.T) {
 	c.expectNothingLeft(exported, moto)
 }
 
+// instanceKey is what a state's dependencies leave out of an address.
+var instanceKey = regexp.MustCompile(`\[.*?\]`)
+
+// staysAfterDestroy is true of the types whose destroy leaves something that a read finds.
+func staysAfterDestroy(typ string) bool {
+	return strings.HasPrefix(typ, "aws_default_") || typ == "aws_ecs_cluster_capacity_providers"
+}
+
 // leaves returns, by the name of each call in a state, an AWS resource block on which no other depends.
 func leaves(s state) map[string]string {
 	var needed []string
 	for _, r := range s.Resources {
-		needed = append(needed, r.Instances[0].Dependencies...)
+		if !staysAfterDestroy(r.Type) {
+			needed = append(needed, r.Instances[0].Dependencies...)
+		}
 	}
 	chosen := map[string]string{}
 	for _, r := range s.Resources {
-		// The destroy of an aws_default_ type leaves its resource.
 		block := r.Module + "." + r.Type + "." + r.Name
-		if strings.HasPrefix(r.Type, "aws_") && !strings.HasPrefix(r.Type, "aws_default_") && !strings.Contains(block, "[") &&
-			!slices.Contains(needed, block) {
+		if strings.HasPrefix(r.Type, "aws_") && !staysAfterDestroy(r.Type) && !slices.Contains(needed, instanceKey.ReplaceAllString(block, "")) {
 			chosen[strings.Split(block, ".")[1]] = block
 		}
 	}

@@ -25,9 +25,10 @@ const distinct = 8
 type Set struct{ values map[string]struct{} }
 
 // Add takes a secret. The strings inside a JSON document, and the lines of a text, are secrets too.
+// A switch that is written as text is no secret: all other switches would then be hidden, which would give it away.
 func (s *Set) Add(secret string) {
 	trimmed := strings.TrimSpace(secret)
-	if _, known := s.values[trimmed]; known || trimmed == "" {
+	if _, known := s.values[trimmed]; known || trimmed == "" || trimmed == "true" || trimmed == "false" {
 		return
 	}
 	if s.values == nil {
@@ -82,7 +83,7 @@ func (s *Set) addJSON(v any) {
 // AddValue takes every string and number in v.
 func (s *Set) AddValue(v cty.Value) {
 	for _, leaf := range cty.DeepValues(v) {
-		if text, ok := Leaf(leaf); ok && leaf.Type() != cty.Bool {
+		if text, ok := Leaf(leaf); ok {
 			s.Add(text)
 		}
 	}

@@ -20,6 +20,7 @@ func TestText(t *testing.T) {
 		{"ab", "table ab", "table (sensitive)"},
 		{`{"user": {"keys": ["s3cr3t"]}}`, "key s3cr3t is revoked", "key (sensitive) is revoked"},
 		{"-----BEGIN KEY-----\nAAAABBBBCCCC\n-----END KEY-----", "at AAAABBBBCCCC after -----BEGIN KEY-----", "at (sensitive) after -----BEGIN KEY-----"},
+		{`{"token": "s3cr3t", "skip_check": "true"}`, "s3cr3t: want true", "(sensitive): want true"},
 		{"abab", "ababab", "(sensitive)"},
 		{"  ", "nothing  here", "nothing  here"},
 	} {
@@ -43,6 +44,15 @@ func TestNoSpellingSurvives(t *testing.T) {
 			t.Fatalf("%q shows through: %s", secret, got)
 		}
 	})
+}
+
+func TestASwitchAmongTheCredentialsHidesNoOtherSwitch(t *testing.T) {
+	s := NewScreen(func(cty.Value) []cty.Path { return nil }, nil)
+	s.Secrets.AddValue(cty.ObjectVal(map[string]cty.Value{"token": cty.StringVal("s3cr3t"), "skip_check": cty.StringVal("true")}))
+	s.HideEchoes(cty.ObjectVal(map[string]cty.Value{"encrypted": cty.True, "echo": cty.StringVal("s3cr3t")}), "")
+	if !slices.Equal(s.Hidden, []string{"echo"}) {
+		t.Errorf("these are hidden: %v", s.Hidden)
+	}
 }
 
 func TestScreen(t *testing.T) {
