@@ -204,6 +204,41 @@ var orderScenarios = map[string]func(*world){
 		top, low := w.resourceOf(w.subjectNamed("top")), w.resourceOf(w.subjectNamed("low"))
 		w.judge("Order", unless(top.zone == "north" && low != nil && low.zone == top.id, "low is not on the old resource"))
 	},
+	"a destroy that got halfway is finished, although it has broken the dependants": func(w *world) {
+		w.build(item{"top", "", "", ""}, item{"mid", "", "$top.value", ""}, item{"low", "", "$mid.value", ""})
+		top, mid, low := w.resourceOf(w.subjectNamed("top")), w.subjectNamed("mid"), w.subjectNamed("low")
+		w.set("top", func(_ *managed.Object, p *parameters) { p.Lock = "on" })
+		w.expect("update top")
+		w.moveTo("top", "south")
+		w.expect()
+		w.requestReplacement(w.subjectNamed("top"))
+		w.awaitSteps(1)
+		top.note = "half destroyed"
+		for _, s := range []*subject{mid, low} {
+			w.resourceOf(s).unreadable = true
+			requestReconcile(w, s)
+		}
+		w.wait(10 * stepTime)
+		w.says("mid", xpv2.ReasonReconcileError, "")
+		top.lock = ""
+		requestReconcile(w, w.subjectNamed("top"))
+		w.wait(10 * stepTime)
+		w.judge("Order", unless(top.gone, "the old resource is still there"))
+		w.says("top", xpv2.ReasonReconcileSuccess, "")
+		w.resourceOf(mid).unreadable, w.resourceOf(low).unreadable = false, false
+	},
+	"a dependant that fails beforehand holds a replacement back, and is named before anybody approves": func(w *world) {
+		w.build(item{"top", destroysFirst, "", ""}, item{"low", "", "$top.value", ""})
+		w.set("top", manual)
+		w.resourceOf(w.subjectNamed("low")).unreadable = true
+		w.moveTo("top", "south")
+		w.expect()
+		w.says("top", managed.ReasonApprovalRequired, "team-a/low is failing")
+		approve(w, w.subjectNamed("top"))
+		w.expect()
+		w.says("top", managed.ReasonReplacementBlocked, "team-a/low is failing")
+		w.resourceOf(w.subjectNamed("low")).unreadable = false
+	},
 	"a second replacement comes while dependants still follow the first": func(w *world) {
 		w.build(item{"top", destroysFirst, "", ""}, item{"mid", destroysFirst, "$top.id", ""},
 			item{"low", destroysFirst, "$mid.id", ""}, item{"joint", destroysFirst, `"#{$top.id}-#{$low.id}"`, ""},

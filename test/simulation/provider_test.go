@@ -118,7 +118,7 @@ func (s *session) read(ctx context.Context, a address) (seen *resource, err erro
 	if w.sleep(ctx, w.latency(chance)) != nil || s.process.killed {
 		return nil, errNoAnswer
 	}
-	if fault != noFault {
+	if r := w.ledger.at(a); fault != noFault || r != nil && r.unreadable {
 		w.tracef("%s read %s: failed", s.name, a.id)
 		s.readFailed = true
 		return nil, oneOf(chance, s.failure(cty.NilVal), errNoAnswer)

@@ -35,7 +35,7 @@ func (r *run) endOutdatedRequest() error {
 	if !r.RequestOutdated() {
 		return nil
 	}
-	if r.Record = record.EndRequest(r.Record); r.Reading != observe.Found || r.write == nil {
+	if r.Record = record.EndRequest(r.Record); r.Reading != observe.Found || r.write == nil || r.RequestUnderWay() {
 		return nil
 	}
 	const why = "the spec or the pending changes have changed since the answer was given"

@@ -75,6 +75,10 @@ func (r *run) answerForStop(end error) {
 	case !r.follows():
 	case !r.Deleted && (r.Record.State == nil && r.Record.Phase != record.Creating || awaitsInput && r.following.Begun()):
 		r.keepAnswering()
+	case decide.Failed(end) && r.AgreementOutlastsFailure(r.following):
+		if r.following.Clearing() {
+			r.Record = record.AdvanceChange(r.Record, record.Clearing)
+		}
 	default:
 		if r.Deleted {
 			r.Record = record.SetChange(r.Record, nil)

@@ -116,7 +116,7 @@ func (f Following) Clearing() bool {
 // AwaitChange stops an instance until a referent has made its change.
 func (s *Situation) AwaitChange(f Following, now time.Time) error {
 	first := f.Changes[0]
-	what := "is waiting for its own turn in a replacement"
+	what := "has yet to follow a replacement"
 	if first.Action.Replaces() {
 		what = "is to be replaced"
 	} else if first.Action != "" {
@@ -145,6 +145,16 @@ func (s *Situation) CheckMayGo() error {
 		return nil
 	}
 	return hold(destroyPrevented("This resource may be part of another one that is to be replaced"))
+}
+
+// AgreementOutlastsFailure says whether an instance that fails still lets a referent be destroyed. A destroy that has got
+// halfway may be the very cause, as when a database takes no more connections, and then only its end can help.
+func (s *Situation) AgreementOutlastsFailure(f Following) bool {
+	own := s.Record.Change
+	agreed := own != nil && own.Refusal == record.Refusal{} && !f.some(func(c observe.ReferentChange) bool {
+		return !c.Begun || own.AnswerTo(c.Referent).Digest != c.Digest
+	})
+	return agreed && f.DestroysFirst() && own.Action != managed.PlanDestroyThenCreate && !s.Deleted && !s.PreventDestroy
 }
 
 // RefusalFor sums up the error with which a reconcile has ended for the objects that wait for it.

@@ -71,6 +71,13 @@ func (s *Situation) WithAffected(held error) error {
 	}
 	p := *problem.In(stopped.Problem)
 	p.Message += "\nThe replacement affects other objects, which status.affected lists."
+	// An answer to this stop gives the others their consent too, but lifts none of their other holds.
+	others := slices.DeleteFunc(slices.Clone(s.Downstream.Refusing), func(ref record.Ref) bool {
+		return s.Downstream.Refusal(ref).Digest != ""
+	})
+	if len(others) > 0 && !s.Overrides() {
+		p.Message += "\n" + s.obstacles(others)
+	}
 	return &Stop{Problem: &p, Held: stopped.Held}
 }
 
@@ -81,6 +88,14 @@ func (s *Situation) CheckFollowers() error {
 	if len(blockers) == 0 || s.Overrides() {
 		return nil
 	}
+	return hold(problem.New(managed.ReasonReplacementBlocked,
+		"The resource is to be replaced, but some objects that depend on it cannot make the changes that this "+
+			"needs.\n%s\nTo replace it all the same, run %s.",
+		s.obstacles(blockers), s.ResolveCommand("--replace --destroy")))
+}
+
+// obstacles has a line for each of the first few objects, and counts the others.
+func (s *Situation) obstacles(blockers []record.Ref) string {
 	var lines []string
 	for _, ref := range blockers[:min(len(blockers), observe.MaxNamed)] {
 		lines = append(lines, s.nameOf(ref)+" "+s.obstacle(ref)+".")
@@ -88,10 +103,7 @@ func (s *Situation) CheckFollowers() error {
 	if more := len(blockers) - observe.MaxNamed; more > 0 {
 		lines = append(lines, fmt.Sprintf("%d more cannot follow.", more))
 	}
-	return hold(problem.New(managed.ReasonReplacementBlocked,
-		"The resource is to be replaced, but some objects that depend on it cannot make the changes that this "+
-			"needs.\n%s\nTo replace it all the same, run %s.",
-		strings.Join(lines, "\n"), s.ResolveCommand("--replace --destroy")))
+	return strings.Join(lines, "\n")
 }
 
 // obstacle says why an object cannot follow, and what would let it.
@@ -120,6 +132,8 @@ func (s *Situation) obstacle(ref record.Ref) string {
 		return "is paused"
 	case why.Reason == xpv2.ReasonDeleting:
 		return "is being deleted, and has to be gone first"
+	case why.Reason == xpv2.ReasonReconcileError:
+		return "is failing; its status has the error"
 	default:
 		return fmt.Sprintf("has stopped with %s; its status says what would let it go on", why.Reason)
 	}

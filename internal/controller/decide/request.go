@@ -34,3 +34,10 @@ func requestStands(s *Situation) bool {
 
 // RequestOutdated says whether a request is on record for another plan. It must end, so that it cannot strike later.
 func (s *Situation) RequestOutdated() bool { return s.Record.Replace && !requestStands(s) }
+
+// RequestUnderWay says whether a requested replacement has begun, and the spec still calls for it. The consent is then in
+// the record's change, and outlasts what a destroy that got halfway has done to the old resource.
+func (s *Situation) RequestUnderWay() bool {
+	c := s.Record.Change
+	return c.UnderWay() && c.Requested && s.Plan != nil && s.Plan.Action == lifecycle.Replace && c.Basis == s.basis()
+}
