@@ -55,7 +55,7 @@ func (r Result) headline() (words, style string) {
 	case r.New:
 		return "a new object, which only reads", "read"
 	case r.MayGo:
-		return "no change, but it may go along with a resource that is replaced", "mayGo"
+		return "no change, but it may go along with a resource that is replaced, and lose its data", "mayGo"
 	case r.Action == "none":
 		return "", ""
 	}

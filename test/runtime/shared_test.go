@@ -132,7 +132,7 @@ func TestCreateOverwritesNoNamesake(t *testing.T) {
 	l.each("an unmanaged secret is neither overwritten nor destroyed", func(t *testing.T) {
 		put(vault, "secret/data/theirs", `{"data": {"a": "precious"}}`)
 		o := l.create("kv/SecretV2", "theirs", secret("theirs"))
-		expect.Contains(t, o.AwaitReason("ResourceExists"), `"secret/data/theirs"`)
+		expect.Contains(t, o.AwaitReason("ResourceExists"), `"secret/data/theirs"`, "--external-name secret/data/theirs`")
 		o.Delete().AwaitGone()
 		expect.Contains(t, read(vault, "secret/data/theirs"), "precious")
 	})

@@ -58,14 +58,19 @@ func TestPlanThroughSecretsAndDataSources(t *testing.T) {
 	expect(all, 0, "Plan: 4 unchanged.")
 	expect(key("P256", ""), 0, "Plan: 1 unchanged.")
 
-	// A replacement reaches the dependants, in the manifests or not, unless it is held back.
-	expect(key("P384", ""), 2, "Plan: 1 to replace, 1 of these held back.")
+	// A replacement reaches the dependants, in the manifests or not, unless more than consent holds it back.
+	expect(key("P384", ""), 2, "Plan: 3 to replace, 1 of these held back, 1 to read later.")
+	expect(join(key("P384", ""), strings.Replace(named, replaces+", ", "", 1)), 2, "2 of these held back",
+		"Held back: Changing spec.forProvider.ecdsaCurve")
+	expect(key("P384", "managementPolicies: [Observe, Update]"), 2, "Plan: 1 to replace, 1 of these held back.")
 	expect(join(key("P384", replaces), named), 2, "Plan: 3 to replace, 1 to read later.",
 		"-/+ Request team/r: replace (a dependant outside the manifests)", "-/+ Pet team/named: replace (<stdin>:")
 	expect(join(key("P384", replaces), strings.Replace(named, replaces+", ", "", 1)), 2,
 		"Held back: Pet team/named depends on it and is held back, so the replacement does not begin.")
 	// So does a connection Secret that loses a key.
 	expect(shaped, 1, "! Request team/r", `has no key "`+pem+`"`)
+
+	expect(manifest("random.random/Pet", "renamed", "movedFrom: other, forProvider: {}"), 2, `Note: spec.movedFrom names "other"`)
 }
 
 func TestPlanSendsAFewRequestsForManyObjects(t *testing.T) {

@@ -277,6 +277,9 @@ func testProtectedSchema(w *world, s servers) {
 
 	planned, _ := w.plan(strings.Replace(shop, "UTF8", "SQL_ASCII", 1), w.provider("postgresql", postgresTypes))
 	expect.Contains(w.t, planned, "Held back: Schema team/orders depends on it and is protected", "no change, but it may go along")
+	planned, _ = w.plan(strings.NewReplacer("UTF8", "SQL_ASCII", "DestroyFirst", "CreateFirst").Replace(shop),
+		w.provider("postgresql", postgresTypes))
+	expect.Contains(w.t, planned, "Note: The new resource has the old one's name")
 
 	database := objects["Database/shop"].Patch(`{"spec": {"forProvider": {"encoding": "SQL_ASCII"}}}`)
 	expect.Contains(w.t, database.AwaitReason("ReplacementBlocked"), "Schema", "prevent-destroy")

@@ -101,7 +101,7 @@ func (a *Affected) Show(p *termtext.Printer) {
 	for i, part := range a.Objects {
 		colour, what := termtext.Yellow, string(part.Action)
 		if part.MayGo {
-			what = cmp.Or(what, "No change") + ", but it may go along with a resource that it is part of"
+			what = cmp.Or(what, "No change") + ", but it may go along with a resource that it is part of, and lose its data"
 		}
 		if part.MayGo || part.Action.Replaces() {
 			colour = termtext.Red

@@ -56,11 +56,16 @@ func (in *input) holdBlocked() {
 	}
 	// Those that are marked here are no obstacles themselves.
 	blockers := slices.DeleteFunc(slices.Clone(in.objects), func(o *object) bool { return o.obstacle() == "" })
+	// One that is held back for a reason of its own goes on showing that.
+	blocks := map[*object]bool{}
+	for _, blocker := range blockers {
+		blocks[blocker] = true
+	}
 	for _, blocker := range blockers {
 		why := fmt.Sprintf("%s depends on it and %s, so the replacement does not begin.", blocker.ref, blocker.obstacle())
 		for _, o := range graph.Reachable(unreached, blocker) {
 			reached[o] = true
-			if p := o.preview; o != blocker && p != nil && p.Action == lifecycle.Replace && !p.Renews {
+			if p := o.preview; o != blocker && p != nil && p.Action == lifecycle.Replace && !p.Renews && !blocks[o] {
 				p.Held = why
 			}
 		}

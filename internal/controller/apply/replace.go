@@ -40,7 +40,7 @@ func (r *Run) destroyForSuccessor(ctx context.Context) error {
 }
 
 func (r *Run) createSuccessor(ctx context.Context, base record.Record, op managed.Operation) error {
-	changes := observe.Describe(r.Plan.Changes)
+	changes := observe.Describe(observe.Forcing(r.Plan.Changes))
 	err := r.create(ctx, r.Successor, base, op)
 	if err == nil && r.Record.Tainted == "" {
 		r.source.Inform(instance.EventReplaced, "Replaced the resource "+decide.Cause(changes))

@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"cmp"
+	"regexp"
 	"strings"
 	"time"
 
@@ -13,9 +15,13 @@ import (
 	"github.com/graft-k8s/graft/internal/terraform/plugin"
 )
 
+// plainID matches an ID that any shell takes as it is. One in which a secret is masked does not match.
+var plainID = regexp.MustCompile(`^\w[\w./:@-]*$`)
+
 // CheckNamesake stops a create whose name is taken. A replacement that it stops leaves a change held back.
 func (s *Situation) CheckNamesake(create *observe.Plan) error {
-	end, advice := stop, "If it is meant to be this object's, run "+s.ResolveCommand("--adopt --external-name ID")
+	id := cmp.Or(plainID.FindString(create.Taken), "ID")
+	end, advice := stop, "If it is meant to be this object's, run "+s.ResolveCommand("--adopt --external-name "+id)
 	if s.Reading == observe.Found {
 		end, advice = hold, "Give the replacement another name, or remove that resource"
 	}

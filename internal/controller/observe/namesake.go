@@ -67,6 +67,11 @@ func (w *Observer) nameDigest(ctx context.Context, o *Observation, name lifecycl
 	return record.Hash(append(parts, place)...), err
 }
 
+// SuccessorKeepsName says whether a replacement has been planned whose two resources have one name.
+func (o *Observation) SuccessorKeepsName() bool {
+	return o.Successor != nil && o.Successor.NameDigest != "" && o.Successor.NameDigest == o.Record.NameDigest
+}
+
 // RecheckNamesake is for a create whose intent has been saved. Of two objects that want one name at once, in any
 // shards, the one that has saved its intent later sees the other's intent, or else its resource.
 func (w *Observer) RecheckNamesake(ctx context.Context, o *Observation, p *Plan) error {

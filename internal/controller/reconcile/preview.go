@@ -174,10 +174,17 @@ func newPreview(o *observe.Observation, run converge.Preview) (*Preview, error) 
 		p.Note = fmt.Sprintf("%s %v, so this was planned under its present values.", o.Config.Ref, inputs.ErrConfigPending)
 	case run.SearchErr != nil:
 		p.Note = "Whether the resource exists shows only after the changes that it depends on: " + o.Explain(run.SearchErr)
+	case o.MovedFrom != "" && o.Plan != nil && o.Plan.Action == lifecycle.Create && o.Stored.Vacant():
+		p.Note = fmt.Sprintf("spec.movedFrom names %q, which has no resource to take over, so this is a new one.", o.MovedFrom)
+	case o.ReplacementPolicy == managed.CreateFirst && o.SuccessorKeepsName():
+		p.Note = "The new resource has the old one's name, and is created first. If the service refuses that, " +
+			"give it another name, or set spec.replacementPolicy to DestroyFirst."
 	}
 	if o.Plan.Differs() {
 		p.Action, p.Changes, p.Held = o.Plan.Action, observe.Changes(o, o.Plan.Raw), held(o, run.Outcome)
-		if p.Held == "" || p.Held == decide.NeedsApproval {
+		// Whoever is asked to consent has to see how far the replacement reaches.
+		awaitsConsent := o.PausedBy == "" && o.MayReplace() && decide.StopsFor(run.Err, managed.ReasonReplacementRequired)
+		if p.Held == "" || p.Held == decide.NeedsApproval || awaitsConsent {
 			planned := o.Plan.Raw.Planned
 			p.Result = inputs.Referent{State: planned, ExternalName: o.Kind.ExternalName(planned), Pending: true}
 		}
