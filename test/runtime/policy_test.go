@@ -140,6 +140,12 @@ func TestReplacement(t *testing.T) {
 		l.did("undone", 1, 0, 0)
 	})
 
+	l.each("its event names only what has forced it", func(t *testing.T) {
+		o := l.item("forced", "zone: a, value: old", "replacementPolicy: DestroyFirst").AwaitReady()
+		o.Patch("spec: {forProvider: {zone: b, value: new}}")
+		expect.Equal(t, "the event", o.AwaitEvent("ReplacedExternalResource"), `Replaced the resource for zone: "a" → "b"`)
+	})
+
 	l.each("never follows from a difference that a create has left", func(t *testing.T) {
 		l.ledger.Inject(ledger.Read, "respelt", ledger.SkewZone)
 		o := l.item("respelt", "zone: a", "replacementPolicy: DestroyFirst")

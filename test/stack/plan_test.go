@@ -70,7 +70,8 @@ func TestPlanThroughSecretsAndDataSources(t *testing.T) {
 	// So does a connection Secret that loses a key.
 	expect(shaped, 1, "! Request team/r", `has no key "`+pem+`"`)
 
-	expect(manifest("random.random/Pet", "renamed", "movedFrom: other, forProvider: {}"), 2, `Note: spec.movedFrom names "other"`)
+	expect(manifest("random.random/Pet", "renamed", "movedFrom: other, forProvider: {}"), 2,
+		`Note: spec.movedFrom names "other"`)
 }
 
 func TestPlanSendsAFewRequestsForManyObjects(t *testing.T) {

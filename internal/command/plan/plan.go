@@ -77,6 +77,10 @@ func Run(
 	in.addDependants(unwatched.Records, apis)
 
 	p := newPlanner(unwatched, in, controllers)
+	for _, previewer := range p.previewers {
+		// A rehearsal shows what would happen with nobody asked.
+		previewer.SupposesConsent = !o.Stored
+	}
 	err = previewAll(ctx, in.objects, func(ctx context.Context, obj *object) {
 		p.preview(ctx, obj)
 		in.noteInside(obj)

@@ -28,6 +28,10 @@ import (
 // Previewer says what the controller would do with an object. It takes the controller's own decisions up to the
 // first write, and reads from the API server and the provider. It is safe for concurrent use.
 type Previewer struct {
+	// SupposesConsent has a replacement that waits for consent offer its planned values, as one that waits for approval
+	// does. Whoever is asked then sees how far it reaches. Set it before the first preview.
+	SupposesConsent bool
+
 	objects  *object.Shared
 	observer *observe.Observer
 	settings decide.Settings
@@ -40,7 +44,7 @@ func NewPreviewer(shared *cluster.Cluster, o Options) *Previewer {
 	settings := o.settings(shared)
 	// A preview shows what follows if reads go on missing a resource, and does not wait for that.
 	settings.CreationGrace = -time.Hour
-	return &Previewer{o.objects(shared), o.observer(shared), settings, o.runner(shared)}
+	return &Previewer{objects: o.objects(shared), observer: o.observer(shared), settings: settings, modules: o.runner(shared)}
 }
 
 // Preview is what applying an object would lead to. Only Result and Connection hold secrets.
@@ -80,7 +84,7 @@ func (p *Previewer) Preview(ctx context.Context, k *kind.Kind, obj *managed.Obje
 		return p.previewModule(ctx, k, asApplied(obj, stored))
 	}
 	err = p.dryRun(ctx, k, asApplied(obj, stored), func(_ *object.Source, o *observe.Observation, run converge.Preview) error {
-		preview, err = newPreview(o, run)
+		preview, err = newPreview(o, run, p.SupposesConsent)
 		return err
 	})
 	return preview, err
@@ -95,7 +99,7 @@ func (p *Previewer) PreviewOver(
 		return p.previewModule(ctx, k, asApplied(obj, stored))
 	}
 	err = p.dryRun(ctx, k, asApplied(obj, stored), func(s *object.Source, o *observe.Observation, run converge.Preview) error {
-		if preview, err = newPreview(o, run); run.ConnectFailed {
+		if preview, err = newPreview(o, run, p.SupposesConsent); run.ConnectFailed {
 			if pending := p.pendingConfig(ctx, o); pending != nil {
 				preview, err = p.withoutConfig(ctx, o, pending)
 			}
@@ -159,7 +163,7 @@ func holdsChange(o *observe.Observation, outcome decide.Outcome) bool {
 }
 
 // newPreview describes an observation as a dry run has left it.
-func newPreview(o *observe.Observation, run converge.Preview) (*Preview, error) {
+func newPreview(o *observe.Observation, run converge.Preview, supposesConsent bool) (*Preview, error) {
 	switch {
 	case run.Err != nil && !holdsChange(o, run.Outcome) && !leftFromBefore(run.Err):
 		return nil, run.Err
@@ -182,9 +186,8 @@ func newPreview(o *observe.Observation, run converge.Preview) (*Preview, error) 
 	}
 	if o.Plan.Differs() {
 		p.Action, p.Changes, p.Held = o.Plan.Action, observe.Changes(o, o.Plan.Raw), held(o, run.Outcome)
-		// Whoever is asked to consent has to see how far the replacement reaches.
 		awaitsConsent := o.PausedBy == "" && o.MayReplace() && decide.StopsFor(run.Err, managed.ReasonReplacementRequired)
-		if p.Held == "" || p.Held == decide.NeedsApproval || awaitsConsent {
+		if p.Held == "" || p.Held == decide.NeedsApproval || awaitsConsent && supposesConsent {
 			planned := o.Plan.Raw.Planned
 			p.Result = inputs.Referent{State: planned, ExternalName: o.Kind.ExternalName(planned), Pending: true}
 		}
