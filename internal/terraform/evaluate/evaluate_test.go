@@ -95,6 +95,27 @@ func describe(r *evaluate.Result) string {
 	return strings.Join(parts, ", ")
 }
 
+func TestAFailureBlocksOnlyItsOwnInstanceOfACall(t *testing.T) {
+	const (
+		calls = `module "m" {; source = "./m"; count = 2; bad = count.index == 0; }; `
+		child = `-- m/m.tf --; variable "bad" {}; variable "v" { default = "" }; resource "a_b" "broken" { count = var.bad ? 1 : 0 }; ` +
+			`locals { ids = a_b.broken[*].id }; output "o" { value = join("", local.ids) }; `
+		failed = "module.m[0].a_b.broken[0], "
+	)
+	for _, c := range [][2]string{
+		{calls + child + `resource "a_b" "c" { name = join("", local.ids) }`, failed + "module.m[0].a_b.c blocked, module.m[1].a_b.c"},
+		{calls + child + `module "n" {; source = "../n"; depends_on = [a_b.broken]; }; -- n/n.tf --; resource "a_b" "c" {}`,
+			failed + "module.m[0].module.n.a_b.c blocked, module.m[1].module.n.a_b.c"},
+		{calls + `resource "a_b" "c" { depends_on = [module.m] }; ` + child, "a_b.c blocked, module.m[0].a_b.broken[0]"},
+		{strings.Replace(calls, "}", "v = module.m[0].o; }", 1) + child + `resource "a_b" "c" { name = var.v }`,
+			failed + "module.m[0].a_b.c blocked, module.m[1].a_b.c blocked"},
+	} {
+		if got := describe(evaluate.Run(load(t, c[0]), host{}, evaluate.Options{})); got != c[1] {
+			t.Errorf("%s\n got %s\nwant %s", c[0], got, c[1])
+		}
+	}
+}
+
 func TestInstancesOutputsAndErrors(t *testing.T) {
 	const fresh, broken = `resource "a_b" "new" {}; `, `resource "a_b" "broken" {}; `
 	for _, c := range [][2]string{

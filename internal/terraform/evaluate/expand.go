@@ -92,7 +92,10 @@ func (e *evaluation) expand(n *node, in *moduleInstance, count *int) *expansion 
 		return x
 	}
 	e.result.Deferred = append(e.result.Deferred, at)
-	if n.changes, n.failed = true, n.failed || e.Applying; !errors.Is(err, errUnknown) {
+	if e.Applying {
+		n.failed.add(in)
+	}
+	if n.changes = true; !errors.Is(err, errUnknown) {
 		e.fail(n, at, pos, err)
 	}
 	return nil

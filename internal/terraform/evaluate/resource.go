@@ -30,7 +30,7 @@ func (e *evaluation) resource(n *node, in *moduleInstance) {
 	for _, repeat := range x.repeats {
 		i := &Instance{
 			Address: in.address.Child(n.Name, repeat.key), Node: n.Node, Provider: provider, Schema: schema,
-			Blocked: n.blocked, Outcome: Outcome{Failed: true}, in: in, repeat: repeat,
+			Blocked: n.blocked.covers(in), Outcome: Outcome{Failed: true}, in: in, repeat: repeat,
 		}
 		x.instances, e.result.Instances = append(x.instances, i), append(e.result.Instances, i)
 		f, err := repeat.bind(shared).At(i.Address.String()), schemaErr
@@ -131,7 +131,9 @@ func (e *evaluation) gather(n *node, x *expansion) {
 	var shared *expression.Frame
 	for at, i := range x.instances {
 		values[at] = i.Value()
-		n.failed = n.failed || i.Outcome.Failed
+		if i.Outcome.Failed {
+			n.failed.add(x.in)
+		}
 		n.changes = n.changes || i.Outcome.Action != lifecycle.None || i.Deferred
 		if i.Outcome.Failed || len(n.Resource.Postconditions) == 0 || e.exceeded {
 			continue

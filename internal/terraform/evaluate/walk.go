@@ -39,8 +39,9 @@ type node struct {
 	dependants []*node
 	// awaited counts the dependencies that are not done, and unresolved the instances that are not.
 	awaited, unresolved int
-	// blocked says that a dependency has failed or is blocked.
-	blocked, failed bool
+	// blocked has the module instances, with all that they call, in which a dependency has failed or is blocked.
+	// failed has those in which the node itself has failed.
+	blocked, failed moduleSet
 	// changes says that an instance has a change to come, and follows that a node which it depends on has.
 	changes, follows bool
 	expansions       []*expansion
@@ -131,7 +132,8 @@ func (e *evaluation) end(n *node) {
 		e.gather(n, x)
 	}
 	for _, dependant := range n.dependants {
-		dependant.blocked = dependant.blocked || n.blocked || n.failed
+		dependant.blockBy(n.blocked)
+		dependant.blockBy(n.failed)
 		dependant.follows = dependant.follows || n.follows || n.changes
 		if dependant.awaited--; dependant.awaited == 0 {
 			e.ready = append(e.ready, dependant)
@@ -154,7 +156,8 @@ func (e *evaluation) fail(n *node, at module.Address, pos diag.Pos, err error) {
 	if !ok {
 		d = diag.Diagnostic{Pos: pos, Message: err.Error()}
 	}
-	d.Path, n.failed = at.String(), true
+	d.Path = at.String()
+	n.failed.add(e.root)
 	switch spent := e.env.Steps() > e.env.Limit; {
 	case e.exceeded:
 	case spent || errors.Is(err, e.limit()):
