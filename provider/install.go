@@ -43,9 +43,14 @@ func (p *Provider) InstallCRDs(ctx context.Context, cluster *rest.Config, scope 
 	}
 	p.installDeletionPolicy(ctx, cluster)
 	sometimes := rate.Sometimes{Interval: 2 * time.Second}
-	return crdinstall.Install(ctx, cluster, crds, crdinstall.Options{TakeOver: o.TakeOver, Conversion: o.Conversion, Progress: func(done, total int) {
-		sometimes.Do(func() { p.options.Log.Info("installing CRDs", "done", done, "total", total) })
-	}})
+	return crdinstall.Install(ctx, cluster, crds, crdinstall.Options{
+		TakeOver: o.TakeOver, Conversion: o.Conversion,
+		// A revision may remove an output, or make it sensitive.
+		DropStatus: p.project.API.Module() != nil,
+		Progress: func(done, total int) {
+			sometimes.Do(func() { p.options.Log.Info("installing CRDs", "done", done, "total", total) })
+		},
+	})
 }
 
 // installDeletionPolicy may fail: the webhook refuses the same deletions, and the controller destroys nothing protected.

@@ -102,6 +102,21 @@ func TestAFleetGoesThroughRevisions(t *testing.T) {
 	n.awaitNoRecords()
 }
 
+func TestARevisionRenamesAnOutput(t *testing.T) {
+	n := newNotes(t)
+	graft := n.start(n.flags...)
+	note := n.create(manifest("modules/Note", "a", "forProvider: {}")).AwaitReady()
+
+	n.edit(`output "text"`, `output "greeting"`)
+	n.offline("init", n.flags[0])
+	graft.Stop()
+	n.start(n.flags...)
+	note.AwaitReason("ApprovalRequired")
+	expect.Equal(t, "the old output", note.Field("status.atProvider.text"), "")
+	n.run("approve", "module.note/a", "-n", n.ns, "--yes")
+	note.Await("the new output", func() bool { return note.Field("status.atProvider.greeting") == "hello plain" }).AwaitReady()
+}
+
 func TestAnObjectIsLookedAfterWhileABreakingRevisionWaits(t *testing.T) {
 	const canary = "canary-c41d07aa93"
 	n := newNotes(t)

@@ -26,6 +26,8 @@ import (
 type Options struct {
 	// TakeOver allows changing CRDs that graft did not install. They are then graft's, and lose their owners.
 	TakeOver bool
+	// DropStatus lets stored fields of the status go. It is for kinds whose status has no versions, and is written anew.
+	DropStatus bool
 	// Conversion is put on every CRD that has several versions. Where it is nil, or has no CA bundle,
 	// the cluster's webhook or bundle stays.
 	Conversion *apiextensionsv1.CustomResourceConversion

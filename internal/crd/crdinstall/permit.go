@@ -48,24 +48,31 @@ func (in *installer) permit(ctx context.Context, current, next *crddiff.CRD) (wr
 	if !ours {
 		return true, in.permitTakeOver(ctx, current, next)
 	}
+	if in.DropStatus {
+		current = withoutStatus(current)
+	}
 	if loss := migrate.FindLoss(ctx, in.objects, current, next); loss != nil {
-		return false, fmt.Errorf("%w; go back to the release that installed it, "+
-			"and change the provider with `graft upgrade`, which keeps the released versions (for an older one, add --downgrade)", loss)
+		return false, fmt.Errorf("%w; go back to the release that installed it, and change the provider or module "+
+			"with `graft upgrade`, which keeps the released versions (for an older provider, add --downgrade)", loss)
 	}
 	return true, nil
 }
 
 // permitTakeOver lets fields of the status go: another controller wrote them, and graft writes the status anew.
 func (in *installer) permitTakeOver(ctx context.Context, current, next *crddiff.CRD) error {
+	if loss := migrate.FindLoss(ctx, in.objects, withoutStatus(current), next); loss != nil {
+		return fmt.Errorf("%w; remove the field from the objects, "+
+			"or use the provider's version that the CRD was made for", loss)
+	}
+	return nil
+}
+
+func withoutStatus(current *crddiff.CRD) *crddiff.CRD {
 	current = current.DeepCopy()
 	for _, v := range current.Spec.Versions {
 		if v.Schema != nil && v.Schema.OpenAPIV3Schema != nil {
 			delete(v.Schema.OpenAPIV3Schema.Properties, "status")
 		}
 	}
-	if loss := migrate.FindLoss(ctx, in.objects, current, next); loss != nil {
-		return fmt.Errorf("%w; remove the field from the objects, "+
-			"or use the provider's version that the CRD was made for", loss)
-	}
-	return nil
+	return current
 }
