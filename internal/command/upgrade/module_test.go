@@ -1,6 +1,7 @@
 package upgrade_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -69,6 +70,19 @@ func TestARenamedVariableGetsANewVersion(t *testing.T) {
 	m := opened.API.Module().Module
 	outdated := m.Outdated(session.Must(m.TreeOf(m.Revisions[1].ID))(t))
 	expect.Equal(t, "what the spec no longer has", strings.Join(outdated, " "), "delay")
+}
+
+func TestInitLeavesABreakingRevisionToUpgrade(t *testing.T) {
+	initialize := func(file string) error {
+		_, err := scaffold.Init(t.Context(), scaffold.Options{Options: project.Options{ConfigFile: file}})
+		return err
+	}
+	file := queueProject(t, "", `"delay"`, `"delays"`)
+	expect.Contains(t, fmt.Sprint(initialize(file)), "objects can set: delay; run `graft upgrade`")
+	expect.Contains(t, planModule(t, file).Report(), "--rename module.queue:delay=delays")
+	expect.Equal(t, "removing the lock", os.Remove(filepath.Join(filepath.Dir(file), "graft.lock")), nil)
+	expect.Equal(t, "without a lock", initialize(file), nil)
+	expect.Equal(t, "if it is not exposed", initialize(queueProject(t, "expose: [size]\n", `"delay"`, `"delays"`)), nil)
 }
 
 func TestACompatibleRevisionKeepsItsVersion(t *testing.T) {
