@@ -2,14 +2,17 @@ package modules
 
 import (
 	"context"
+	"slices"
 	"strings"
 
+	"github.com/zclconf/go-cty/cty"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/graft-k8s/graft/internal/controller/inputs"
 	"github.com/graft-k8s/graft/internal/controller/instance"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/ctypath"
+	"github.com/graft-k8s/graft/internal/terraform/redact"
 )
 
 // declarer is a module's object as one of its instances sees it. It implements instance.Source and instance.Writer.
@@ -37,7 +40,32 @@ func (d *declarer) Inputs(_ context.Context, request inputs.Request) (inputs.Inp
 	return inputs.Inputs{Config: declared.Config, Initial: declared.Config, Pending: !declared.Config.IsWhollyKnown()}, nil
 }
 
-func (d *declarer) PublicText() string { return d.run.public }
+// PublicText also has the instance's arguments that no secret has gone into. A name that stands both in one of these and
+// in a sensitive document, as a user's does beside the password, is then not taken for a secret.
+func (d *declarer) PublicText() string {
+	declared := d.attempt.declared
+	if declared == nil {
+		return d.run.public
+	}
+	hidden := d.attempt.kind.SensitivePaths(declared.Config)
+	for _, marked := range declared.Marks {
+		hidden = append(hidden, marked.Path)
+	}
+	var plain, secret []string
+	for path, leaf := range cty.DeepValues(declared.Config) {
+		switch text, _ := redact.Leaf(leaf); {
+		case text == "":
+		case ctypath.Overlaps(hidden, path):
+			secret = append(secret, text)
+		default:
+			plain = append(plain, text)
+		}
+	}
+	plain = slices.DeleteFunc(plain, func(text string) bool {
+		return d.run.masked(text) != text || slices.ContainsFunc(secret, func(s string) bool { return strings.Contains(text, s) })
+	})
+	return strings.Join(append(plain, d.run.public), "\n")
+}
 
 func (d *declarer) ConnectionDetails(context.Context) (map[string][]byte, error) { return nil, nil }
 

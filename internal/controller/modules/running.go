@@ -30,12 +30,17 @@ func (d *declarer) Progress(ctx context.Context, c xpv2.Condition) {
 	})
 }
 
-// endProgress is for an attempt whose stages have ended.
+// endProgress is for an attempt whose stages have ended. The object no longer names its instance.
 func (r *run) endProgress(a *attempt) {
 	r.locked(func() {
-		if r.running = r.without(a); len(r.running) > 0 {
-			r.source.Progress(r.ctx, r.running[0].condition)
+		if len(r.running) == 0 {
+			return
 		}
+		shown := r.running[0].condition.WithMessage("Carrying out the rest of the module's plan.")
+		if r.running = r.without(a); len(r.running) > 0 {
+			shown = r.running[0].condition
+		}
+		r.source.Progress(r.ctx, shown)
 	})
 }
 
