@@ -108,7 +108,10 @@ func TestACallOfAServedModuleComesInAsOneObject(t *testing.T) {
 	if strings.Contains(objects, book.Named("shop")[0].Secret) || strings.Contains(objects, "a-password") {
 		t.Errorf("a secret is in:\n%s", objects)
 	}
-	s.expectEmptyExport(newTofu(t, binaries), flags...)
+	exported := newTofu(t, binaries)
+	s.expectEmptyExport(exported, flags...)
+	config := strings.Join(strings.Fields(string(session.Must(os.ReadFile(filepath.Join(exported.Dir, "main.tf")))(t))), " ")
+	expect.Contains(t, config, "value = module.app-shop.id", "value = ledger_item.base.name", "depends_on = [module.app-mail, module.app-shop]")
 
 	session.Must(s.cluster.Kubectl(t, "", "delete", "-f", out))(t)
 	var order []string

@@ -41,13 +41,11 @@ type resource struct {
 
 	state   lifecycle.State
 	deposed []lifecycle.State
-	// dependencies are those that are exported too, and outputs holds their attributes by value.
-	dependencies []*resource
-	outputs      map[string][]transfer.Output
-	config       cty.Value
+	config  cty.Value
 	// preventDestroy is set where the object protects its resource.
 	preventDestroy bool
 
+	links
 	notes
 	err error
 }
@@ -76,14 +74,14 @@ func Run(ctx context.Context, w *transfer.Workspace, out string) (*transfer.Repo
 		return nil, err
 	}
 	resources = dropSuperseded(ctx, resources, entries, report)
-	link(resources)
+	link(resources, calls)
 	resources, err = each(ctx, "planning", resources, report, func(r *resource, ctx context.Context) error {
 		return r.findConfig(ctx, w)
 	})
 	if err != nil || len(resources)+len(calls) == 0 {
 		return report, err
 	}
-	link(resources)
+	link(resources, calls)
 	files, err := render(ctx, resources, calls)
 	if err != nil {
 		return nil, err
@@ -148,32 +146,6 @@ func each(
 		}
 		return r.err != nil
 	}), err
-}
-
-// link gives each resource its dependencies among the others.
-func link(resources []*resource) {
-	byRef := make(map[record.Ref]*resource, len(resources))
-	for _, r := range resources {
-		byRef[r.record.Object] = r
-	}
-	for _, r := range resources {
-		r.dependencies, r.outputs = nil, map[string][]transfer.Output{}
-		for _, ref := range r.record.DependsOn {
-			if other := byRef[ref]; other != nil && other != r {
-				r.dependOn(other)
-			}
-		}
-	}
-}
-
-func (r *resource) dependOn(other *resource) {
-	r.dependencies = append(r.dependencies, other)
-	if other.record.Tainted != "" {
-		return
-	}
-	for _, o := range transfer.Outputs(other.Kind, other.name, other.state.Value, len(other.record.DependsOn)) {
-		r.outputs[o.Value] = append(r.outputs[o.Value], o)
-	}
 }
 
 // write never replaces a file: Terraform may have worked on that state since.

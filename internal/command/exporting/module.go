@@ -35,6 +35,9 @@ type call struct {
 	variables map[string]cty.Value
 	configs   map[module.ProviderConfig]providerUse
 	parts     []*part
+	// results are the module's outputs on its resources as they are, with their marks.
+	results map[string]cty.Value
+	links
 	notes
 }
 

@@ -43,6 +43,7 @@ func (c *call) write(b *strings.Builder, providers *providers, variables names, 
 		}
 		fmt.Fprintf(b, "%s = %s\n", name, expression)
 	}
+	c.writeDependsOn(b)
 	b.WriteString("}\n" + declarations)
 	if managed.Protects(c.object.Annotations) {
 		c.note("it has %s, which a module block cannot express", managed.AnnotationPreventDestroy)
@@ -56,7 +57,11 @@ func (c *call) argument(name string) string {
 	if !v.IsWhollyKnown() {
 		return ""
 	}
-	w := transfer.HCLWriter{Substitute: func(cty.Path, cty.Value) (string, bool) { return "", false }, ForFile: true}
+	w := transfer.HCLWriter{Substitute: func(path cty.Path, part cty.Value) (string, bool) {
+		// A secret would mark what the state does not, unless the whole argument is marked anyway.
+		reference, _ := c.reference(c.API.Module(), path, part, len(marks) > 0)
+		return reference, reference != ""
+	}, ForFile: true}
 	// The variable's type converts a literal. Where that is any, a list, set or map has to say what it is.
 	t := &fieldtree.Type{Base: fieldtree.String}
 	for _, inner := range cty.DeepValues(v) {
@@ -64,7 +69,7 @@ func (c *call) argument(name string) string {
 			t.Base = fieldtree.Dynamic
 		}
 	}
-	expression := w.Expression(t, nil, v)
+	expression := w.Expression(t, cty.GetAttrPath(name), v)
 	if len(marks) > 0 {
 		return "sensitive(" + expression + ")"
 	}

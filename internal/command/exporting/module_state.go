@@ -42,6 +42,7 @@ func (c *call) evaluate(ctx context.Context) error {
 	result := evaluate.Run(c.tree, host, evaluate.Options{
 		Variables: c.variables, Time: own.Since, Seed: own.ID, Parallelism: transfer.Workers,
 	})
+	c.results = result.Outputs
 	for _, p := range c.parts {
 		if p.err != nil {
 			return fmt.Errorf("%s: %w", p.Address.Block(), p.err)
@@ -133,7 +134,7 @@ func (c *call) instances(providers *providers) (all []*statefile.Instance) {
 	dependencies := func(block string) []string { return c.record.Module.Blocks[block].DependsOn }
 	for _, p := range c.parts {
 		address, _ := statefile.ParseAddress(c.address() + "." + p.Address.String()) // the record's has been parsed
-		object := statefile.Object{Sensitive: p.sensitive, CreateBeforeDestroy: p.CreateFirst}
+		object := statefile.Object{Sensitive: p.sensitive, CreateBeforeDestroy: p.CreateFirst, Dependencies: c.stateDependencies()}
 		for _, block := range slices.Sorted(slices.Values(graph.Reachable(dependencies, p.Address.Block()))) {
 			object.Dependencies = append(object.Dependencies, c.address()+"."+block)
 		}

@@ -38,13 +38,9 @@ func render(ctx context.Context, resources []*resource, calls []*call) (map[stri
 	config.WriteString(header)
 	providers.write(&config)
 
-	byAddress := make(map[string]*resource, len(resources))
-	for _, r := range resources {
-		byAddress[r.address()] = r
-	}
 	variables, instances := names{}, make([]*statefile.Instance, len(resources))
 	for i, r := range resources {
-		w := &resourceWriter{resource: r, byAddress: byAddress, variables: variables, referenced: map[*resource]bool{}}
+		w := &resourceWriter{resource: r, variables: variables}
 		block := providers.blockOf(r)
 		w.write(&config, block)
 		if instances[i], err = w.instance(block); err != nil {
@@ -67,10 +63,8 @@ func render(ctx context.Context, resources []*resource, calls []*call) (map[stri
 // resourceWriter writes one resource block, and notes what the state must say of it.
 type resourceWriter struct {
 	*resource
-	byAddress map[string]*resource
 	variables names
 
-	referenced map[*resource]bool
 	// marked are the paths that the block makes sensitive. If the state's differ, Terraform plans an update.
 	marked []cty.Path
 	// declarations are those of the variables that the block reads.
@@ -83,15 +77,7 @@ func (w *resourceWriter) write(b *strings.Builder, provider providerBlock) {
 		fmt.Fprintf(b, "provider = %s\n\n", name)
 	}
 	writeBody(b, transfer.HCLWriter{Substitute: w.substitute, ForFile: true}, w.Kind.Tree(), nil, w.config)
-	var others []string
-	for _, other := range w.dependencies {
-		if !w.referenced[other] {
-			others = append(others, other.address())
-		}
-	}
-	if len(others) > 0 {
-		fmt.Fprintf(b, "\ndepends_on = [%s]\n", strings.Join(others, ", "))
-	}
+	w.writeDependsOn(b)
 	b.WriteString(lifecycleBlock(w.resource))
 	b.WriteString("}\n" + w.declarations)
 }
@@ -104,13 +90,8 @@ func (w *resourceWriter) substitute(path cty.Path, v cty.Value) (string, bool) {
 		return "", false
 	}
 	expression, secret := transfer.Literal(v), w.Screen.Covers(path)
-	if v.Type() == cty.String {
-		if o, ok := transfer.Choose(w.Kind, path, w.outputs[v.AsString()]); ok {
-			source := w.byAddress[o.Kind.TerraformName+"."+o.Name]
-			w.referenced[source] = true
-			expression = source.address() + "." + o.Attribute
-			secret = secret || source.Screen.Covers(cty.GetAttrPath(o.Attribute))
-		}
+	if reference, secretThere := w.reference(w.Kind, path, v, true); reference != "" {
+		expression, secret = reference, secret || secretThere
 	}
 	if !secret || w.markedBySchema(path) {
 		return expression, true
@@ -152,9 +133,7 @@ func (w *resourceWriter) instance(provider providerBlock) (*statefile.Instance, 
 			return nil, err
 		}
 		object := statefile.Object{Stored: stored, Sensitive: sensitivePaths(w.Kind.Schema, state.Value, w.marked)}
-		for _, other := range w.dependencies {
-			object.Dependencies = append(object.Dependencies, other.address())
-		}
+		object.Dependencies = w.stateDependencies()
 		if i == 0 {
 			object.Tainted, instance.Current = w.record.Tainted != "", &object
 		} else {
