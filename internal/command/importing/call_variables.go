@@ -72,8 +72,8 @@ func (im *importer) checkVariables(it *item, arguments map[string]*trace.Term) e
 			got, _ = got.UnmarkDeep()
 		}
 		if err != nil || !trace.Equivalent(got, want) {
-			return fmt.Errorf("a %s would give the variable %s another value; expose it in graft.yaml, "+
-				"or import without that --config to get an object for each resource", it.Kind.Kind, name)
+			return fmt.Errorf("the kind %s would give the variable %s another value; expose it in graft.yaml, serve the module "+
+				"as a second kind that does, or import without that --config to get an object for each resource", it.Kind.Kind, name)
 		}
 	}
 	return nil

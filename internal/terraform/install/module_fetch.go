@@ -98,12 +98,12 @@ func findFolder(dir, pattern string) (string, error) {
 var (
 	// sourceProtocol matches the start of such as git::https://… and https://….
 	sourceProtocol = regexp.MustCompile(`^(\w+)(?:::|://)`)
-	// urlSecrets matches the parts of a URL that may hold a secret: its user, and its query.
-	urlSecrets = regexp.MustCompile(`(://)[^/@\s]+@|\?[^\s"']+`)
+	// urlSecrets matches the parts of a URL that may hold a secret: its user, and its query but for a ref at the start.
+	urlSecrets = regexp.MustCompile(`(://)[^/@\s]+@|(\?ref=[^\s"'&;]+)[^\s"']*|\?[^\s"']+`)
 )
 
 // DisplaySource returns a source, or a text with some, without what may be secret.
-func DisplaySource(source string) string { return urlSecrets.ReplaceAllString(source, "$1") }
+func DisplaySource(source string) string { return urlSecrets.ReplaceAllString(source, "$1$2") }
 
 // download puts a Git repository or an archive in dir, which must not exist.
 func (in *moduleInstallation) download(ctx context.Context, source, dir string) error {

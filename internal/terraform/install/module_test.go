@@ -278,3 +278,13 @@ func TestADamagedModuleLock(t *testing.T) {
 		expect.Contains(t, fmt.Sprint(err), want)
 	}
 }
+
+func TestASourceIsShownWithItsRefAndNoSecret(t *testing.T) {
+	for source, want := range map[string]string{
+		"git::https://me:token@example.com/a.git//b?ref=v1.2": "git::https://example.com/a.git//b?ref=v1.2",
+		"git::ssh://example.com/a.git?ref=v1&sshkey=c2VjcmV0": "git::ssh://example.com/a.git?ref=v1",
+		"https://example.com/a.zip?signature=c2VjcmV0":        "https://example.com/a.zip",
+	} {
+		expect.Equal(t, source, DisplaySource(source), want)
+	}
+}
