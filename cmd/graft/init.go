@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -58,7 +57,7 @@ lock.`,
 				return err
 			}
 			if result.Project.Module != nil {
-				printModuleInit(cmd.OutOrStdout(), result)
+				printModuleInit(cmd, result)
 			} else {
 				printInit(cmd, result)
 			}
@@ -84,10 +83,14 @@ lock.`,
 	return cmd
 }
 
-func printInit(cmd *cobra.Command, r *scaffold.Result) {
+func printInitWarnings(cmd *cobra.Command, r *scaffold.Result) {
 	for _, warning := range r.Warnings {
 		cmd.PrintErrln("warning:", warning)
 	}
+}
+
+func printInit(cmd *cobra.Command, r *scaffold.Result) {
+	printInitWarnings(cmd, r)
 	out := cmd.OutOrStdout()
 	fmt.Fprint(out, r.Report)
 	if r.Lock != nil {
@@ -103,7 +106,9 @@ func printInit(cmd *cobra.Command, r *scaffold.Result) {
 	fmt.Fprintf(out, "Kinds: %d. Try them with `graft dev`, or ship them with `graft package`.\n", len(r.Project.API.Kinds))
 }
 
-func printModuleInit(out io.Writer, r *scaffold.Result) {
+func printModuleInit(cmd *cobra.Command, r *scaffold.Result) {
+	printInitWarnings(cmd, r)
+	out := cmd.OutOrStdout()
 	installed, k := r.Project.Module, r.Project.API.Module()
 	current, last := installed.Lock.Revisions[0], len(r.Files)-1
 	source := strings.TrimSpace(install.DisplaySource(current.Sources[0].Source) + " " + current.Sources[0].Version)

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"text/template"
 
@@ -77,7 +76,7 @@ func (o Options) initModule(ctx context.Context, cfg *config.Config) (*Result, e
 	if result.Project, err = project.OpenModule(cfg, installed); err != nil {
 		return nil, err
 	}
-	if err := checkRevision(result.Project, request.Lock); err != nil {
+	if result.Warnings, err = checkRevision(result.Project, request.Lock); err != nil {
 		return nil, err
 	}
 	if _, err := result.Project.CRDs(ctx); err != nil {
@@ -99,29 +98,4 @@ func (o Options) initModule(ctx context.Context, cfg *config.Config) (*Result, e
 	result.Files = append(result.Files, install.LockPath(cfg), filepath.Join(filepath.Dir(cfg.File), install.ModulesFolder)+"/")
 	_, err = files.Commit()
 	return result, err
-}
-
-// checkRevision refuses a new revision that the objects of the locked one would not fit. Once that is locked,
-// `graft upgrade` no longer knows what to convert from. A frozen shape has been checked when the project was opened.
-func checkRevision(p *project.Project, locked *install.ModuleLock) error {
-	cfg, k := p.Config, p.API.Module()
-	if locked == nil || exists(cfg.FrozenDir()) || len(k.Versions) > 1 {
-		return nil
-	}
-	revision := k.Module.Revision(locked.Revisions[0].ID)
-	if revision == nil {
-		return nil
-	}
-	before, err := revision.Load()
-	if err != nil {
-		return nil //nolint:nilerr // A revision that does not load must not keep its successor out.
-	}
-	broken := slices.DeleteFunc(k.Module.Outdated(before), func(name string) bool {
-		return cfg.Variables[name].IsSet() || cfg.Expose != nil && !slices.Contains(cfg.Expose, name)
-	})
-	if len(broken) == 0 {
-		return nil
-	}
-	return fmt.Errorf("the module has removed or changed variables that objects can set: %s; run `graft upgrade`, which converts "+
-		"those objects, or if there are none yet, delete %s and run this again", strings.Join(broken, ", "), install.LockPath(cfg))
 }

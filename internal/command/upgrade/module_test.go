@@ -85,6 +85,14 @@ func TestInitLeavesABreakingRevisionToUpgrade(t *testing.T) {
 	expect.Equal(t, "if it is not exposed", initialize(queueProject(t, "expose: [size]\n", `"delay"`, `"delays"`)), nil)
 }
 
+func TestInitWarnsOfWhatARevisionLacks(t *testing.T) {
+	file := queueProject(t, "  allowDestroy: ['terraform_data.a[0]', terraform_data.b]\n",
+		`output "url" { value = "a" }`, `resource "terraform_data" "a" { count = 1 }`)
+	result := session.Must(scaffold.Init(t.Context(), scaffold.Options{Options: project.Options{ConfigFile: file}}))(t)
+	expect.Equal(t, "the warnings", len(result.Warnings), 2)
+	expect.Contains(t, strings.Join(result.Warnings, "\n"), "allowDestroy has terraform_data.b,", "the output url is gone")
+}
+
 func TestACompatibleRevisionKeepsItsVersion(t *testing.T) {
 	p := planModule(t, queueProject(t, "", "default = 1 }", "default = 2 }\nvariable \"fifo\" { default = false }",
 		`"url"`, `"address"`, "sensitive = true", ""))
