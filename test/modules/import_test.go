@@ -111,7 +111,8 @@ func TestACallOfAServedModuleComesInAsOneObject(t *testing.T) {
 	exported := newTofu(t, binaries)
 	s.expectEmptyExport(exported, flags...)
 	config := strings.Join(strings.Fields(string(session.Must(os.ReadFile(filepath.Join(exported.Dir, "main.tf")))(t))), " ")
-	expect.Contains(t, config, "value = module.app-shop.id", "value = ledger_item.base.name", "depends_on = [module.app-mail, module.app-shop]")
+	expect.Contains(t, config, "value = module.app-shop.id", "value = ledger_item.base.name",
+		"depends_on = [module.app-mail, module.app-shop]")
 
 	session.Must(s.cluster.Kubectl(t, "", "delete", "-f", out))(t)
 	var order []string
