@@ -76,6 +76,9 @@ func (o Options) initModule(ctx context.Context, cfg *config.Config) (*Result, e
 	if result.Project, err = project.OpenModule(cfg, installed); err != nil {
 		return nil, err
 	}
+	if result.Warnings, err = checkRevision(result.Project, request.Lock); err != nil {
+		return nil, err
+	}
 	if _, err := result.Project.CRDs(ctx); err != nil {
 		return nil, err
 	}
