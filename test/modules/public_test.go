@@ -159,6 +159,12 @@ func TestPublicRoots(t *testing.T) {
 	for _, block := range lost {
 		args = append(args, "-target="+block)
 	}
+	for _, r := range readState(t, exported).Resources {
+		if staysAfterDestroy(r.Type) {
+			// tofu would destroy it with what it depends on.
+			exported.Run("state", "rm", r.Module+"."+r.Type+"."+r.Name)
+		}
+	}
 	t.Logf("destroying %v", lost)
 	exported.Run(args...)
 	drifted := c.plan()
@@ -187,7 +193,7 @@ var instanceKey = regexp.MustCompile(`\[.*?\]`)
 
 // staysAfterDestroy is true of the types whose destroy leaves something that a read finds.
 func staysAfterDestroy(typ string) bool {
-	return strings.HasPrefix(typ, "aws_default_") || typ == "aws_ecs_cluster_capacity_providers"
+	return strings.HasPrefix(typ, "aws_default_") || typ == "aws_ecs_cluster_capacity_providers" || typ == "aws_ecs_service"
 }
 
 // leaves returns, by the name of each call in a state, an AWS resource block on which no other depends.
