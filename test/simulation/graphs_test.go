@@ -212,7 +212,12 @@ func (w *world) change(before, after configuration) {
 
 // Without OpenTofu to say what is right, each edit still has to come to rest with at most one change to each resource.
 func TestAnEditChangesAResourceOnce(t *testing.T) {
+	// In graph 395, one edit of a ConfigMap begins two changes that meet in a dependant.
+	seeds := []uint64{395}
 	for seed := range uint64(30) {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		var steps [][]timedStep
 		result := simulate(t, seed, func(w *world) { steps = w.playConfigurations(drawConfigurations(seed)) })
 		if v := result.broken; v != nil {

@@ -57,6 +57,11 @@ func (s *Situation) newPart(a Action, f Following) *record.Change {
 		Action: planActions[a], Answers: f.Answers(), Resource: s.Record.ResourceUID, Basis: s.basis(),
 		DestroysFirst: a == DestroyThenCreate || f.DestroysFirst(), Origins: []record.Ref{s.Object},
 	}
+	for _, seen := range s.Inputs.Seen {
+		if seen.Input.Group == "" {
+			c.Seen = append(c.Seen, seen)
+		}
+	}
 	if old := s.Record.Change; old.Pending() && old.TakesAlong && s.Finishing() {
 		// Those behind the instance stay in a change that has begun until it has passed.
 		c.TakesAlong = true

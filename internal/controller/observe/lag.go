@@ -56,6 +56,9 @@ func (w *Observer) FindLags(o *Observation) (lags []Lag) {
 			note(r.Seen)
 		}
 	}
+	for _, c := range o.Upstream.Pending {
+		note(c.Seen)
+	}
 	outdated := func(seen []record.Seen) record.Ref {
 		for _, s := range seen {
 			if s.Input.Group != "" && latest[s.Input] == "" {

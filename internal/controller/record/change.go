@@ -26,6 +26,9 @@ type Change struct {
 	// Resource is the ResourceUID at the time of the plan. Basis is the digest of the spec's generation and the account.
 	Resource string `json:"resource,omitempty"`
 	Basis    string `json:"basis,omitempty"`
+	// Seen are the Secrets and ConfigMaps that the plan was made from. A dependant does not answer before its other
+	// referents have caught up with them, as one edit of those can begin several changes.
+	Seen []Seen `json:"seen,omitempty"`
 
 	// DestroysFirst says that this resource, or one that it depends on, is destroyed before its successor is created.
 	DestroysFirst bool `json:"destroysFirst,omitempty"`
