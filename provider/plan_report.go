@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/command/plan"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
@@ -39,8 +40,19 @@ func newPlanResult(r plan.Result) planreport.Result {
 	p := r.Preview
 	result.Action, result.Adopts, result.Held = p.Action.String(), p.Adopts, p.Held
 	result.Deferred, result.Note, result.MovedFrom = p.Deferred, p.Note, p.MovedFrom
+	replaces := false
 	for _, c := range p.Changes {
 		result.Changes = append(result.Changes, planreport.Change(c))
+		// In a module's plan, the item of an instance has its action.
+		switch action := managed.PlanAction(c.To); {
+		case action.Replaces():
+			replaces = true
+		case action == managed.PlanDestroy:
+			result.Drops++
+		}
+	}
+	if result.Drops > 0 && !replaces {
+		result.Action = planreport.ActionDestroy
 	}
 	return result
 }

@@ -44,7 +44,7 @@ func (r *Report) Markdown() string {
 var (
 	backquotes = regexp.MustCompile("`+")
 	// signed matches the indent and the sign of a change's line.
-	signed = regexp.MustCompile(`(?m)^    ( *)([-+~]) `)
+	signed = regexp.MustCompile(`(?m)^    ( *)([-+~]|-/\+) `)
 )
 
 // markdown has all text of users and providers in code, which it cannot end.

@@ -40,6 +40,11 @@ InvalidSpec: bad\n'''\n<img>
 		t.Errorf("got:\n%s", got)
 	}
 
+	report.Objects = []Result{item("a", "replace", Change{Field: "r.n", To: "DestroyThenCreate"})}
+	if got := report.Markdown(); !strings.Contains(got, "\n-/+ r.n: replace") {
+		t.Errorf("got:\n%s", got)
+	}
+
 	long := item("long", "create", Change{Field: "text", From: "null", To: `"` + strings.Repeat(`line\n`, 10_000) + `"`})
 	report.Objects = append(slices.Repeat([]Result{long}, 100), item("last", "replace"))
 	got := report.Markdown()

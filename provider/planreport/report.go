@@ -26,6 +26,9 @@ type Result struct {
 	Revision string `json:"revision,omitempty"`
 	// Action is none, create, update, replace, destroy, forget or error.
 	Action string `json:"action"`
+	// Drops counts the resources that a module's object would destroy and not replace. If it replaces none, its Action
+	// is destroy, although the object stays.
+	Drops int `json:"drops,omitempty"`
 	// Adopts is set where an existing resource would become the object's.
 	Adopts bool `json:"adopts,omitempty"`
 	// MovedFrom names the object whose resource this one would take over, and MovedTo the one that would take this one's.

@@ -33,11 +33,15 @@ func (r *Report) Text(coloured bool) string {
 
 // headline returns what would happen to the object in a few words, and the key of its style. Both are empty for nothing.
 func (r Result) headline() (words, style string) {
+	action := r.Action
+	if action == ActionDestroy && r.Drops > 0 {
+		action = fmt.Sprintf("destroy %d of its resources", r.Drops)
+	}
 	and := func(first, style string) (string, string) {
 		if r.Action == "none" {
 			return first, style
 		}
-		return first + " and " + r.Action, r.Action
+		return first + " and " + action, r.Action
 	}
 	switch {
 	case r.MovedFrom != "":
@@ -59,14 +63,14 @@ func (r Result) headline() (words, style string) {
 	case r.Action == "none":
 		return "", ""
 	}
-	return r.Action, r.Action
+	return action, r.Action
 }
 
 func (r Result) label() string { return r.Kind + " " + path.Join(r.Namespace, r.Name) }
 
 // origin says why the object is in the plan.
 func (r Result) origin() string {
-	if r.Action == ActionDestroy || r.Action == ActionForget {
+	if r.Action == ActionDestroy && r.Drops == 0 || r.Action == ActionForget {
 		return "no longer in the manifests"
 	}
 	origin := cmp.Or(r.Source, "a dependant outside the manifests")

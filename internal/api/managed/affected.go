@@ -18,6 +18,11 @@ const PlanRead PlanAction = "Read"
 // Replaces says whether the action puts another resource in the place of the object's.
 func (a PlanAction) Replaces() bool { return a == PlanDestroyThenCreate || a == PlanCreateThenDestroy }
 
+// Destroys says whether the action destroys a resource, as a replacement does too.
+func (a PlanAction) Destroys() bool {
+	return a.Replaces() || a == PlanDestroy || a == PlanDestroyOld || a == PlanUpdateThenDestroy
+}
+
 // Affected is what a replacement that is held back would do to the objects that depend on the resource.
 type Affected struct {
 	// Objects are those of the same namespace. The ones that hold the replacement back come first.

@@ -11,15 +11,12 @@ import (
 )
 
 // writeResources lists a module's instances: all of them for an object that was named, and else the first few
-// that are not in order.
+// that are not in order, and all that are to be destroyed.
 func (o *Object) writeResources(p *termtext.Printer, indent string) {
-	shown, width := o.Resources, 0
+	shown, more, width := o.Resources, 0, 0
 	if !o.named {
 		shown = slices.DeleteFunc(slices.Clone(shown), func(r managed.Resource) bool { return resourceState(r) == Ready })
-	}
-	more := 0
-	if !o.named && len(shown) > maxChanges {
-		shown, more = shown[:maxChanges], len(shown)-maxChanges
+		shown, more = abridge(shown, func(r managed.Resource) bool { return managed.PlanAction(r.Pending).Destroys() })
 	}
 	for _, r := range shown {
 		width = max(width, min(utf8.RuneCountInString(r.Address), maxNameWidth))

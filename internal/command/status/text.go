@@ -2,6 +2,7 @@ package status
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -92,13 +93,14 @@ func (r row) write(p *termtext.Printer, width int, namespace string) {
 	if r.Plan != nil {
 		changes = r.Plan.Changes
 	}
-	for _, c := range changes[:min(len(changes), maxChanges)] {
-		if !termtext.NeverSet(c) {
-			p.Change(indent, c)
-		}
+	changes, more := abridge(slices.DeleteFunc(slices.Clone(changes), termtext.NeverSet), func(c managed.Change) bool {
+		return c.ForcesReplacement || managed.PlanAction(c.To).Destroys()
+	})
+	for _, c := range changes {
+		p.Change(indent, c)
 	}
-	if len(changes) > maxChanges {
-		p.Line(termtext.Plain, "%s… and %d more", indent, len(changes)-maxChanges)
+	if more > 0 {
+		p.Line(termtext.Plain, "%s… and %d more", indent, more)
 	}
 	if text := affects(r.Affected); text != "" {
 		p.Line(termtext.Yellow, "%sOther objects: %s.", indent, text)
@@ -110,6 +112,16 @@ func (r row) write(p *termtext.Printer, width int, namespace string) {
 		p.Lines(indent, r.Message)
 	}
 	r.writeResources(p, indent)
+}
+
+// abridge returns the first few items and all that destroy something, and how many it leaves out.
+func abridge[T any](items []T, destroys func(T) bool) (shown []T, more int) {
+	for i, item := range items {
+		if i < maxChanges || destroys(item) {
+			shown = append(shown, item)
+		}
+	}
+	return shown, len(items) - len(shown)
 }
 
 // affects counts what a replacement would do to other objects.

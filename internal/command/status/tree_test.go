@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 )
 
 func item(name string, dependsOn ...string) Object {
@@ -36,6 +37,21 @@ t/a        Ready
 	if got := report.Text(false); got != want {
 		t.Errorf("got:\n%s", got)
 	}
+}
+
+func TestNoDestroyIsLeftOut(t *testing.T) {
+	o := item("a")
+	actions := append(slices.Repeat([]managed.PlanAction{managed.PlanCreate}, maxChanges+3),
+		managed.PlanDestroy, managed.PlanCreateThenDestroy, managed.PlanDestroyOld)
+	for i, action := range actions {
+		address := fmt.Sprint("r.n", i)
+		o.PendingChanges = append(o.PendingChanges, managed.Change{Field: address, To: string(action)})
+		o.Resources = append(o.Resources, managed.Resource{Address: address, Pending: string(action)})
+	}
+	o.PendingChanges = append(o.PendingChanges, managed.Change{Field: "r.n14.zone", From: "1", To: "2", ForcesReplacement: true})
+	expect.Contains(t, (&Report{Objects: []Object{o}}).Text(false),
+		"- r.n13: destroy\n", "-/+ r.n14: replace", "- r.n15: destroy the old", "zone: 1 → 2  # forces replacement", "… and 3 more\n",
+		"r.n13  Pending  Destroy\n", "r.n14  Pending  CreateThenDestroy", "r.n15  Pending  DestroyOld", "… and 3 more; name")
 }
 
 func TestEachObjectHasOneRowAfterItsReferents(t *testing.T) {

@@ -13,17 +13,19 @@ import (
 )
 
 // Sign says what becomes of a line of a diff.
-type Sign byte
+type Sign string
 
 // The signs.
 const (
-	Kept    Sign = ' '
-	Added   Sign = '+'
-	Removed Sign = '-'
-	Changed Sign = '~'
+	Kept    Sign = " "
+	Added   Sign = "+"
+	Removed Sign = "-"
+	Changed Sign = "~"
+	// Replaced is only for an instance of a module.
+	Replaced Sign = "-/+"
 )
 
-var signColours = map[Sign]Colour{Added: Green, Removed: Red, Changed: Yellow}
+var signColours = map[Sign]Colour{Added: Green, Removed: Red, Changed: Yellow, Replaced: Red}
 
 // DiffLine is one line of a diff.
 type DiffLine struct {
@@ -53,7 +55,7 @@ func (p *Printer) Change(indent string, c managed.Change) {
 		if i == 0 && c.ForcesReplacement {
 			colour = Red
 		}
-		p.Line(colour, "%s%s%c %s", indent, strings.Repeat("    ", line.Depth), line.Sign, line.Text)
+		p.Line(colour, "%s%s%s %s", indent, strings.Repeat("    ", line.Depth), line.Sign, line.Text)
 	}
 }
 
@@ -75,6 +77,16 @@ func (d *differ) add(at place, sign Sign, words ...string) {
 	d.lines = append(d.lines, DiffLine{sign, at.depth, strings.Join(words, " ")})
 }
 
+// nested adds a label with the lines of its parts below. If no part gets a line, as all are empty, short follows the label.
+func (d *differ) nested(at place, sign Sign, label, short string, addParts func()) {
+	before := len(d.lines)
+	d.add(at, sign, label)
+	if addParts(); len(d.lines) == before+1 {
+		d.lines = d.lines[:before]
+		d.add(at, sign, label, short)
+	}
+}
+
 // change adds at least one line. A value is nil where there is none.
 func (d *differ) change(at place, label string, from, to *value) {
 	absent := func(v *value) bool { return v == nil || !at.inDocument && v.short == "null" }
@@ -84,11 +96,9 @@ func (d *differ) change(at place, label string, from, to *value) {
 	case absent(to):
 		d.whole(at, Removed, label, from)
 	case from.fields != nil && to.fields != nil:
-		d.add(at, Changed, label)
-		d.fields(at.inside(), from, to)
+		d.nested(at, Changed, label, from.short+" → "+to.short, func() { d.fields(at.inside(), from, to) })
 	case from.items != nil && to.items != nil:
-		d.add(at, Changed, label)
-		d.items(at.inside(), from.items, to.items)
+		d.nested(at, Changed, label, from.short+" → "+to.short, func() { d.items(at.inside(), from.items, to.items) })
 	case isString(from) && isString(to) && d.strings(at, label, from.text, to.text):
 	case oneLine(from) && oneLine(to):
 		d.add(at, Changed, label, from.short, "→", to.short)
@@ -147,8 +157,7 @@ func (d *differ) whole(at place, sign Sign, label string, v *value) {
 		d.add(at, sign, label, "(text)")
 		d.textLines(at.inside(), sign, slices.Collect(strings.Lines(v.text)))
 	default:
-		d.add(at, sign, label)
-		d.parts(at.inside(), sign, v)
+		d.nested(at, sign, label, v.short, func() { d.parts(at.inside(), sign, v) })
 	}
 }
 

@@ -56,12 +56,14 @@ func TestChange(t *testing.T) {
               Sid: "read"
           (1 unchanged item)
       Version: "2012-10-17"`},
-		"an action":      {"", "Destroy", "- f: destroy"},
-		"a move":         {"a.b", "Move", "~ f: move from a.b"},
-		"new JSON":       {`null`, quote(`{"a":null,"b c":{}}`), "+ f: (JSON)\n    + a: null\n    + \"b c\": {}"},
-		"spacing":        {quote(`{"a":1,"b":2}`), quote(`{"b": 2, "a": 1}`), "~ f: (JSON; only the spacing or the order of keys changes)"},
-		"long numbers":   {quote(`[9007199254740992]`), quote(`[9007199254740993]`), "~ f: (JSON)\n    - 9007199254740992\n    + 9007199254740993"},
-		"a repeated key": {quote(`{"a":1}`), quote(`{"a":2,"a":1}`), `~ f: "{\"a\":1}" → "{\"a\":2,\"a\":1}"`},
+		"an action":         {"", "Destroy", "- f: destroy"},
+		"a replacement":     {"", "DestroyThenCreate", "-/+ f: replace (destroy, then create)"},
+		"only empty values": {`null`, `{"rotation":""}`, `+ f: {"rotation": ""}`},
+		"a move":            {"a.b", "Move", "~ f: move from a.b"},
+		"new JSON":          {`null`, quote(`{"a":null,"b c":{}}`), "+ f: (JSON)\n    + a: null\n    + \"b c\": {}"},
+		"spacing":           {quote(`{"a":1,"b":2}`), quote(`{"b": 2, "a": 1}`), "~ f: (JSON; only the spacing or the order of keys changes)"},
+		"long numbers":      {quote(`[9007199254740992]`), quote(`[9007199254740993]`), "~ f: (JSON)\n    - 9007199254740992\n    + 9007199254740993"},
+		"a repeated key":    {quote(`{"a":1}`), quote(`{"a":2,"a":1}`), `~ f: "{\"a\":1}" → "{\"a\":2,\"a\":1}"`},
 		"YAML": {quote("image:\n  tag: 1.10\n  pull: no\nreplicas: 2\n"), quote("replicas: 2\nimage: {tag: 1.1, pull: 'no'}\n"), `
 ~ f: (YAML)
     ~ image:
