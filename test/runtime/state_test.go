@@ -156,6 +156,13 @@ func TestRecords(t *testing.T) {
 		}
 	})
 
+	l.each("a dependant says that its referent's record is missing", func(t *testing.T) {
+		referent := l.item("unrecorded", "", "").AwaitReady()
+		dependant := l.item("on-unrecorded", "", "dependsOn: [ledger_item.unrecorded]").AwaitReady()
+		erase(l.recordOf(referent))
+		expect.Contains(t, dependant.AwaitReason("InputUnavailable"), "unrecorded, whose record is missing")
+	})
+
 	l.each("a record that comes back ends the stop", func(t *testing.T) {
 		o := l.item("late", "", "").AwaitReady()
 		record := l.recordOf(o)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
+	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 
@@ -44,17 +45,24 @@ func (l Live) Referent(ctx context.Context, k *kind.Kind, key types.NamespacedNa
 		had := obj.Annotations[managed.AnnotationCreated] != "" || obj.Annotations[managed.AnnotationToken] != "" && meta.GetExternalName(obj) != ""
 		recorded := entry != nil && hasOrHadResource(&entry.Record)
 		had = had || obj.Spec.MovedFrom != ""
-		return &Referent{Interrupted: had && !deleted || recorded, Deleted: deleted}, err
+		missing := (entry == nil || !entry.Record.BelongsTo(obj)) && needsRecord(obj)
+		return &Referent{Interrupted: had && !deleted || recorded, RecordMissing: missing, Deleted: deleted}, err
 	}
 	stored := &entry.Record
 	if current, err := lifecycle.Decode(k.Schema, *stored.State); err == nil {
 		return &Referent{
 			State: current.Value, ExternalName: stored.ExternalName, Version: stored.ValuesDigest(),
-			Hidden: stored.Hidden, Deleted: deleted,
+			Outputs: stored.DeclaredOutputs(), Hidden: stored.Hidden, Deleted: deleted,
 		}, nil
 	}
 	// Another provider version wrote the state. The referent's own reconcile upgrades it, or says why not.
 	return &Referent{Interrupted: true, Deleted: deleted}, nil
+}
+
+// needsRecord says whether an object shows that it has had a record. One that is being deleted may be done with it.
+func needsRecord(obj *managed.Object) bool {
+	return obj.Annotations[managed.AnnotationCreated] != "" && obj.DeletionTimestamp == nil ||
+		obj.Status.Condition(xpv2.TypeSynced).Reason == managed.ReasonRecordMissing
 }
 
 // hasOrHadResource is also true between the two halves of a replacement, and for an object that has been renamed.
@@ -96,6 +104,7 @@ func recorded(stored *record.Record) Referent {
 	}
 	if state, secret, err := stored.Value(); err == nil {
 		referent.State, referent.Hidden, referent.Interrupted = state, secret, false
+		referent.Outputs = stored.DeclaredOutputs()
 	}
 	return referent
 }

@@ -99,8 +99,11 @@ func (r *reader) resolve(ref reference) (*resolved, cty.Value) {
 		return nil, cty.NullVal(cty.DynamicPseudoType)
 	case len(all) == 1:
 		r.missing.Awaited = append(r.missing.Awaited, all[0].Ref)
-		return nil, r.missing.add(ref.path, "waiting for %s, which has no resource yet [%s]",
-			all[0].Ref, ref.terraformName)
+		why := "which has no resource yet"
+		if all[0].RecordMissing {
+			why = "whose record is missing; its resource may still exist, and its status says what to do"
+		}
+		return nil, r.missing.add(ref.path, "waiting for %s, %s [%s]", all[0].Ref, why, ref.terraformName)
 	default:
 		return nil, r.missing.add(ref.path, "%s", r.explainAbsence(k.Kind, ref, key))
 	}

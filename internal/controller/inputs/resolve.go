@@ -42,6 +42,8 @@ type Referent struct {
 	// State is cty.NilVal until the object has a resource. It may hold unknown values.
 	State        cty.Value
 	ExternalName string
+	// Outputs is the record's DeclaredOutputs.
+	Outputs []string
 	// Version is the record's ValuesDigest.
 	Version string
 	// Hidden is the record's list of attributes that have held a secret. From Source.Recorded it also has the
@@ -49,6 +51,8 @@ type Referent struct {
 	Hidden []string
 	// Interrupted is set where State is absent only for now: the resource is being replaced, or its record is amiss.
 	Interrupted bool
+	// RecordMissing is set by Source.Referent for an object that has had a resource, and has no record of its own.
+	RecordMissing bool
 	// Deleted is set by Source.Referent for an object that is being deleted.
 	Deleted bool
 	// Pending is set in a plan, where State is what a change that is yet to be applied would lead to.

@@ -37,6 +37,9 @@ type Module struct {
 	Since     time.Time `json:"since"`
 
 	Revision string `json:"revision"`
+	// Outputs names those that the revision declares, and is nil only if they are not known. The state also has a null
+	// for each output that only other revisions declare.
+	Outputs []string `json:"outputs,omitzero"`
 	// Upgrading is set until the resources have first matched the revision.
 	Upgrading bool `json:"upgrading,omitempty"`
 	// Instances are sorted by address. Each is listed before its create.
@@ -52,6 +55,14 @@ type Module struct {
 	Consent         Consent                    `json:"consent,omitzero"`
 	// CreatesFirstOn are the referents that an instance with create_before_destroy is built on.
 	CreatesFirstOn []Ref `json:"createsFirstOn,omitempty"`
+}
+
+// DeclaredOutputs returns the Outputs of a module's object, and nil for any other record.
+func (r *Record) DeclaredOutputs() []string {
+	if r.Module == nil {
+		return nil
+	}
+	return r.Module.Outputs
 }
 
 // ModuleInstance is one resource instance of a module's object.
