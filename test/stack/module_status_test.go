@@ -35,7 +35,7 @@ func serveThing(t *testing.T, module string, providers ...string) *world {
 	return w
 }
 
-func TestApplyingNamesNoInstanceThatHasFinished(t *testing.T) {
+func TestTheStatusFollowsAFirstApply(t *testing.T) {
 	w := serveThing(t, `
 		resource "time_sleep" "first" { create_duration = "3s" }
 		resource "time_sleep" "second" {
@@ -48,9 +48,17 @@ func TestApplyingNamesNoInstanceThatHasFinished(t *testing.T) {
 	defer watch.Stop()
 	w.create(manifest("modules/Thing", "a", "forProvider: {}"))
 
-	var named []string
+	var named, listed []string
 	for event := range watch.ResultChan() {
-		conditions, _, _ := unstructured.NestedSlice(event.Object.(*unstructured.Unstructured).Object, "status", "conditions")
+		object := event.Object.(*unstructured.Unstructured).Object
+		if resources, _, _ := unstructured.NestedSlice(object, "status", "resources"); len(resources) > 0 {
+			var states []any
+			for _, r := range resources {
+				states = append(states, r.(map[string]any)["ready"], r.(map[string]any)["pending"])
+			}
+			listed = slices.Compact(append(listed, fmt.Sprint(states)))
+		}
+		conditions, _, _ := unstructured.NestedSlice(object, "status", "conditions")
 		for _, c := range conditions {
 			if c := c.(map[string]any); c["type"] == "Applying" {
 				address, _, _ := strings.Cut(fmt.Sprint(c["message"]), ":")
@@ -63,6 +71,8 @@ func TestApplyingNamesNoInstanceThatHasFinished(t *testing.T) {
 	}
 	expect.Equal(t, "what Applying has said", strings.Join(named, " | "),
 		"time_sleep.first | Carrying out the rest of the module's plan. | time_sleep.second")
+	expect.Equal(t, "which instances were ready or pending", strings.Join(listed, " "),
+		"[false Create false Create] [true <nil> false Create]")
 }
 
 func TestANameBesideAPasswordIsNoSecret(t *testing.T) {

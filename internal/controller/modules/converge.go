@@ -66,6 +66,7 @@ func (r *run) reconcile(revision string, tree *module.Tree) error {
 	if err := r.begin(); err != nil {
 		return err
 	}
+	r.beginProgress()
 	return r.apply(p)
 }
 

@@ -99,6 +99,7 @@ func (r *run) converge(a *attempt) {
 	r.conclude(a, o, outcome)
 	if !a.dry {
 		r.locked(func() { r.memory.instances[name] = instanceMemory{o.Memory, o.Stored.Version()} })
+		r.endProgress(a)
 	}
 }
 
@@ -124,7 +125,6 @@ func (r *run) runStages(a *attempt, o *observe.Observation) decide.Outcome {
 	source := o.Source.(*declarer)
 	write := a.NewRun(o, source, r.permits.forInstance(o.Turn))
 	outcome := converge.Reconcile(r.ctx, s, write)
-	r.endProgress(a)
 	for _, text := range o.TakeNewWarnings() {
 		source.Warn(instance.EventProviderWarning, text)
 	}

@@ -93,6 +93,8 @@ type run struct {
 	interruption error
 	// running are the slow applies, the oldest first.
 	running []slowApply
+	// progress is status.resources while a plan is carried out.
+	progress []managed.Resource
 	// again says that another reconcile can get further.
 	again bool
 	// leaving says that the object goes and leaves all its resources.

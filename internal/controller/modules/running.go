@@ -15,32 +15,58 @@ type slowApply struct {
 	condition xpv2.Condition
 }
 
+// beginProgress lists the planned instances. That costs a write of its own only if the status has none yet.
+func (r *run) beginProgress() {
+	if r.progress = r.resources(); len(r.source.Object.Status.Resources) == 0 {
+		r.source.ModuleProgress(r.ctx, r.progress)
+	}
+}
+
+// noteProgress brings a listed instance up to date. Its message has to wait for the end of the reconcile, which bounds
+// the size of all messages. The caller holds the lock.
+func (r *run) noteProgress(m *member) {
+	if len(r.progress) == 0 {
+		return
+	}
+	now := r.resource(m)
+	switch i := slices.IndexFunc(r.progress, func(listed managed.Resource) bool { return listed.Address == now.Address }); {
+	case i < 0:
+	case m.gone && m.declared == nil:
+		r.progress = slices.Delete(r.progress, i, i+1)
+	default:
+		if found := r.problemOf(m); found != nil {
+			now.Reason = found.Reason
+		}
+		r.progress[i] = now
+	}
+}
+
 // Progress has the object show the instance whose apply has run longest. That costs no write for the others.
 func (d *declarer) Progress(ctx context.Context, c xpv2.Condition) {
 	r := d.run
 	r.locked(func() {
 		c.Message = r.masked(d.attempt.Address) + ": " + c.Message
 		if c.Type != managed.TypeApplying {
-			r.source.Progress(ctx, c)
+			r.source.ModuleProgress(ctx, r.progress, c)
 			return
 		}
 		c.Reason = xpv2.ConditionReason(r.operation())
 		r.running = append(r.without(d.attempt), slowApply{d.attempt, c})
-		r.source.Progress(ctx, r.running[0].condition)
+		r.source.ModuleProgress(ctx, r.progress, r.running[0].condition)
 	})
 }
 
 // endProgress is for an attempt whose stages have ended. The object no longer names its instance.
 func (r *run) endProgress(a *attempt) {
 	r.locked(func() {
-		if len(r.running) == 0 {
+		if r.noteProgress(a.member); len(r.running) == 0 {
 			return
 		}
 		shown := r.running[0].condition.WithMessage("Carrying out the rest of the module's plan.")
 		if r.running = r.without(a); len(r.running) > 0 {
 			shown = r.running[0].condition
 		}
-		r.source.Progress(r.ctx, shown)
+		r.source.ModuleProgress(r.ctx, r.progress, shown)
 	})
 }
 

@@ -77,14 +77,7 @@ func (r *run) resources() (resources []managed.Resource) {
 	slices.SortFunc(members, func(a, b *member) int { return a.address.Compare(b.address) })
 	room := maxMessages
 	for _, m := range members {
-		shown := managed.Resource{Address: r.masked(m.Address)}
-		if m.stored != nil && string(m.stored.Record.UID) == r.list.ID {
-			shown.Ready = m.stored.Record.Usable() && m.stored.Record.MissedSince.IsZero()
-			shown.ExternalName = problem.Shorten(m.stored.Record.ShownName(), maxName)
-		}
-		if m.step != nil {
-			shown.Pending = string(m.step.action)
-		}
+		shown := r.resource(m)
 		if found := r.problemOf(m); found != nil {
 			if shown.Reason, room = found.Reason, room-len(found.Message); room > 0 {
 				shown.Message = found.Message
@@ -93,6 +86,19 @@ func (r *run) resources() (resources []managed.Resource) {
 		resources = append(resources, shown)
 	}
 	return resources
+}
+
+// resource returns the status of an instance, without its problem.
+func (r *run) resource(m *member) managed.Resource {
+	shown := managed.Resource{Address: r.masked(m.Address)}
+	if m.stored != nil && string(m.stored.Record.UID) == r.list.ID {
+		shown.Ready = m.stored.Record.Usable() && m.stored.Record.MissedSince.IsZero()
+		shown.ExternalName = problem.Shorten(m.stored.Record.ShownName(), maxName)
+	}
+	if m.step != nil {
+		shown.Pending = string(m.step.action)
+	}
+	return shown
 }
 
 func (r *run) problemOf(m *member) *problem.Problem {
@@ -210,7 +216,7 @@ func (p *pass) outputChanges() (changes []managed.Change) {
 	for _, name := range changedOutputs(before, p.Outputs) {
 		path := cty.GetAttrPath(name)
 		secret := p.Kind.Schema.Block.Attribute(name) == nil || p.Kind.IsSensitive(path) || p.own.Screen.Covers(path) ||
-			p.Outputs[name].ContainsMarked()
+			before[name].ContainsMarked() || p.Outputs[name].ContainsMarked()
 		changes = append(changes, managed.Change{
 			Field: "output." + name, From: p.render(before[name], secret), To: p.render(p.Outputs[name], secret),
 		})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/crossplane/crossplane-runtime/v2/pkg/meta"
@@ -67,12 +68,22 @@ func (s *Source) countProgress(before, after managed.Status) {
 }
 
 // Progress implements instance.Writer.
-func (s *Source) Progress(ctx context.Context, c xpv2.Condition) {
+func (s *Source) Progress(ctx context.Context, c xpv2.Condition) { s.ModuleProgress(ctx, nil, c) }
+
+// ModuleProgress is Progress that also lists a module's instances. With none, the status keeps those that it has.
+func (s *Source) ModuleProgress(ctx context.Context, resources []managed.Resource, conditions ...xpv2.Condition) {
 	if s.vanished {
 		return
 	}
 	s.Object = managed.WithLatestStatus(s.client, s.Object)
-	if status := report.Progress(s.Object.Status, s.Object.Generation, c); !status.Equal(s.Object.Status) {
+	status := s.Object.Status
+	for _, c := range conditions {
+		status = report.Progress(status, s.Object.Generation, c)
+	}
+	if len(resources) > 0 {
+		status.Resources = slices.Clone(resources)
+	}
+	if !status.Equal(s.Object.Status) {
 		_ = s.setStatus(ctx, status)
 	}
 }
