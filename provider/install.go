@@ -45,7 +45,7 @@ func (p *Provider) InstallCRDs(ctx context.Context, cluster *rest.Config, scope 
 	sometimes := rate.Sometimes{Interval: 2 * time.Second}
 	return crdinstall.Install(ctx, cluster, crds, crdinstall.Options{
 		TakeOver: o.TakeOver, Conversion: o.Conversion,
-		// A revision may remove an output, or make it sensitive.
+		// An output goes with the last revision that has it, and a revision may make one sensitive.
 		DropStatus: p.project.API.Module() != nil,
 		Progress: func(done, total int) {
 			sometimes.Do(func() { p.options.Log.Info("installing CRDs", "done", done, "total", total) })

@@ -151,4 +151,10 @@ func TestACallWithoutResourcesComesInAsAnObject(t *testing.T) {
 	s.applyAndWait(out)
 	expect.Contains(t, session.Must(s.cluster.Kubectl(t, "", "get", "-f", out, "-o", "yaml"))(t), "id: lab-lab-web")
 	expect.Contains(t, s.importFrom(tofu, out), "2 of them had a record already")
+
+	writeFile(t, strings.TrimPrefix(s.configOf("Label"), "--config="), fmt.Sprintf(
+		"module: {source: %q, kind: Label}\ndomain: %s\nvariables: {name: {value: fixed}}\n", filepath.Join(tofu.Dir, "label"), s.domain))
+	report, _ := s.cluster.RunGraft(t, "import", "--state", filepath.Join(tofu.Dir, "terraform.tfstate"), "--source", tofu.Dir,
+		"--out", t.TempDir(), "--namespace", s.home, "--object-namespace", s.ns, "--dry-run", s.configOf("Label"))
+	expect.Contains(t, report, "the kind Label would give the variable name another value")
 }

@@ -106,15 +106,46 @@ func TestARevisionRenamesAnOutput(t *testing.T) {
 	n := newNotes(t)
 	graft := n.start(n.flags...)
 	note := n.create(manifest("modules/Note", "a", "forProvider: {}")).AwaitReady()
+	reader := func(name, expression string) *testenv.Object {
+		return n.create(manifest("random.random/Pet", name,
+			"forProvider: {}, replacementPolicy: DestroyFirst, valuesFrom: [{field: prefix, expression: '"+expression+"'}]"))
+	}
+	old := reader("old", "module.note.a.text").AwaitReady()
+	name := old.Field("status.atProvider.id")
 
 	n.edit(`output "text"`, `output "greeting"`)
 	n.offline("init", n.flags[0])
+	expect.Contains(t, n.planAll(), `- output.text: "hello plain"`, `+ output.greeting: "hello plain"`)
 	graft.Stop()
 	n.start(n.flags...)
 	note.AwaitReason("ApprovalRequired")
-	expect.Equal(t, "the old output", note.Field("status.atProvider.text"), "")
+	expect.Equal(t, "the old output", note.Field("status.atProvider.text"), "hello plain")
+	early := reader("early", "module.note.a.greeting")
+	expect.Contains(t, early.AwaitReason("InvalidSpec"), "has no attribute greeting")
+	expect.Equal(t, "the reader's Synced", string(old.Reconcile().Condition("Synced").Status), "True")
+
 	n.run("approve", "module.note/a", "-n", n.ns, "--yes")
 	note.Await("the new output", func() bool { return note.Field("status.atProvider.greeting") == "hello plain" }).AwaitReady()
+	expect.Equal(t, "the old output afterwards", note.Field("status.atProvider.text"), "")
+	expect.Contains(t, old.AwaitReason("InvalidSpec"), "has no attribute text")
+	expect.Equal(t, "the reader's resource", old.Field("status.atProvider.id"), name)
+	expect.Equal(t, "what the early reader gets", early.AwaitReady().Field("status.atProvider.prefix"), "hello plain")
+}
+
+func TestAPlanTellsADroppedResourceFromAReplacedOne(t *testing.T) {
+	n := newNotes(t)
+	n.start(n.flags...)
+	n.create(manifest("modules/Note", "a", "forProvider: {}")).AwaitReady()
+	drop := []string{`["a.b"]`, "[]"}
+
+	n.edit(drop...)
+	n.offline("init", n.flags[0])
+	expect.Contains(t, n.planAll(), "- Note team/a: destroy 1 of its resources (as it is in the cluster",
+		`- terraform_data.token["a.b"]: destroy`, "Plan: 1 to destroy, 1 of these held back.")
+
+	n.edit(append(drop, "{ input = var.loud", "{ triggers_replace = var.loud", "note.output", "note.id")...)
+	n.offline("init", n.flags[0])
+	expect.Contains(t, n.planAll(), "-/+ Note team/a: replace", "-/+ terraform_data.note: replace (destroy, then create)")
 }
 
 func TestAnObjectIsLookedAfterWhileABreakingRevisionWaits(t *testing.T) {

@@ -26,8 +26,8 @@ type ModuleSchema struct {
 	Untyped []string
 }
 
-// Module is what only a module's kind has. Such a kind's Schema and Tree describe its outputs, which are its state.
-// The trees of its versions describe the variables that it exposes.
+// Module is what only a module's kind has. Such a kind's Schema and Tree describe its state, which is the outputs
+// of all its revisions. The trees of its versions describe the variables that it exposes.
 type Module struct {
 	*config.Module
 	// Revisions has the current one first, and then the old ones that the lock keeps. Whoever opens the project sets it.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/zclconf/go-cty/cty"
 
@@ -100,6 +101,22 @@ func SchemaOf(root *module.Module) (declared ModuleSchema) {
 		}
 	}
 	return declared
+}
+
+// KeepOutputs adds the outputs of an earlier revision, as objects that are still on it have them. An output is
+// sensitive if it is so in either revision.
+func (s *ModuleSchema) KeepOutputs(earlier *module.Module) {
+	for _, old := range SchemaOf(earlier).Outputs {
+		i, found := slices.BinarySearchFunc(s.Outputs, old.Name, func(a *tfschema.Attribute, name string) int {
+			return strings.Compare(a.Name, name)
+		})
+		if found {
+			s.Outputs[i].Sensitive = s.Outputs[i].Sensitive || old.Sensitive
+			continue
+		}
+		old.Description = strings.TrimSpace("Only objects on an earlier revision have this output. " + old.Description)
+		s.Outputs = slices.Insert(s.Outputs, i, old)
+	}
 }
 
 // attributeOf spells out the objects in a type, so that the API can say which of their attributes are optional.

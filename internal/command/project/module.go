@@ -35,15 +35,23 @@ func (p *Project) installModule(ctx context.Context) error {
 
 // ModuleKinds returns the API that a module's project would have with these releases in place of its frozen shapes.
 func ModuleKinds(cfg *config.Config, installed *install.Module, released history.Releases) (*kind.API, error) {
-	api, err := kind.NewModule(cfg, kind.SchemaOf(installed.Tree.Root), released)
+	declared := kind.SchemaOf(installed.Tree.Root)
+	var revisions []*kind.Revision
+	for _, locked := range installed.Lock.Revisions {
+		load := sync.OnceValues(func() (*module.Tree, error) { return installed.Load(context.Background(), locked) })
+		revisions = append(revisions, &kind.Revision{ID: locked.ID, Version: locked.Sources[0].Version, Load: load})
+	}
+	for _, earlier := range revisions[1:] {
+		// One that does not load must not keep its successor out, and no object is reconciled under it.
+		if tree, err := earlier.Load(); err == nil {
+			declared.KeepOutputs(tree.Root)
+		}
+	}
+	api, err := kind.NewModule(cfg, declared, released)
 	if err = errors.Join(err, checkAllowDestroy(cfg)); err != nil {
 		return nil, err
 	}
-	m := api.Module().Module
-	for _, locked := range installed.Lock.Revisions {
-		load := sync.OnceValues(func() (*module.Tree, error) { return installed.Load(context.Background(), locked) })
-		m.Revisions = append(m.Revisions, &kind.Revision{ID: locked.ID, Version: locked.Sources[0].Version, Load: load})
-	}
+	api.Module().Module.Revisions = revisions
 	return api, checkValues(cfg, api.Module(), installed.Tree)
 }
 
@@ -64,7 +72,7 @@ func checkValues(cfg *config.Config, k *kind.Kind, tree *module.Tree) error {
 }
 
 // Unpack makes a module's files readable for providers: those of the current revision now, and those of another
-// when it is first loaded.
+// when it is next loaded.
 func (p *Project) Unpack() error {
 	m := p.API.Module().Module
 	for _, revision := range m.Revisions[1:] {

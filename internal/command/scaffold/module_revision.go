@@ -2,7 +2,6 @@ package scaffold
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -19,11 +18,6 @@ func checkRevision(p *project.Project, locked *install.ModuleLock) (warnings []s
 	before := lockedTree(m, locked)
 	if before == nil {
 		return warnings, nil
-	}
-	for _, name := range slices.Sorted(maps.Keys(before.Root.Outputs)) {
-		if p.Module.Tree.Root.Outputs[name] == nil {
-			warnings = append(warnings, "the output "+name+" is gone; once this is deployed, no object has it, whatever its revision")
-		}
 	}
 	return warnings, checkVariables(p, before)
 }

@@ -153,7 +153,7 @@ func (p *planner) noteRevision(present install.LockedRevision, before *module.Mo
 	for _, name := range slices.Sorted(maps.Keys(before.Outputs)) {
 		switch old, now := before.Outputs[name], after.Outputs[name]; {
 		case now == nil:
-			p.notef("the output %s is gone, also for objects on an old revision, so objects that read it will fail", name)
+			p.notef("the output %s is gone; an object keeps it until it moves to the new revision", name)
 		case old.Sensitive && !now.Sensitive && !p.Config.Outputs[name].Sensitive:
 			p.Config.Outputs[name] = config.Output{Sensitive: true}
 			p.notef("the output %s stays sensitive, though the module no longer says so", name)

@@ -89,8 +89,24 @@ func TestInitWarnsOfWhatARevisionLacks(t *testing.T) {
 	file := queueProject(t, "  allowDestroy: ['terraform_data.a[0]', terraform_data.b]\n",
 		`output "url" { value = "a" }`, `resource "terraform_data" "a" { count = 1 }`)
 	result := session.Must(scaffold.Init(t.Context(), scaffold.Options{Options: project.Options{ConfigFile: file}}))(t)
-	expect.Equal(t, "the warnings", len(result.Warnings), 2)
-	expect.Contains(t, strings.Join(result.Warnings, "\n"), "allowDestroy has terraform_data.b,", "the output url is gone")
+	expect.Equal(t, "the warnings", len(result.Warnings), 1)
+	expect.Contains(t, strings.Join(result.Warnings, "\n"), "allowDestroy has terraform_data.b,")
+}
+
+func TestAKindHasTheOutputsOfEveryLockedRevision(t *testing.T) {
+	file := queueProject(t, "outputs: {url: {sensitive: true}}\n", `"url"`, `"address"`, "sensitive = true", "")
+	outputs := func() (found []string) {
+		result := session.Must(scaffold.Init(t.Context(), scaffold.Options{Options: project.Options{ConfigFile: file}}))(t)
+		for _, f := range result.Project.API.Module().Tree().Fields {
+			found = append(found, fmt.Sprint(f.Name, ":", f.Sensitive))
+		}
+		return found
+	}
+	expect.Equal(t, "the outputs, and which are sensitive", strings.Join(outputs(), " "), "address:false key:true url:true")
+
+	expect.Equal(t, "removing the lock", os.Remove(filepath.Join(filepath.Dir(file), "graft.lock")), nil)
+	expect.Equal(t, "removing the setting", os.WriteFile(file, []byte("module: {source: ., kind: Queue}"), 0o600), nil)
+	expect.Equal(t, "those of one revision", strings.Join(outputs(), " "), "address:false key:false")
 }
 
 func TestACompatibleRevisionKeepsItsVersion(t *testing.T) {

@@ -139,7 +139,18 @@ func (r *evaluator) valueOf(at location, u objectUse) cty.Value {
 	case u.name.IsEphemeral():
 		return r.ephemeral(at.path, f).WithMarks(cty.NewValueMarks(expression.Sensitive, expression.Ephemeral))
 	}
-	return r.marked(f.State, f.screen(), u)
+	return r.marked(f.declaredState(), f.screen(), u)
+}
+
+// declaredState leaves out the nulls that stand for outputs of a module's other revisions. To read one is then an
+// error, where a null would clear the reader's field.
+func (f *resolved) declaredState() cty.Value {
+	if f.Outputs == nil || !f.State.IsKnown() {
+		return f.State
+	}
+	outputs := f.State.AsValueMap()
+	maps.DeleteFunc(outputs, func(name string, v cty.Value) bool { return v.IsNull() && !slices.Contains(f.Outputs, name) })
+	return cty.ObjectVal(outputs)
 }
 
 // named returns those entries that an expression takes. One that is absent is left to try() or to an error.

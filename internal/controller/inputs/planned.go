@@ -23,7 +23,9 @@ func (r *reader) asPlanned(k *kind.Kind, f *Referent) error {
 		t, hidden = k.Schema.Block.Type(), p.Hidden
 	}
 	value, err := p.Decode(t)
-	*f = Referent{Ref: f.Ref, State: value, ExternalName: p.ExternalName, Hidden: hidden, Deleted: f.Deleted, Pending: true}
+	*f = Referent{
+		Ref: f.Ref, State: value, ExternalName: p.ExternalName, Outputs: f.Outputs, Hidden: hidden, Deleted: f.Deleted, Pending: true,
+	}
 	return err
 }
 

@@ -31,7 +31,8 @@ func NewList(
 			variables[name] = v.Mark(expression.Private)
 		}
 	}
-	l.Revision, l.SecretVariables = current.ID, secret
+	l.setRevision(current.ID, tree)
+	l.SecretVariables = secret
 	l.Variables, l.MarkedVariables = storedVariables(tree, variables)
 	return l.stored()
 }

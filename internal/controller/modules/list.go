@@ -71,6 +71,12 @@ func (l *list) stored() record.Module {
 	return m
 }
 
+// setRevision notes a revision and what outputs it has.
+func (l *list) setRevision(id string, tree *module.Tree) {
+	l.Revision, l.Outputs = id, slices.AppendSeq([]string{}, maps.Keys(tree.Root.Outputs))
+	slices.Sort(l.Outputs)
+}
+
 // move gives the entries the addresses that they have in another revision. One whose place is taken stays.
 func (l *list) move(tree *module.Tree) {
 	for _, e := range l.sorted() {

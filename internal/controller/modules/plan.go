@@ -44,9 +44,10 @@ func (r *run) newPass(revision string, tree *module.Tree, values map[string]cty.
 func (p *pass) planAll(revision string) error {
 	r, tree := p.run, p.tree
 	if p.list = r.list.clone(); revision != r.list.Revision {
-		p.list.Revision, p.list.Upgrading = revision, len(p.list.entries) > 0
+		p.list.Upgrading = len(p.list.entries) > 0
 		p.list.move(tree)
 	}
+	p.list.setRevision(revision, tree)
 	p.resolve = p.planInstance
 	if p.evaluate(); r.interruption != nil {
 		p.Result = nil

@@ -21,6 +21,8 @@ type Preview struct {
 	// Outputs is the object's state afterwards, with unknown values. Pending says that it is not the present one.
 	Outputs cty.Value
 	Pending bool
+	// Declared names the outputs of the revision that the object would then be on.
+	Declared []string
 }
 
 // Preview plans for an object that converge.AdmitDry has admitted, and writes nothing.
@@ -79,5 +81,8 @@ func (p *pass) preview() *Preview {
 		found.Held = "It needs approval, as the module's revision is new."
 	}
 	found.Outputs, found.Pending = p.stateWith(outputs, true), found.Action != lifecycle.None && outputs != nil
+	if found.Declared = p.list.Outputs; outputs == nil {
+		found.Declared = p.run.list.Outputs
+	}
 	return found
 }
