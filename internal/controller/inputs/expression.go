@@ -142,14 +142,14 @@ func (r *evaluator) valueOf(at location, u objectUse) cty.Value {
 	return r.marked(f.declaredState(), f.screen(), u)
 }
 
-// declaredState leaves out the nulls that stand for outputs of a module's other revisions. To read one is then an
+// declaredState leaves out the nulls that stand for outputs which a module's object lacks. To read one is then an
 // error, where a null would clear the reader's field.
 func (f *resolved) declaredState() cty.Value {
-	if f.Outputs == nil || !f.State.IsKnown() {
+	if f.Outputs.Declared == nil || !f.State.IsKnown() {
 		return f.State
 	}
 	outputs := f.State.AsValueMap()
-	maps.DeleteFunc(outputs, func(name string, v cty.Value) bool { return v.IsNull() && !slices.Contains(f.Outputs, name) })
+	maps.DeleteFunc(outputs, func(name string, v cty.Value) bool { return v.IsNull() && f.Outputs.Lacks(name) })
 	return cty.ObjectVal(outputs)
 }
 

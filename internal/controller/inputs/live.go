@@ -52,7 +52,7 @@ func (l Live) Referent(ctx context.Context, k *kind.Kind, key types.NamespacedNa
 	if current, err := lifecycle.Decode(k.Schema, *stored.State); err == nil {
 		return &Referent{
 			State: current.Value, ExternalName: stored.ExternalName, Version: stored.ValuesDigest(),
-			Outputs: stored.DeclaredOutputs(), Hidden: stored.Hidden, Deleted: deleted,
+			Outputs: stored.ModuleOutputs(), Hidden: stored.Hidden, Deleted: deleted,
 		}, nil
 	}
 	// Another provider version wrote the state. The referent's own reconcile upgrades it, or says why not.
@@ -104,7 +104,7 @@ func recorded(stored *record.Record) Referent {
 	}
 	if state, secret, err := stored.Value(); err == nil {
 		referent.State, referent.Hidden, referent.Interrupted = state, secret, false
-		referent.Outputs = stored.DeclaredOutputs()
+		referent.Outputs = stored.ModuleOutputs()
 	}
 	return referent
 }

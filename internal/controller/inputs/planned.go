@@ -24,7 +24,8 @@ func (r *reader) asPlanned(k *kind.Kind, f *Referent) error {
 	}
 	value, err := p.Decode(t)
 	*f = Referent{
-		Ref: f.Ref, State: value, ExternalName: p.ExternalName, Outputs: f.Outputs, Hidden: hidden, Deleted: f.Deleted, Pending: true,
+		Ref: f.Ref, State: value, ExternalName: p.ExternalName, Hidden: hidden, Deleted: f.Deleted, Pending: true,
+		Outputs: record.Outputs{Declared: f.Outputs.Declared},
 	}
 	return err
 }

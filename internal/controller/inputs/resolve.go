@@ -42,8 +42,8 @@ type Referent struct {
 	// State is cty.NilVal until the object has a resource. It may hold unknown values.
 	State        cty.Value
 	ExternalName string
-	// Outputs is the record's DeclaredOutputs.
-	Outputs []string
+	// Outputs is set for a module's object.
+	Outputs record.Outputs
 	// Version is the record's ValuesDigest.
 	Version string
 	// Hidden is the record's list of attributes that have held a secret. From Source.Recorded it also has the

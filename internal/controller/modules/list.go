@@ -73,8 +73,13 @@ func (l *list) stored() record.Module {
 
 // setRevision notes a revision and what outputs it has.
 func (l *list) setRevision(id string, tree *module.Tree) {
-	l.Revision, l.Outputs = id, slices.AppendSeq([]string{}, maps.Keys(tree.Root.Outputs))
-	slices.Sort(l.Outputs)
+	outputs := record.Outputs{Declared: []string{}}
+	for _, name := range slices.Sorted(maps.Keys(tree.Root.Outputs)) {
+		if outputs.Declared = append(outputs.Declared, name); l.Outputs.Lacks(name) {
+			outputs.Awaited = append(outputs.Awaited, name)
+		}
+	}
+	l.Revision, l.Outputs = id, outputs
 }
 
 // move gives the entries the addresses that they have in another revision. One whose place is taken stays.

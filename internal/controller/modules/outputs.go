@@ -28,12 +28,23 @@ func (r *run) save() error {
 		return err
 	}
 	o.Screen.HideEchoes(state.Value, r.public)
+	r.list.Outputs.Awaited = r.stillAwaited()
 	next := record.SetOutputs(record.SetModule(o.Record, r.list.stored()), stored, shape, r.complete, time.Now())
 	o.Current, o.Record = state, record.SetRedaction(next, o.Screen.Hidden, nil)
 	if o.Recorded() && o.Record.Same(&o.Stored.Record) {
 		return nil
 	}
 	return r.write.Save(r.ctx, o.Record)
+}
+
+// stillAwaited returns the awaited outputs that the reconcile has found no value for either.
+func (r *run) stillAwaited() (names []string) {
+	for _, name := range r.list.Outputs.Awaited {
+		if v, found := r.outputs[name]; !found || !storable(v).IsWhollyKnown() {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 // isSaved says whether the stored record lists an entry.

@@ -9,6 +9,7 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/object"
+	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/terraform/lifecycle"
 )
 
@@ -21,8 +22,8 @@ type Preview struct {
 	// Outputs is the object's state afterwards, with unknown values. Pending says that it is not the present one.
 	Outputs cty.Value
 	Pending bool
-	// Declared names the outputs of the revision that the object would then be on.
-	Declared []string
+	// Names says which outputs the object would then have.
+	Names record.Outputs
 }
 
 // Preview plans for an object that converge.AdmitDry has admitted, and writes nothing.
@@ -81,8 +82,8 @@ func (p *pass) preview() *Preview {
 		found.Held = "It needs approval, as the module's revision is new."
 	}
 	found.Outputs, found.Pending = p.stateWith(outputs, true), found.Action != lifecycle.None && outputs != nil
-	if found.Declared = p.list.Outputs; outputs == nil {
-		found.Declared = p.run.list.Outputs
+	if found.Names.Declared = p.list.Outputs.Declared; outputs == nil {
+		found.Names = p.run.list.Outputs
 	}
 	return found
 }

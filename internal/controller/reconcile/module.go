@@ -118,7 +118,7 @@ func (p *Previewer) previewParts(ctx context.Context, source *object.Source, o *
 		return nil, explain(o, err)
 	}
 	preview := &Preview{Action: found.Action, Changes: found.Changes, Held: found.Held, Note: found.Note}
-	preview.Result = inputs.Referent{State: found.Outputs, Outputs: found.Declared, Hidden: o.Screen.Hidden, Pending: found.Pending}
+	preview.Result = inputs.Referent{State: found.Outputs, Outputs: found.Names, Hidden: o.Screen.Hidden, Pending: found.Pending}
 	preview.noteRelations(o)
 	preview.Connection, err = source.ConnectionData(ctx, o, found.Outputs)
 	return preview, err

@@ -158,7 +158,8 @@ func offersOtherValues(old, now *record.Record) bool {
 		return old.Usable() != now.Usable() || old.Owner && !now.Owner
 	}
 	sameSecrets := slices.Equal(old.Hidden, now.Hidden) && slices.Equal(old.Shape.Sensitive, now.Shape.Sensitive)
-	return old.UID != now.UID || old.ResourceUID != now.ResourceUID || !old.State.Equal(now.State) || !sameSecrets || old.Shape.Type != now.Shape.Type
+	return old.UID != now.UID || old.ResourceUID != now.ResourceUID || !old.State.Equal(now.State) || !sameSecrets ||
+		old.Shape.Type != now.Shape.Type || !old.ModuleOutputs().Equal(now.ModuleOutputs())
 }
 
 func (t triggers) claimChanged(old, now *record.Record) {

@@ -3,6 +3,7 @@ package record
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
@@ -36,10 +37,8 @@ type Module struct {
 	Name      string    `json:"name"`
 	Since     time.Time `json:"since"`
 
-	Revision string `json:"revision"`
-	// Outputs names those that the revision declares, and is nil only if they are not known. The state also has a null
-	// for each output that only other revisions declare.
-	Outputs []string `json:"outputs,omitzero"`
+	Revision string  `json:"revision"`
+	Outputs  Outputs `json:"outputs,omitzero"`
 	// Upgrading is set until the resources have first matched the revision.
 	Upgrading bool `json:"upgrading,omitempty"`
 	// Instances are sorted by address. Each is listed before its create.
@@ -57,10 +56,28 @@ type Module struct {
 	CreatesFirstOn []Ref `json:"createsFirstOn,omitempty"`
 }
 
-// DeclaredOutputs returns the Outputs of a module's object, and nil for any other record.
-func (r *Record) DeclaredOutputs() []string {
+// Outputs tells an output whose value is null from one that an object lacks. Its state has a null for both.
+type Outputs struct {
+	// Declared names those of the object's revision. It is nil only if they are not known.
+	Declared []string `json:"declared,omitzero"`
+	// Awaited are those that have come with that revision, and have had no value yet.
+	Awaited []string `json:"awaited,omitempty"`
+}
+
+// Lacks says whether the object is known to be without an output.
+func (o Outputs) Lacks(name string) bool {
+	return o.Declared != nil && !slices.Contains(o.Declared, name) || slices.Contains(o.Awaited, name)
+}
+
+// Equal says whether two name the same outputs.
+func (o Outputs) Equal(other Outputs) bool {
+	return slices.Equal(o.Declared, other.Declared) && slices.Equal(o.Awaited, other.Awaited)
+}
+
+// ModuleOutputs returns the zero value for a record that is not that of a module's object.
+func (r *Record) ModuleOutputs() Outputs {
 	if r.Module == nil {
-		return nil
+		return Outputs{}
 	}
 	return r.Module.Outputs
 }
