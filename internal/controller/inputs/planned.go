@@ -23,7 +23,10 @@ func (r *reader) asPlanned(k *kind.Kind, f *Referent) error {
 		t, hidden = k.Schema.Block.Type(), p.Hidden
 	}
 	value, err := p.Decode(t)
-	*f = Referent{Ref: f.Ref, State: value, ExternalName: p.ExternalName, Hidden: hidden, Deleted: f.Deleted, Pending: true}
+	*f = Referent{
+		Ref: f.Ref, State: value, ExternalName: p.ExternalName, Hidden: hidden, Deleted: f.Deleted, Pending: true,
+		Outputs: record.Outputs{Declared: f.Outputs.Declared},
+	}
 	return err
 }
 
