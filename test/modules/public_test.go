@@ -220,7 +220,8 @@ func (c *cloud) expectNothingLeft(exported session.Tofu, moto *service.Moto) {
 	exported.Write("main.tf.json", []byte(toJSON(c.t, map[string]any{"provider": map[string]any{"aws": moto.ProviderConfig}})))
 	exported.Run("apply", "-refresh-only", "-auto-approve")
 	for _, address := range stateAddresses(c.t, exported) {
-		if strings.Contains(address, ".aws_") {
+		// The destroy of an aws_default_ type leaves its resource, and moto keeps a default ACL after its VPC has gone.
+		if strings.Contains(address, ".aws_") && !strings.Contains(address, ".aws_default_network_acl.") {
 			c.t.Errorf("%s is left", address)
 		}
 	}

@@ -2,6 +2,7 @@ package runtime
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/graft-k8s/graft/internal/controller/record"
@@ -130,7 +131,7 @@ func TestFit(t *testing.T) {
 		l.ledger.Put(ledger.Item{ID: "taken", Name: "taken"})
 		o := other.create("Named", "taken", "forProvider: {name: taken}")
 		message := o.AwaitReason("ResourceExists")
-		other.follow(message, "--adopt", "mistyped")
+		other.follow(strings.Replace(message, "--external-name taken", "--external-name ID", 1), "--adopt", "mistyped")
 		expect.Contains(t, o.AwaitReason("ResourceNotFound"), "crossplane.io/external-name")
 		other.follow(message, "--adopt", "taken")
 		o.AwaitReady()
