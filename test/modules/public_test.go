@@ -19,6 +19,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/command/rescue"
 	"github.com/graft-k8s/graft/internal/testing/testenv"
 	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 	"github.com/graft-k8s/graft/internal/testing/testenv/registry"
@@ -226,9 +227,12 @@ func (c *cloud) expectNothingLeft(exported session.Tofu, moto *service.Moto) {
 		}
 	}
 	testenv.Eventually(c.t, func() error {
-		left, err := c.cluster.Kubectl(c.t, "", "get", "secrets", "-n", c.home, "--field-selector=type=graft.dev/record", "-o", "name")
-		if err != nil || left != "" {
-			return fmt.Errorf("records are left: %s", left)
+		// The states of the resources that were destroyed behind graft's back stay set aside for 30 days.
+		var left []rescue.Summary
+		listed := session.Must(c.cluster.RunGraft(c.t, "records", "list", "--namespace", c.home, "-o", "json"))(c.t)
+		check(c.t, json.Unmarshal([]byte(listed), &left))
+		if slices.ContainsFunc(left, func(s rescue.Summary) bool { return s.Standing != rescue.SetAside }) {
+			return fmt.Errorf("records are left: %s", listed)
 		}
 		return nil
 	})
