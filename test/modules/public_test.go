@@ -183,9 +183,8 @@ func TestPublicRoots(t *testing.T) {
 	for _, o := range objects {
 		o.Delete()
 	}
-	for _, o := range objects {
-		o.AwaitGone()
-	}
+	// The provider's destroy of a queue alone takes two minutes, as it wants many reads in a row to miss it.
+	session.Must(c.cluster.Kubectl(t, "", "wait", "managed", "--all", "--namespace", c.ns, "--for=delete", "--timeout=10m"))(t)
 	c.expectNothingLeft(exported, moto)
 }
 
