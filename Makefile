@@ -100,7 +100,7 @@ fuzz:
 bench: $(BENCHES:%=bench-%)
 
 BENCH ?= .
-# Together these take about an hour, so `make bench` leaves them to `make bench-long`.
+# `make bench` leaves these, the longest, to `make bench-long`.
 LONG_BENCH := Scale|AWSAccounts|ModuleFleet|Soak|BesideCommit
 BENCH_TOOLS ?= moto_server $(LARGE_PROVIDERS) etcd-3.7.5
 $(BENCHES:%=bench-%): bench-%:
