@@ -9,12 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/metadata"
-	"k8s.io/client-go/tools/pager"
-	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
@@ -119,39 +116,31 @@ func (c *Client) dropMarks(ctx context.Context, api *kind.API) error {
 	}
 	return parallel.Each(ctx, resources, func(r schema.GroupVersionResource) error {
 		all := c.metadata.Resource(r)
-		pages := pager.New(func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return all.List(ctx, o) })
-		err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-			return dropMarksOf(ctx, all, item.(*metav1.PartialObjectMetadata), api)
+		err := editEach(ctx, all.List, func(obj *metav1.PartialObjectMetadata) (*metav1.PartialObjectMetadata, error) {
+			return all.Namespace(obj.Namespace).Get(ctx, obj.Name, metav1.GetOptions{})
+		}, func(obj *metav1.PartialObjectMetadata) error {
+			return dropMarksOf(ctx, all.Namespace(obj.Namespace), obj, api)
 		})
-		if client.IgnoreNotFound(err) != nil {
+		if err != nil {
 			return fmt.Errorf("removing graft's finalizers and annotations from %s: %w", r.GroupResource(), err)
 		}
 		return nil
 	}, parallel.Workers(moveWorkers))
 }
 
-func dropMarksOf(ctx context.Context, all metadata.Getter, obj *metav1.PartialObjectMetadata, api *kind.API) error {
-	name, objects := obj.Name, all.Namespace(obj.Namespace)
-	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
-		if obj == nil {
-			if obj, err = objects.Get(ctx, name, metav1.GetOptions{}); err != nil {
-				return err
-			}
-		}
-		before, after := obj, obj.DeepCopy()
-		obj = nil
-		after.Finalizers = slices.DeleteFunc(after.Finalizers, func(f string) bool { return protect.IsOwnFinalizer(api, f) })
-		delete(after.Labels, protect.InputFinalizer(api))
-		for _, annotation := range []string{managed.AnnotationToken, managed.AnnotationCreated, managed.AnnotationShard} {
-			delete(after.Annotations, annotation)
-		}
-		if equality.Semantic.DeepEqual(before, after) {
-			return nil
-		}
-		patch, err := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}).Data(after)
-		if err == nil {
-			_, err = objects.Patch(ctx, name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: managed.FieldManager})
-		}
-		return err
-	}))
+func dropMarksOf(ctx context.Context, objects metadata.ResourceInterface, before *metav1.PartialObjectMetadata, api *kind.API) error {
+	after := before.DeepCopy()
+	after.Finalizers = slices.DeleteFunc(after.Finalizers, func(f string) bool { return protect.IsOwnFinalizer(api, f) })
+	delete(after.Labels, protect.InputFinalizer(api))
+	for _, annotation := range []string{managed.AnnotationToken, managed.AnnotationCreated, managed.AnnotationShard} {
+		delete(after.Annotations, annotation)
+	}
+	if equality.Semantic.DeepEqual(before, after) {
+		return nil
+	}
+	patch, err := client.MergeFromWithOptions(before, client.MergeFromWithOptimisticLock{}).Data(after)
+	if err == nil {
+		_, err = objects.Patch(ctx, before.Name, types.MergePatchType, patch, metav1.PatchOptions{FieldManager: managed.FieldManager})
+	}
+	return err
 }

@@ -9,12 +9,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
-	"k8s.io/client-go/tools/pager"
-	"k8s.io/client-go/util/retry"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/graft-k8s/graft/internal/api/kind"
 	"github.com/graft-k8s/graft/internal/api/managed"
@@ -35,32 +31,23 @@ func (c *Client) dropStatuses(ctx context.Context, api *kind.API) error {
 	}
 	return parallel.Each(ctx, api.Kinds, func(k *kind.Kind) error {
 		all := objects.Resource(schema.GroupVersionResource{Group: k.Group, Version: k.Storage.Name, Resource: k.Plural})
-		pages := pager.New(func(ctx context.Context, o metav1.ListOptions) (runtime.Object, error) { return all.List(ctx, o) })
-		err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-			obj := item.(*unstructured.Unstructured)
+		err := editEach(ctx, all.List, func(obj *unstructured.Unstructured) (*unstructured.Unstructured, error) {
+			return all.Namespace(obj.GetNamespace()).Get(ctx, obj.GetName(), metav1.GetOptions{})
+		}, func(obj *unstructured.Unstructured) error {
 			return dropStatusOf(ctx, all.Namespace(obj.GetNamespace()), obj)
 		})
-		if client.IgnoreNotFound(err) != nil {
+		if err != nil {
 			return fmt.Errorf("removing graft's part of the status from %s.%s: %w", k.Plural, k.Group, err)
 		}
 		return nil
 	}, parallel.Workers(moveWorkers))
 }
 
-func dropStatusOf(ctx context.Context, objects dynamic.ResourceInterface, obj *unstructured.Unstructured) error {
-	name := obj.GetName()
-	return client.IgnoreNotFound(retry.RetryOnConflict(retry.DefaultBackoff, func() (err error) {
-		if obj == nil {
-			if obj, err = objects.Get(ctx, name, metav1.GetOptions{}); err != nil {
-				return err
-			}
-		}
-		before, after := obj, withoutOwnStatus(obj)
-		if obj = nil; !equality.Semantic.DeepEqual(before, after) {
-			_, err = objects.UpdateStatus(ctx, after, metav1.UpdateOptions{FieldManager: managed.FieldManager})
-		}
-		return err
-	}))
+func dropStatusOf(ctx context.Context, objects dynamic.ResourceInterface, before *unstructured.Unstructured) (err error) {
+	if after := withoutOwnStatus(before); !equality.Semantic.DeepEqual(before, after) {
+		_, err = objects.UpdateStatus(ctx, after, metav1.UpdateOptions{FieldManager: managed.FieldManager})
+	}
+	return err
 }
 
 func withoutOwnStatus(obj *unstructured.Unstructured) *unstructured.Unstructured {
