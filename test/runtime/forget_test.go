@@ -130,7 +130,21 @@ func TestClaimingASetAsideState(t *testing.T) {
 	expect.Equal(t, "the names", l.command("records list -o name --namespace "+l.home), aside[0].Name+"\n")
 
 	l.ledger.Clear(ledger.Read, "hidden")
-	l.command("records claim " + aside[0].Name + " --namespace " + l.home)
+	// The running graft notes in the record that it has found the resource, and may do so during the command.
+	proxy, stored := l.cluster.StartProxy(t), l.cluster.Secret(t, l.home, aside[0].Name)
+	var crossed atomic.Bool
+	proxy.Meddle(func(r testenv.Request, forward func()) bool {
+		if r.Method == http.MethodDelete && !crossed.Swap(true) {
+			stored.Annotate("example.com/written", "meanwhile")
+		}
+		forward()
+		return true
+	})
+	out, err := testenv.Graft(t, "records", "claim", aside[0].Name, "--namespace", l.home, "--kubeconfig", proxy.Kubeconfig).CombinedOutput()
+	if err != nil || !crossed.Load() {
+		t.Fatalf("graft records claim: %v\n%s", err, out)
+	}
+	expect.Equal(t, "whether the set-aside state is left", stored.Exists(), false)
 	expect.Equal(t, "the standing", l.listRecords("")[0].Standing, "Released")
 	o = l.item("hidden", "", spec).AwaitReady()
 	expect.Equal(t, "the secret", l.cluster.Secret(t, l.ns, "out").Data("attribute.secret"), item.Secret)

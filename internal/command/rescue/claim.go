@@ -10,9 +10,11 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/api/served"
+	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/record"
 )
 
@@ -65,6 +67,16 @@ func (c *Client) find(ctx context.Context, namespace, name string) (f found, err
 // Claim gives a record, and so its resource, to the object that has its name now. A state that stands beside
 // an object's record takes that record's place, if it is free.
 func (c *Client) Claim(ctx context.Context, namespace, name string) error {
+	return whileChanged(func() error { return c.claim(ctx, namespace, name) })
+}
+
+// whileChanged starts over if a record has changed between its read and its write. A running graft writes to records
+// that no object owns too, as when it finds the resource of a set-aside state.
+func whileChanged(try func() error) error {
+	return retry.OnError(retry.DefaultBackoff, func(err error) bool { return errors.Is(err, record.ErrChanged) }, try)
+}
+
+func (c *Client) claim(ctx context.Context, namespace, name string) error {
 	f, err := c.find(ctx, namespace, name)
 	if err != nil {
 		return err
@@ -88,7 +100,8 @@ func (c *Client) Claim(ctx context.Context, namespace, name string) error {
 	return err
 }
 
-// promote makes a set-aside or stray state the released record of its object's name.
+// promote makes a set-aside or stray state the released record of its object's name. If it is cut short, a second call
+// completes it.
 func (c *Client) promote(ctx context.Context, f found) error {
 	r := f.entry.Record
 	// The namespace's UID lets the next object of the name take the record by itself.
@@ -98,10 +111,14 @@ func (c *Client) promote(ctx context.Context, f found) error {
 			namespace = ns.UID
 		}
 	}
-	_, err := f.store.Save(ctx, f.entry.Provider, r.Object.RecordName(), nil, record.Reinstate(r, namespace, time.Now()))
-	if errors.Is(err, record.ErrChanged) {
-		return fmt.Errorf("%s has the record %s; to give it this one instead, delete the object and that record first",
-			r.Object, r.Object.RecordName())
+	own, err := f.store.Fetch(ctx, r.Object.RecordName())
+	switch {
+	case err != nil:
+	case own == nil:
+		_, err = f.store.Save(ctx, f.entry.Provider, r.Object.RecordName(), nil, record.Reinstate(r, namespace, time.Now()))
+	case !promoted(&r, &own.Record):
+		err = fmt.Errorf("%s has the record %s; to give it this one instead, delete the object and that record first",
+			r.Object, own.Name)
 	}
 	if err != nil {
 		return err
@@ -109,8 +126,18 @@ func (c *Client) promote(ctx context.Context, f found) error {
 	return f.store.Delete(ctx, f.entry)
 }
 
+// promoted says whether the object's own record has the state already, so that the one beside it can go.
+func promoted(side, own *record.Record) bool {
+	held, spare := decide.StillHeld(side, own)
+	return spare || held && own.Standing == record.Released
+}
+
 // Delete forgets a record that no object owns. Its resource stays as it is.
 func (c *Client) Delete(ctx context.Context, namespace, name string) error {
+	return whileChanged(func() error { return c.delete(ctx, namespace, name) })
+}
+
+func (c *Client) delete(ctx context.Context, namespace, name string) error {
 	f, err := c.find(ctx, namespace, name)
 	if err != nil {
 		return err

@@ -138,5 +138,8 @@ func finishGiving(ctx context.Context, f found, copied *record.Entry) (err error
 	if left == nil || !left.Record.MovedAway() {
 		return err
 	}
-	return f.store.Delete(ctx, left)
+	if err := f.store.Delete(ctx, left); !errors.Is(err, record.ErrChanged) {
+		return err
+	}
+	return nil
 }
