@@ -70,6 +70,9 @@ func (s *session) Apply(
 	}()
 	result, err := a.carry(s.failure(planned.Value))
 	w.tracef("%s: ended with %v", a, err)
+	if err != nil {
+		s.subject.failedAt = append(s.subject.failedAt, time.Now())
+	}
 	return result, err
 }
 

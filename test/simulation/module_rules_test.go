@@ -25,6 +25,7 @@ var moduleRules = []rule{
 	{name: "Approval", apply: planApproved},
 	{name: "OwnWritesOnly", write: ownWritesOnly},
 	{name: "MaxApplies", apply: maxApplies},
+	{name: "Backoff", apply: backoff},
 	{name: "SecretsHidden", shown: secretsHidden},
 	{name: "NoInternalError", shown: noInternalError},
 }

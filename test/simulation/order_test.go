@@ -122,6 +122,17 @@ var orderScenarios = map[string]func(*world){
 		w.moveTo("top", "south")
 		w.expect("create top, create low, destroy low, destroy top")
 	},
+	"a dependant that cannot be destroyed is tried again after waits": func(w *world) {
+		w.build(item{"top", destroysFirst, "", ""}, item{"low", destroysFirst, "$top.id", ""})
+		low := w.resourceOf(w.subjectNamed("low"))
+		low.lock, w.slowApplies = "on", false
+		w.moveTo("top", "south")
+		w.wait(poll)
+		w.says("top", managed.ReasonReplacementBlocked, "team-a/low is failing")
+		low.lock = ""
+		w.wait(poll)
+		w.expectEnd()
+	},
 	"a protected dependant holds either order back": func(w *world) {
 		policy := oneOf(w.draw, createsFirst, destroysFirst)
 		w.build(item{"top", policy, "", ""}, item{"user", "", "", "$top.id"}, item{"replaced", policy, "$top.id", ""},

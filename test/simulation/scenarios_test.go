@@ -77,6 +77,24 @@ var scenarios = map[string]func(*world){
 			w.wait(creationGrace + 2*stepTime)
 		}
 	},
+	"a dependant adopts its resource while a deleted object destroys its old one": func(w *world) {
+		referent, dependant := w.subjectNamed("o0"), w.subjectNamed("o1")
+		w.applyPlain(referent, "", "north")
+		old := w.resourceOf(referent)
+		old.lock = "on"
+		w.step(referent, func(obj *managed.Object, p *parameters) {
+			obj.Spec.ReplacementPolicy, p.Zone = managed.CreateFirst, "south"
+		})
+		theirs := w.addResource(address{accounts[defaultConfig], itemType, ""}, values{zone: "north"})
+		old.lock = ""
+		deleteObject(w, referent)
+		w.wait(upTo(w.draw, 20*time.Millisecond))
+		w.createObject(dependant, func(obj *managed.Object, p *parameters) {
+			obj.Spec, *p = managed.Spec{}, parameters{Zone: "north"}
+			obj.Spec.DependsOn = []string{itemType + "." + referent.name}
+			annotate(obj, meta.AnnotationKeyExternalName, theirs.id)
+		})
+	},
 	"an observer with a dependant is deleted with the policy to destroy": func(w *world) {
 		observer, dependant := w.subjectNamed("o0"), w.subjectNamed("o1")
 		theirs := w.addResource(address{accounts[defaultConfig], itemType, ""}, values{zone: "north"})

@@ -15,8 +15,8 @@ func (r *run) delete() error {
 	if !r.Finalizer {
 		return r.letGo()
 	}
-	destroys, configuresOthers := r.Manages() && r.Destroys(), r.observer.ConfiguresOthers(r.Observation)
-	if !destroys && r.LeavesAtOnce(configuresOthers) {
+	destroys := r.Manages() && r.Destroys()
+	if !destroys && r.LeavesAtOnce(r.observer.ConfiguresOthers(r.Observation)) {
 		return r.leave()
 	}
 	switch removed, err := r.Source.APIRemoved(r.ctx); {
@@ -26,15 +26,14 @@ func (r *run) delete() error {
 		// Removing an API is no request to destroy what it describes.
 		return r.leave()
 	}
-	awaitDependants := func() error { return r.awaitDependants(configuresOthers) }
 	if !destroys {
-		return inOrder(awaitDependants, r.leave)
+		return inOrder(r.awaitDependants, r.leave)
 	}
-	return inOrder(r.useRecord, r.CheckProtection, awaitDependants, r.destroyAll)
+	return inOrder(r.useRecord, r.CheckProtection, r.awaitDependants, r.destroyAll)
 }
 
-func (r *run) awaitDependants(configuresOthers bool) error {
-	if !r.WaitsForDependants(configuresOthers) {
+func (r *run) awaitDependants() error {
+	if !r.WaitsForDependants(r.observer.ConfiguresOthers(r.Observation)) {
 		return nil
 	}
 	dependants := r.observer.FindDependants(r.Observation)
@@ -84,7 +83,7 @@ func (r *run) destroyAll() error {
 func (r *run) destroy() error {
 	var refusal error
 	if !r.UpdateProposed() {
-		if refusal = r.perform(decide.Destroy); !problem.Refused(refusal) || !r.MayUpdate() {
+		if refusal = r.destroyUnneeded(); !problem.Refused(refusal) || !r.MayUpdate() {
 			return refusal
 		}
 	}
@@ -98,6 +97,15 @@ func (r *run) destroy() error {
 		}
 	} else if refusal != nil {
 		return refusal
+	}
+	return r.destroyUnneeded()
+}
+
+// destroyUnneeded looks for dependants once more, as an object may have adopted a resource that is built on this one
+// during the calls to the provider that came first.
+func (r *run) destroyUnneeded() error {
+	if err := r.awaitDependants(); err != nil {
+		return err
 	}
 	return r.perform(decide.Destroy)
 }

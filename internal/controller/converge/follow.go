@@ -175,7 +175,10 @@ func (r *run) updateMeanwhile(back func()) (tried bool, err error) {
 func (r *run) clear(destroy func() error) error {
 	err := r.awaitCleared()
 	if err == nil {
-		err = destroy()
+		r.Record = record.RefuseChange(r.Record, r.StandingFailure())
+		if err = destroy(); !problem.Interrupts(err) {
+			r.Record = record.RefuseChange(r.Record, record.Refusal{})
+		}
 	}
 	if err != nil && !decide.Awaits(err) && !problem.Interrupts(err) {
 		r.Record = record.RefuseChange(r.Record, r.RefusalFor(err))

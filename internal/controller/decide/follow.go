@@ -157,6 +157,15 @@ func (s *Situation) AgreementOutlastsFailure(f Following) bool {
 	return agreed && f.DestroysFirst() && own.Action != managed.PlanDestroyThenCreate && !s.Deleted && !s.PreventDestroy
 }
 
+// StandingFailure is the refusal that a failed destroy has left, or the zero one. It stands while the destroy is tried
+// again. Otherwise each try would move the origin, whose write would wake the instance for the next try at once.
+func (s *Situation) StandingFailure() record.Refusal {
+	if s.Recorded() && s.Stored.Record.Change.Is(record.Clearing) && s.Stored.Record.Change.Refusal.Reason == xpv2.ReasonReconcileError {
+		return s.Stored.Record.Change.Refusal
+	}
+	return record.Refusal{}
+}
+
 // RefusalFor sums up the error with which a reconcile has ended for the objects that wait for it.
 func (s *Situation) RefusalFor(end error) record.Refusal {
 	why := record.Refusal{Reason: xpv2.ReasonReconcileError}
