@@ -195,9 +195,11 @@ var faultEvents = []event{
 	{"skew reads", 1, toResource(func(_ *world, r *resource) { r.skewed = true })},
 	{"delete the resource outside", 3, toResource(func(_ *world, r *resource) { r.gone = true })},
 	{"lose the record", 2, loseRecord},
-	{"delete the record by mistake", 3, func(w *world, s *subject) bool {
-		return w.recordOf(s).holds() && w.store.delete(nil, s.recordKey, "") == nil
-	}},
+	{"delete the record by mistake", 3, deleteRecord},
+}
+
+func deleteRecord(w *world, s *subject) bool {
+	return w.recordOf(s).holds() && w.store.delete(nil, s.recordKey, "") == nil
 }
 
 // endFaults also ends what the service has been doing wrong.

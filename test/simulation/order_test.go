@@ -133,6 +133,33 @@ var orderScenarios = map[string]func(*world){
 		w.wait(poll)
 		w.expectEnd()
 	},
+	"a dependant's destroy fails, and takes effect all the same": func(w *world) {
+		w.build(item{"top", destroysFirst, "", ""}, item{"low", destroysFirst, "$top.id", ""})
+		low := w.resourceOf(w.subjectNamed("low"))
+		low.lock = "on"
+		w.moveTo("top", "south")
+		w.wait(3 * stepTime)
+		low.gone = true
+		w.wait(poll)
+		w.expectEnd()
+	},
+	"a second replacement comes while the dependants of the first are being created": func(w *world) {
+		w.build(item{"top", destroysFirst, "", ""}, item{"mid", destroysFirst, "$top.id", ""},
+			item{"low", destroysFirst, "$mid.id", "$top.id"}, item{"last", destroysFirst, "$low.id", "$mid.id"})
+		w.moveTo("top", "south")
+		// Four destroys, and the creates of top and mid.
+		w.awaitSteps(6)
+		w.set("mid", item{"mid", destroysFirst, `"x-#{$top.id}"`, ""}.shape)
+		w.expectEnd()
+	},
+	"a ring that waits for approval is at rest": func(w *world) {
+		w.build(item{"a", "", "", ""}, item{"b", "", "", "$a.id"})
+		w.set("a", func(obj *managed.Object, p *parameters) {
+			item{"a", "", "", "$b.id"}.shape(obj, p)
+			manual(obj, p)
+		})
+		w.expect()
+	},
 	"a protected dependant holds either order back": func(w *world) {
 		policy := oneOf(w.draw, createsFirst, destroysFirst)
 		w.build(item{"top", policy, "", ""}, item{"user", "", "", "$top.id"}, item{"replaced", policy, "$top.id", ""},

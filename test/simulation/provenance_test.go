@@ -63,7 +63,7 @@ func (w *world) changed(c change) {
 	if c.by != nil {
 		w.checkWrite(wr)
 	}
-	if c.by != nil && !wr.retries() {
+	if c.by != nil && !wr.retries() && !w.showsRetry(wr) {
 		w.lastChange = time.Now()
 	}
 }
@@ -75,6 +75,14 @@ func (wr *write) retries() bool {
 	}
 	reason := synced(wr.subject.object()).Reason
 	return reason == xpv2.ReasonReconcileError || reason == managed.ReasonResourceExists
+}
+
+// showsRetry says whether a write is the status of a dependant, which waits during each try of a refused destroy.
+func (w *world) showsRetry(wr *write) bool {
+	return wr.resource != secrets && wr.subject != nil && slices.ContainsFunc(w.subjects, func(s *subject) bool {
+		failing := s.object() != nil && synced(s.object()).Reason == xpv2.ReasonReconcileError
+		return failing && w.recordOf(s).Phase == "replacing" && w.reaches(wr.subject, s, nil)
+	})
 }
 
 func (v *version) recordOrNone() *storedRecord {
@@ -108,7 +116,8 @@ func (w *world) noteRecord(wr *write) {
 		switch {
 		case s.is(dataType):
 		case wr.is.names(r):
-			r.saved, r.lost = true, false
+			// An observer's record does not make up for the owner's.
+			r.saved, r.lost = true, r.lost && !wr.is.owns(r)
 		case wr.was.names(r) && wr.by == nil:
 			r.lost = true
 		}

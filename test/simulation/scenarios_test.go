@@ -95,6 +95,36 @@ var scenarios = map[string]func(*world){
 			annotate(obj, meta.AnnotationKeyExternalName, theirs.id)
 		})
 	},
+	"a dependant's record is put back while its referent waits to be destroyed": func(w *world) {
+		referent, dependant := w.subjectNamed("o0"), w.subjectNamed("o1")
+		w.applyPlain(referent, "", "north")
+		w.applyPlain(dependant, "", "north")
+		w.step(dependant, func(_ *managed.Object, p *parameters) { p.ParentRef = &xpv2.Reference{Name: referent.name} })
+		deleteObject(w, referent)
+		deleteRecord(w, dependant)
+		for w.wait(3 * time.Second); w.store.objects[dependant.copyKey()] == nil; {
+			w.wait(time.Millisecond)
+		}
+		for range 20 {
+			if w.store.objects[dependant.recordKey] != nil {
+				w.wait(200 * time.Microsecond)
+			}
+		}
+		// The next graft finds only the copy.
+		for _, p := range w.processes {
+			p.kill()
+		}
+	},
+	"a record is deleted and its object edited during the destroy": func(w *world) {
+		s := w.subjectNamed("o0")
+		w.applyPlain(s, "", "north")
+		for deleteObject(w, s); len(w.ledger.inFlight) == 0; {
+			w.wait(100 * time.Microsecond)
+		}
+		deleteRecord(w, s)
+		requestReconcile(w, s)
+		w.wait(stepTime)
+	},
 	"an observer with a dependant is deleted with the policy to destroy": func(w *world) {
 		observer, dependant := w.subjectNamed("o0"), w.subjectNamed("o1")
 		theirs := w.addResource(address{accounts[defaultConfig], itemType, ""}, values{zone: "north"})

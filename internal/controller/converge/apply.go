@@ -139,6 +139,9 @@ func (r *run) perform(action decide.Action) error {
 	}
 	proposed := r.Record.Proposal.Digest
 	next, held := r.CheckApproval(action)
+	if held != nil && r.Recorded() {
+		next.Round = r.Stored.Record.Round
+	}
 	switch r.Record = next; {
 	case r.write == nil:
 		return cmp.Or[error](held, errWouldApply)

@@ -189,7 +189,10 @@ func (r *run) clear(destroy func() error) error {
 // followWithoutResource is for an instance that has nothing which a change could harm. It waits for the new values,
 // unless those are not on their way.
 func (r *run) followWithoutResource() error {
-	if r.keepAnswering(); !r.following.Stalled() || r.following.Begun() {
+	if r.keepAnswering(); r.Record.Change != nil && r.Record.State != nil && r.Reading != observe.Found {
+		r.Record = record.MarkCleared(r.Record)
+	}
+	if !r.following.Stalled() || r.following.Begun() {
 		return r.AwaitChange(r.following, time.Now())
 	}
 	if r.Record.Change != nil {

@@ -63,7 +63,7 @@ func (w *Observer) FindLeaving(o *Observation, referents []record.Ref) record.Re
 // ConfiguresOthers says whether the provider configuration of another's resource takes a value from the object.
 func (w *Observer) ConfiguresOthers(o *Observation) bool {
 	return slices.ContainsFunc(w.Cluster.Records.Dependants(o.Object), func(dependant record.Ref) bool {
-		e := w.Cluster.Records.Cached(dependant.RecordName())
+		e := w.Cluster.Records.CachedOrCopy(dependant.RecordName())
 		return e != nil && slices.Contains(e.Record.ConfigReads, o.Object)
 	})
 }

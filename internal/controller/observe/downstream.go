@@ -160,7 +160,9 @@ func (w *Observer) FindUnmoved(o *Observation) []record.Ref {
 	g := w.graph(o)
 	unmoved := slices.DeleteFunc(g.answering(o.Object), func(d record.Ref) bool {
 		r := g.recordOf(d)
-		stuckWithout := !r.Holds() && r.Outstanding != ""
+		// One that waits for the next change would keep the instance from answering that.
+		stuckWithout := (!r.Holds() || r.Change != nil && r.Change.Cleared && r.Module == nil) &&
+			(r.Outstanding != "" || len(g.proposalsBefore(d)) > 0)
 		return stuckWithout || slices.Contains(r.Followed, o.Record.Change.Digest) || slices.Contains(r.Unapplied, o.Object)
 	})
 	g.awaitSome(unmoved, MaxNamed)

@@ -24,7 +24,7 @@ func (w *Observer) graph(o *Observation) recordGraph {
 // recordOf returns an empty record for an object that has none.
 func (g recordGraph) recordOf(ref record.Ref) *record.Record {
 	if g.entries[ref] == nil {
-		g.entries[ref] = cmp.Or(g.store.Cached(ref.RecordName()), &record.Entry{})
+		g.entries[ref] = cmp.Or(g.store.CachedOrCopy(ref.RecordName()), &record.Entry{})
 	}
 	return &g.entries[ref].Record
 }
@@ -32,7 +32,7 @@ func (g recordGraph) recordOf(ref record.Ref) *record.Record {
 // await has the instance reconciled again when an object, whose record has been read already, gets further.
 func (g recordGraph) await(ref record.Ref) {
 	g.o.Turn.Track(tracked.Progress(ref))
-	if g.store.Version(ref.RecordName()) != g.entries[ref].Version() {
+	if e := g.entries[ref]; g.store.Version(cmp.Or(e.Name, ref.RecordName())) != e.Version() {
 		g.o.Overtaken = true
 	}
 }

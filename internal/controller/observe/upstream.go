@@ -90,20 +90,29 @@ func (g recordGraph) markOvertaking(pending []ReferentChange) {
 	if len(begun) == len(pending) {
 		return
 	}
-	changeOf := func(ref record.Ref) *record.Change { return g.recordOf(ref).Change }
 	for _, referent := range begun {
-		for _, ref := range graph.Reachable(func(ref record.Ref) []record.Ref {
-			g.await(ref)
-			return answered(changeOf(ref), changeOf)
-		}, referent) {
-			if begun, _ := g.fateOf(changeOf(ref)); begun {
-				continue
-			}
+		g.await(referent)
+		for _, proposal := range g.proposalsBefore(referent) {
 			for i, c := range pending {
-				pending[i].Overtakes = c.Overtakes || c.SharesOrigin(changeOf(ref))
+				pending[i].Overtakes = c.Overtakes || c.SharesOrigin(proposal)
 			}
 		}
 	}
+}
+
+// proposalsBefore returns the changes that an object waits for, however indirectly, and that have not begun.
+func (g recordGraph) proposalsBefore(object record.Ref) (proposals []*record.Change) {
+	changeOf := func(ref record.Ref) *record.Change { return g.recordOf(ref).Change }
+	if changeOf(object) == nil {
+		return nil
+	}
+	for _, ref := range graph.Reachable(func(ref record.Ref) []record.Ref { return answered(changeOf(ref), changeOf) }, object) {
+		g.await(ref)
+		if begun, _ := g.fateOf(changeOf(ref)); !begun {
+			proposals = append(proposals, changeOf(ref))
+		}
+	}
+	return proposals
 }
 
 // Applied tells which of some referents had made a change that their dependants have yet to follow, at one moment.

@@ -25,7 +25,7 @@ func (s *Store) At(ctx context.Context, a Address) (entries []*Entry, err error)
 		return s.list(ctx, labelAddress+"="+a.label())
 	}
 	for _, ref := range s.refsAt(a) {
-		e, err := s.cachedOrCopied(ref.RecordName())
+		e, err := s.cachedOrError(ref.RecordName())
 		if err != nil {
 			return nil, err
 		}

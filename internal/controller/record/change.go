@@ -36,7 +36,8 @@ type Change struct {
 	// MayGo says that this resource may itself live inside one, and that the change does not move it.
 	TakesAlong bool `json:"takesAlong,omitempty"`
 	MayGo      bool `json:"mayGo,omitempty"`
-	// Cleared says that a module's object has no resource left that must be destroyed before a referent's.
+	// Cleared says that the object has no resource left that must be destroyed before a referent's, although its record
+	// has a state: it is a module's object, or its resource has gone by other means.
 	Cleared bool `json:"cleared,omitempty"`
 
 	// Refusal is why the object cannot follow, or is empty.
@@ -151,6 +152,11 @@ func AgreeToChange(r Record) Record {
 // RefuseChange says why the object cannot follow, or with the zero Refusal that it can.
 func RefuseChange(r Record, why Refusal) Record {
 	return editChange(r, "RefuseChange", func(c *Change) { c.Refusal = why })
+}
+
+// MarkCleared says that the resource which the change would have destroyed is gone already.
+func MarkCleared(r Record) Record {
+	return editChange(r, "MarkCleared", func(c *Change) { c.Cleared = true })
 }
 
 // AnswerChanges names the referents' changes that the object has seen.

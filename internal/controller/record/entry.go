@@ -92,7 +92,8 @@ func finalizersAfter(prior *Entry, r *Record) []string {
 	}
 	if prior != nil && prior.Deleted {
 		// It would vanish in the middle of a replacement, and could not be made again in a namespace that is being deleted.
-		wanted = r.Phase != Finished && len(finalizers) < len(prior.Finalizers)
+		// Once it is finished, it has to outlast its object's finalizer, or the object would take it to be lost.
+		wanted = !r.MovedAway() && len(finalizers) < len(prior.Finalizers)
 	}
 	if wanted {
 		return append(finalizers, Finalizer)

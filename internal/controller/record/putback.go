@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -53,10 +54,12 @@ func (s *Store) PutBack(ctx context.Context, e *Entry) error {
 		return nil
 	}
 	if original == nil {
-		if _, err := s.write(ctx, CopyOf(copied, s.namespace, name)); err != nil {
+		if original, err = s.write(ctx, CopyOf(copied, s.namespace, name)); err != nil {
 			return err
 		}
 	}
+	// The mirror has to hold one of the two at every moment.
+	s.mirror.Put(packedOf(original))
 	return s.Delete(ctx, packedOf(copied).unpack())
 }
 
@@ -96,8 +99,15 @@ func (s *Store) secret(ctx context.Context, name string) (*corev1.Secret, error)
 	return secret, nil
 }
 
-// cachedOrCopied is Cached, with an error for a record that is absent only because it is being put back.
-func (s *Store) cachedOrCopied(name string) (*Entry, error) {
+// CachedOrCopy is Cached for the record of another object. It returns the copy of one that is being put back, whose
+// resource still needs all that it did.
+func (s *Store) CachedOrCopy(name string) *Entry {
+	// The record may be back, and the copy gone, between the first two looks.
+	return cmp.Or(s.held(name), s.held(name+copySuffix), s.held(name)).unpack()
+}
+
+// cachedOrError is Cached, with an error for a record that is absent only because it is being put back.
+func (s *Store) cachedOrError(name string) (*Entry, error) {
 	e := s.Cached(name)
 	if e == nil && s.held(name+copySuffix) != nil {
 		return nil, errPuttingBack

@@ -85,7 +85,7 @@ func (s *Store) Version(name string) string {
 // Get returns the record of that name, or nil.
 func (s *Store) Get(ctx context.Context, name string) (*Entry, error) {
 	if s.mirror.HasSynced() {
-		return s.cachedOrCopied(name)
+		return s.cachedOrError(name)
 	}
 	return s.Fetch(ctx, name)
 }

@@ -131,6 +131,11 @@ func (s *Store) setFinalizers(ctx context.Context, name, version string, finaliz
 func (s *Store) Delete(ctx context.Context, e *Entry) error {
 	ctx, cancel := context.WithTimeout(ctx, managed.RequestTimeout)
 	defer cancel()
+	if e.Deleted && !e.IsCopy() {
+		if err := s.deleteCopy(ctx, e.Name); err != nil {
+			return err
+		}
+	}
 	// The deletion comes first, as a running graft puts the finalizer back on a record that is not being deleted.
 	err := s.secrets.Delete(ctx, e.Name, *metav1.NewRVDeletionPrecondition(e.ResourceVersion))
 	switch {
