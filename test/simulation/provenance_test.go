@@ -137,10 +137,15 @@ func (w *world) noteRecord(wr *write) {
 		s.changeSince = time.Now()
 	}
 	for _, referent := range w.subjects {
-		if wr.key == s.recordKey && wr.is.dependsOn(referent) && !wr.was.dependsOn(referent) {
+		if wr.key == s.recordKey && wr.is.needs(referent) && !wr.was.needs(referent) {
 			s.dependsSince[referent] = time.Now()
 		}
 	}
+}
+
+// needs says whether the record lists the referent, and stands for a resource of its object's own.
+func (r *storedRecord) needs(referent *subject) bool {
+	return (r.Owner || r.Phase == "creating") && r.dependsOn(referent)
 }
 
 func (r *resource) noteFit(s *subject, versions []*managed.Object) {

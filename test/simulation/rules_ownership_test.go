@@ -82,9 +82,7 @@ func deletionOrder(w *world, a *apply) error {
 		return nil
 	}
 	for _, dependant := range w.subjects {
-		r := w.recordOf(dependant)
-		depends := (r.Owner || r.Phase == "creating") && r.dependsOn(s)
-		if depends && dependant.dependsSince[s].Before(a.began) && !w.reaches(s, dependant, nil) {
+		if w.recordOf(dependant).needs(s) && dependant.dependsSince[s].Before(a.began) && !w.reaches(s, dependant, nil) {
 			return fmt.Errorf("the resource of %s depends on it", dependant)
 		}
 	}

@@ -23,7 +23,7 @@ type subject struct {
 	versions []objectVersion
 	// misses holds, by ID, the reads that have missed a resource since one last found it.
 	misses map[string]misses
-	// dependsSince holds when the record began to list each referent.
+	// dependsSince holds when the record began to need each referent.
 	dependsSince map[*subject]time.Time
 	// changeSince is when the record last began to have a part in a change.
 	changeSince time.Time
