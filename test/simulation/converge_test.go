@@ -88,7 +88,7 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 	case managed.ReasonAwaitingChange, managed.ReasonReplacementBlocked:
 		return w.waitsOnPerson(s) || w.damagedBeside(s)
 	case xpv2.ReasonUpdateRestricted:
-		return !obj.Spec.Allows(xpv2.ManagementActionUpdate) && record.Change != nil
+		return !obj.Spec.Allows(xpv2.ManagementActionUpdate) && (record.Change != nil || w.awaitsNewResource(s))
 	case managed.ReasonInvalidSpec:
 		return in.value == invalidValue
 	case managed.ReasonReferenceCycle:

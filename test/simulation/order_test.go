@@ -70,6 +70,13 @@ func (w *world) expectEnd() {
 	w.judge(ruleConverges, w.converged())
 }
 
+// awaitApply returns once an apply is in flight.
+func (w *world) awaitApply() {
+	for len(w.ledger.inFlight) == 0 && w.broken == nil {
+		w.wait(100 * time.Microsecond)
+	}
+}
+
 // awaitSteps returns just after so many more steps have ended, or once graft is at rest.
 func (w *world) awaitSteps(n int) {
 	want := len(w.ledger.ended) + n
@@ -150,6 +157,26 @@ var orderScenarios = map[string]func(*world){
 		// Four destroys, and the creates of top and mid.
 		w.awaitSteps(6)
 		w.set("mid", item{"mid", destroysFirst, `"x-#{$top.id}"`, ""}.shape)
+		w.expectEnd()
+	},
+	"a dependant loses the policy to update after it has agreed": func(w *world) {
+		w.build(item{"top", createsFirst, "", ""}, item{"low", createsFirst, "$top.id", ""})
+		w.moveTo("top", "south")
+		w.awaitApply()
+		w.set("low", func(obj *managed.Object, _ *parameters) {
+			obj.Spec.ManagementPolicies = xpv2.ManagementPolicies{"Observe", "Create", "Delete"}
+		})
+		w.expect("create top")
+		w.says("top", managed.ReasonDependantsRemain, "team-a/low")
+		w.says("low", xpv2.ReasonUpdateRestricted, "zone")
+	},
+	"an object comes to depend on one that is being destroyed": func(w *world) {
+		w.build(item{"top", destroysFirst, "", ""}, item{"mid", destroysFirst, "$top.id", ""}, item{"late", "", "", ""})
+		w.moveTo("top", "south")
+		w.awaitApply()
+		w.set("late", item{"late", "", "$mid.id", ""}.shape)
+		w.stepsUntilRest()
+		w.set("late", item{"late", destroysFirst, "$mid.id", ""}.shape)
 		w.expectEnd()
 	},
 	"a ring that waits for approval is at rest": func(w *world) {

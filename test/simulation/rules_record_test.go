@@ -107,7 +107,7 @@ func readFirst(w *world, a *apply) error {
 
 func deletionDestroys(w *world, wr *write) error {
 	r, s := w.resourceIn(wr.was.State), wr.subject
-	if r == nil || !wr.was.owns(r) || !wr.was.Fitted || wr.is.Standing != "released" {
+	if r == nil || wr.key != s.recordKey || !wr.was.owns(r) || !wr.was.Fitted || wr.is.Standing != "released" {
 		return nil
 	}
 	if wr.was.Vanished != nil && !wr.was.Vanished.Destroy {

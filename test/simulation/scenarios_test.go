@@ -118,9 +118,8 @@ var scenarios = map[string]func(*world){
 	"a record is deleted and its object edited during the destroy": func(w *world) {
 		s := w.subjectNamed("o0")
 		w.applyPlain(s, "", "north")
-		for deleteObject(w, s); len(w.ledger.inFlight) == 0; {
-			w.wait(100 * time.Microsecond)
-		}
+		deleteObject(w, s)
+		w.awaitApply()
 		deleteRecord(w, s)
 		requestReconcile(w, s)
 		w.wait(stepTime)

@@ -214,6 +214,14 @@ func (r *run) awaitNewValues(err error) error {
 	return r.AwaitChange(r.following, time.Now())
 }
 
+// awaitInputs is awaitNewValues for an instance that cannot plan at all, and so cannot destroy its resource either.
+func (r *run) awaitInputs(err error) error {
+	if err = r.awaitNewValues(err); decide.Awaits(err) {
+		r.Record = r.WithoutPlan(r.following)
+	}
+	return err
+}
+
 // keepAnswering says that the instance has seen the changes, and leaves its part as it is.
 func (r *run) keepAnswering() {
 	if r.Record.Change == nil && r.Record.Active() {

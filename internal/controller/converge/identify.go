@@ -15,7 +15,7 @@ func (r *run) connect() error {
 		return err
 	}
 	if err := r.observer.Connect(r.ctx, r.Observation); err != nil {
-		return r.awaitNewValues(err)
+		return r.awaitInputs(err)
 	}
 	if err := r.CheckSpec(); err != nil || r.write == nil {
 		return err

@@ -16,6 +16,9 @@ func (r *run) verify() error {
 			return err
 		}
 	}
+	if err := r.CheckMoves(); err != nil {
+		return err
+	}
 	if r.caughtUp = r.CaughtUp(time.Now()); r.caughtUp {
 		r.awaitFollowers()
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
 	"github.com/graft-k8s/graft/internal/controller/record"
+	"github.com/graft-k8s/graft/internal/terraform/ctypath"
 )
 
 // This file is about an instance that follows the changes of its referents.
@@ -137,6 +138,41 @@ func (s *Situation) CheckFollows(moved bool) error {
 	}
 	return hold(problem.New(xpv2.ReasonUpdateRestricted, "The replacement of a resource that this one depends on would "+
 		"change %s, but spec.managementPolicies does not allow updates.", observe.Fields(s.Plan.Changes)))
+}
+
+// CheckMoves is CheckFollows for an instance whose policies have changed since it agreed, so that the referent has its
+// new values already. The old resource of that referent has to stay.
+func (s *Situation) CheckMoves() error {
+	if len(s.Upstream.Applied) == 0 || !s.Plan.Differs() {
+		return nil
+	}
+	var changed ctypath.Set
+	for _, c := range s.Plan.Raw.Changes {
+		changed.Add(c.Path)
+	}
+	for field, referents := range s.Inputs.FieldReferents {
+		fromNew := slices.ContainsFunc(s.Upstream.Applied, func(c observe.ReferentChange) bool {
+			return c.Action.Replaces() && !c.Overrides && slices.Contains(referents, c.Referent)
+		})
+		if fromNew && changed.Overlaps(ctypath.Set{field}) {
+			return s.CheckFollows(true)
+		}
+	}
+	return nil
+}
+
+// WithoutPlan returns the record of an instance that lacks an input, as a referent's resource was destroyed before its
+// own. That happens where a reference is added in the middle of a change. Only its other referents can still need it
+// to go first.
+func (s *Situation) WithoutPlan(f Following) record.Record {
+	r := s.Record
+	switch {
+	case r.Change == nil || r.Change.Action != managed.PlanDestroyThenCreate || r.State == nil || r.Change.Resource != r.ResourceUID:
+		return r
+	case f.some(func(c observe.ReferentChange) bool { return c.DestroysFirst && !slices.Contains(s.Awaited, c.Referent) }):
+		return record.RefuseChange(r, record.Refusal{Reason: managed.ReasonInputUnavailable})
+	}
+	return record.MarkCleared(r)
 }
 
 // CheckMayGo stops a protected instance whose resource may go along with another.

@@ -161,8 +161,7 @@ func (w *Observer) FindUnmoved(o *Observation) []record.Ref {
 	unmoved := slices.DeleteFunc(g.answering(o.Object), func(d record.Ref) bool {
 		r := g.recordOf(d)
 		// One that waits for the next change would keep the instance from answering that.
-		stuckWithout := (!r.Holds() || r.Change != nil && r.Change.Cleared && r.Module == nil) &&
-			(r.Outstanding != "" || len(g.proposalsBefore(d)) > 0)
+		stuckWithout := !r.Holds() && (r.Outstanding != "" || len(g.proposalsBefore(d)) > 0)
 		return stuckWithout || slices.Contains(r.Followed, o.Record.Change.Digest) || slices.Contains(r.Unapplied, o.Object)
 	})
 	g.awaitSome(unmoved, MaxNamed)

@@ -69,7 +69,7 @@ func (c configControllers) inputChanged(input tracked.Input) {
 	}
 }
 
-func (c configControllers) recordChanged(old, now *record.Record) {
+func (c configControllers) recordChanged(old, now *record.Record, users func(record.Ref) int) {
 	if c.status == nil {
 		return
 	}
@@ -78,7 +78,8 @@ func (c configControllers) recordChanged(old, now *record.Record) {
 		return
 	}
 	c.status.Request()
-	if old.Active() {
+	// A first user may be another shard's, whose finalizers this one has taken off before its watch showed the record.
+	if old.Active() || users(now.Config) == 1 {
 		c.protector.Request()
 	}
 }

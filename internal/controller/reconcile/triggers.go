@@ -138,7 +138,7 @@ func (t triggers) recordChanged(change cluster.RecordChange) {
 	if old.OwnedClaim() != now.OwnedClaim() {
 		t.claimChanged(&old, &now)
 	}
-	t.configs.recordChanged(&old, &now)
+	t.configs.recordChanged(&old, &now, t.cluster.Records.Users)
 	if old.Depends() != now.Depends() || old.Active() != now.Active() || old.WaitingForDependants != now.WaitingForDependants || old.Manages() != now.Manages() ||
 		!slices.Equal(old.DependsOn, now.DependsOn) {
 		t.dependenceChanged(&old, &now)

@@ -37,7 +37,7 @@ type Change struct {
 	TakesAlong bool `json:"takesAlong,omitempty"`
 	MayGo      bool `json:"mayGo,omitempty"`
 	// Cleared says that the object has no resource left that must be destroyed before a referent's, although its record
-	// has a state: it is a module's object, or its resource has gone by other means.
+	// has a state: it is a module's object, or its resource or the one that this was built on has gone by other means.
 	Cleared bool `json:"cleared,omitempty"`
 
 	// Refusal is why the object cannot follow, or is empty.
