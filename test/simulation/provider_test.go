@@ -128,8 +128,9 @@ func (s *session) read(ctx context.Context, a address) (seen *resource, err erro
 	if !s.process.previews {
 		s.subject.noteRead(a.id, r != nil, sent)
 	}
-	if s.found[w.ledger.at(a)] = r != nil; r != nil {
-		seen = new(*r)
+	// A later miss takes nothing back. It is of the search for a namesake, which may ask for the same name.
+	if r != nil {
+		s.found[r], seen = true, new(*r)
 	}
 	if w.sleep(ctx, w.latency(chance)) != nil || s.process.killed {
 		return nil, errNoAnswer
