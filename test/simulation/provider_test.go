@@ -28,7 +28,7 @@ type session struct {
 	user string
 	name string
 	login
-	// found are the resources that the last read of each has found.
+	// found are the resources that a read has found.
 	found      map[*resource]bool
 	readFailed bool
 }
