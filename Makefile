@@ -50,16 +50,24 @@ dist:
 
 # Go's cache of results does not know the sources of the programs that tests start, hence -count. Tests spend much of
 # their time waiting for servers, so more run at once than a small machine has cores, and the longest package goes first.
-TEST := -count 1 -vet=off -timeout 20m -p 4 -parallel 4 ./test/runtime $(PACKAGES)
+TEST := -count 1 -vet=off -timeout 20m -p 4 -parallel 4
+PROGRAMS := ./cmd/graft ./cmd/graft-gen ./internal/testing/testprovider/terraform-provider-ledger
 # The API server, kubectl and the linker then spend less on collecting garbage.
 test cover: export GOGC ?= 300
+test: export GRAFT_TEST_BUILT := $(PROGRAMS)
+# Linking the tests takes minutes, and go test links none that it finds unchanged in the folder of -o. Some packages
+# under test/ have the name of another, so they need a folder of their own.
 test:
 	@scripts/tools.sh $(TEST_TOOLS)
-	go test $(TEST)
+	go build -buildvcs=false -ldflags='-s -w' -o bin/test/ $(PROGRAMS)
+	@status=0; \
+	go test $(TEST) -ldflags='-s -w' -o bin/test/unit/ $$(go list $(PACKAGES) | grep -v /graft/test/) || status=1; \
+	go test $(TEST) -ldflags='-s -w' -o bin/test/integration/ ./test/runtime ./test/... || status=1; \
+	exit $$status
 
 cover:
 	@scripts/tools.sh $(TEST_TOOLS)
-	@scripts/cover.sh $(TEST)
+	@scripts/cover.sh $(TEST) ./test/runtime $(PACKAGES)
 
 # The race detector needs a C compiler. The tests build the graft that they start with it too, which makes them slow,
 # so RACE_TESTS picks those of test/runtime in which most goes on at once. The scheduler's own tests

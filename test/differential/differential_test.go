@@ -1,3 +1,7 @@
+//go:build e2e
+
+// Suite: terraform
+
 package differential
 
 import (
@@ -63,16 +67,6 @@ func compareLifecycle(t *testing.T, w *world, r resource, live lifecycle.Resourc
 func refreshAndPlan(t *testing.T, r lifecycle.Resource, stored lifecycle.Stored, config cty.Value) *lifecycle.Plan {
 	state := session.Must(r.Upgrade(t.Context(), stored))(t)
 	return session.Must(r.Plan(t.Context(), session.Must(r.Read(t.Context(), state))(t), config))(t)
-}
-
-func carryOut(t *testing.T, r lifecycle.Resource, plan *lifecycle.Plan, config cty.Value) lifecycle.State {
-	switch plan.Action {
-	case lifecycle.None:
-		return plan.Prior
-	case lifecycle.Replace:
-		plan = session.Must(r.Plan(t.Context(), session.Must(r.Destroy(t.Context(), plan.Prior))(t), config))(t)
-	}
-	return session.Must(r.Apply(t.Context(), plan))(t)
 }
 
 func (o *outcome) addChange(path cty.Path, forcing bool) {

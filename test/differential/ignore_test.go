@@ -76,6 +76,16 @@ func TestIgnoreChangesAgainstTofu(t *testing.T) {
 	}
 }
 
+func carryOut(t *testing.T, r lifecycle.Resource, plan *lifecycle.Plan, config cty.Value) lifecycle.State {
+	switch plan.Action {
+	case lifecycle.None:
+		return plan.Prior
+	case lifecycle.Replace:
+		plan = session.Must(r.Plan(t.Context(), session.Must(r.Destroy(t.Context(), plan.Prior))(t), config))(t)
+	}
+	return session.Must(r.Apply(t.Context(), plan))(t)
+}
+
 // ignoreWithTofu returns the outcome of each case, by the name of its resource.
 func ignoreWithTofu(t *testing.T, binary string) map[string]ignoreOutcome {
 	tf, dir := session.NewTofu(t, map[string]string{"ledger": binary}), t.TempDir()

@@ -26,7 +26,7 @@ func (r *reader) upjetCRD(group, kind, fields string) string {
 	return string(session.Must(yaml.Marshal(crd))(r.t))
 }
 
-var plan = walk{
+var plan = walk{slow: true,
 	prepare: func(r *reader) {
 		r.connect()
 		r.emptyAfterwards("team-a")
@@ -56,7 +56,7 @@ var plan = walk{
 	},
 }
 
-var replacing = walk{
+var replacing = walk{slow: true,
 	prepare: func(r *reader) {
 		r.connect()
 		r.emptyAfterwards("team-a")
@@ -134,7 +134,7 @@ var helm = walk{prepare: func(r *reader) {
 
 var underCrossplane = notRun("it needs Crossplane, under which the suite switch runs it")
 
-var fromUpjet = walk{
+var fromUpjet = walk{slow: true,
 	prepare: func(r *reader) {
 		r.connect()
 		r.fill("https://vault.example.com", r.vault.Address)

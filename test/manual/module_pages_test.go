@@ -19,7 +19,7 @@ var selfService = func() walk {
 }()
 
 // planOutput shows the first plan of the guide as JSON.
-var planOutput = walk{
+var planOutput = walk{slow: true,
 	prepare: func(r *reader) {
 		r.connect()
 		r.emptyAfterwards("team-a")

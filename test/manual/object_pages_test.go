@@ -59,7 +59,7 @@ var adopt = walk{
 	}},
 }
 
-var rename = walk{
+var rename = walk{slow: true,
 	prepare: func(r *reader) {
 		r.workIn("team")
 		r.apply(object("random.random", "Password", "team", "db", "forProvider: {length: 32}"))
@@ -112,7 +112,7 @@ var approval = walk{
 	},
 }
 
-var status = walk{
+var status = walk{slow: true,
 	prepare: (*reader).holdAChange,
 	commands: map[string]step{"--attention": after(func(r *reader) {
 		r.emptyAfterwards("network")
@@ -124,7 +124,7 @@ var status = walk{
 	})},
 }
 
-var troubleshooting = walk{
+var troubleshooting = walk{slow: true,
 	prepare: func(r *reader) {
 		r.workIn("team-a")
 		r.apply(object("vault.vault", "Mount", "team-a", "kv", "forProvider: {path: stopped, type: generic}"))

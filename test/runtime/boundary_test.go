@@ -96,7 +96,7 @@ func TestNoListIsNeededWhereThereIsNothingToShare(t *testing.T) {
 func TestConfigurationStatus(t *testing.T) {
 	t.Parallel()
 	metrics := testenv.FreeAddress(t)
-	l := startLedger(t, "", "--metrics-bind-address", metrics)
+	l := startItems(t, "--metrics-bind-address", metrics)
 	awaitReady := func(config *testenv.Object, status string) string {
 		return config.Await("to have Ready "+status, func() bool { return string(config.Condition("Ready").Status) == status }).
 			Condition("Ready").Message

@@ -25,7 +25,7 @@ func awaitKeys(secret *testenv.Object, want ...string) {
 
 func TestShapedConnectionSecret(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	o := l.item("db", "value: host", "writeConnectionSecretToRef: {name: out}").AwaitReady()
 	secret := l.cluster.Secret(t, l.ns, "out")
 	awaitKeys(secret, "attribute.secret", "attribute.password")

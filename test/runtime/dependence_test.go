@@ -3,9 +3,7 @@ package runtime
 import (
 	"testing"
 
-	"github.com/graft-k8s/graft/internal/testing/testenv"
 	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
-	"github.com/graft-k8s/graft/internal/testing/testenv/service"
 	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
@@ -16,7 +14,7 @@ func zoneFrom(name string) string {
 
 func TestDependenceIsOnAResource(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 
 	l.each("it lasts until the resource has left the old referent", func(t *testing.T) {
 		old, next := l.item("old", "", ""), l.item("next", "", "")
@@ -117,7 +115,7 @@ func TestDependenceIsOnAResource(t *testing.T) {
 
 func TestOptionalValueOfAnotherProcess(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	other := prepare(t, "random", tool.Provider(t, "random"), "include: [random_pet]", "--namespace", l.home)
 	other.ns = l.ns
 	other.start()
@@ -133,24 +131,4 @@ func TestOptionalValueOfAnotherProcess(t *testing.T) {
 	l.ledger.Clear(ledger.Create, "db")
 	db.Reconcile()
 	expect.Equal(t, "the pet", pet.AwaitReady().Field("status.atProvider.id"), before)
-}
-
-func TestAListSelectorDropsDeletedMembers(t *testing.T) {
-	t.Parallel()
-	vault := service.StartVault(t)
-	l := startReal(t, "vault", `include: [vault_identity_entity, vault_identity_group]
-resources:
-  vault_identity_group:
-    references:
-      member_entity_ids: {terraformName: vault_identity_entity}
-`, vault.ProviderConfig)
-	member := func(name string) *testenv.Object {
-		return l.cluster.Create(t, l.manifest("identity/Entity", "name: "+name+", labels: {team: a}", "forProvider: {name: "+name+"}"))
-	}
-	ann, bob := member("ann").AwaitReady(), member("bob").AwaitReady()
-	group := l.create("identity/Group", "a", "forProvider: {name: a, memberEntityIdsSelector: {matchLabels: {team: a}}}").AwaitReady()
-	ann.Delete().AwaitGone()
-	expect.Equal(t, "the members", group.Reconcile().Field("status.atProvider.memberEntityIds"), `["`+externalName(bob)+`"]`)
-	expect.Contains(t, bob.Delete().AwaitReason("DependantsRemain"), l.ns+"/a")
-	expect.Equal(t, "the reason with only a deleted member", group.Reconcile().Reason(), "ReconcileSuccess")
 }

@@ -33,7 +33,7 @@ func awaitMessage(o *testenv.Object, part string) {
 // The poll interval is ten minutes, so only a wake-up can make these pass.
 func TestExpressions(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 
 	l.each("an expression waits for all that it names, and follows each", func(t *testing.T) {
 		o := l.item("url", "", from("value", `"${configmap.site.host}/${ledger_item["a.b"].value}"`))
@@ -108,7 +108,7 @@ func TestExpressions(t *testing.T) {
 // The lane looks for each of these values in the log, and in all that graft writes outside Secrets.
 func TestWhatIsMadeFromASecretIsOne(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	password := canary + "-pw"
 	l.secret(l.ns, "input", "pw", password)
 	l.secret(l.ns, "input-pin", "pin", "0073519")

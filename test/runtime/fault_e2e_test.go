@@ -125,3 +125,18 @@ func TestKilledHalfway(t *testing.T) {
 		t.Errorf("%d objects stopped, but at most %d creates were in flight", stopped, reconcile.DefaultMaxApplies)
 	}
 }
+
+func TestKilledAtEveryStepAfterTheCreate(t *testing.T) {
+	t.Parallel()
+	killAtEveryStep(t, operations[1:])
+}
+
+func TestServerDroppedDuringCreate(t *testing.T) {
+	t.Parallel()
+	a := newArena(t)
+	for _, f := range everyStep(operations[0], "Entry", dropServer) {
+		if f.after {
+			a.each(f.String(), func(*testing.T) { a.suffer(f) })
+		}
+	}
+}

@@ -292,25 +292,20 @@ func (a *arena) settle(o *testenv.Object, f fault, known []ledger.Item) {
 	o.AwaitReady()
 }
 
-// A kill just after a write is one just before the next, so only the last needs both.
-func TestKilledAtEveryStep(t *testing.T) {
+// The suite faults does the same in the other operations.
+func TestKilledAtEveryStepOfACreate(t *testing.T) {
 	t.Parallel()
+	killAtEveryStep(t, operations[:1])
+}
+
+// A kill just after a write is one just before the next, so only the last needs both.
+func killAtEveryStep(t *testing.T, ops []operation) {
 	a := newArena(t)
-	for _, op := range operations {
+	for _, op := range ops {
 		for _, f := range everyStep(op, "Item", killGraft) {
 			if !f.after || f.apply != "" || f.write == op.writes-1 {
 				a.each(f.String(), func(*testing.T) { a.suffer(f) })
 			}
-		}
-	}
-}
-
-func TestServerDroppedDuringCreate(t *testing.T) {
-	t.Parallel()
-	a := newArena(t)
-	for _, f := range everyStep(operations[0], "Entry", dropServer) {
-		if f.after {
-			a.each(f.String(), func(*testing.T) { a.suffer(f) })
 		}
 	}
 }

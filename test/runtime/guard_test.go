@@ -20,7 +20,7 @@ func lacks(t *testing.T, text string, parts ...string) {
 
 func TestGuards(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	refused := func(namespace string, parts ...string) {
 		l.t.Helper()
 		wrong := l.launch("--namespace", namespace)
@@ -51,7 +51,7 @@ func TestGuards(t *testing.T) {
 	})
 
 	l.each("the provider is served under another domain from the same namespace", func(t *testing.T) {
-		other := prepareLedger(t, "")
+		other := prepareItems(t)
 		other.args, other.home = append(other.args, "--namespace", l.home), l.home
 		other.start()
 		other.config = other.clusterConfig("default", fmt.Sprintf("config: {dir: %q}", other.ledger.Dir))

@@ -9,7 +9,7 @@ import (
 
 func TestIgnoringChanges(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	drift := func(name string, change func(*ledger.Item)) {
 		item := l.only(name)
 		change(&item)

@@ -91,9 +91,29 @@ resources:
 // prepareLedger is prepare for the test provider. The settings continue the resources of graft.yaml.
 func prepareLedger(t *testing.T, settings string, args ...string) *lane {
 	t.Helper()
+	return prepareLedgerWith(t, ledgerSettings+settings, args)
+}
+
+// prepareItems is prepareLedger for the kind Item alone. Most of a short test's cost is the API server's work on CRDs.
+func prepareItems(t *testing.T, args ...string) *lane {
+	t.Helper()
+	return prepareLedgerWith(t, "include: [ledger_item]\n", args)
+}
+
+func prepareLedgerWith(t *testing.T, settings string, args []string) *lane {
+	t.Helper()
 	book := ledger.New(t)
-	l := prepare(t, "ledger", tool.Build(t, testprovider.Main), ledgerSettings+settings, append(args, "--sandbox-write", book.Dir)...)
+	l := prepare(t, "ledger", tool.Build(t, testprovider.Main), settings, append(args, "--sandbox-write", book.Dir)...)
 	l.ledger = book
+	return l
+}
+
+// startItems is startLedger for the kind Item alone.
+func startItems(t *testing.T, args ...string) *lane {
+	t.Helper()
+	l := prepareItems(t, args...)
+	l.start()
+	l.configureLedger()
 	return l
 }
 

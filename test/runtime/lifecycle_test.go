@@ -175,7 +175,7 @@ func writes(requests []testenv.Request) (names []string) {
 func TestRequests(t *testing.T) {
 	t.Parallel()
 	metrics, probes := testenv.FreeAddress(t), testenv.FreeAddress(t)
-	l := startLedger(t, "", "--metrics-bind-address", metrics, "--health-probe-bind-address", probes)
+	l := startItems(t, "--metrics-bind-address", metrics, "--health-probe-bind-address", probes)
 	l.secret(l.ns, "password", "value", canary+"-password")
 	first := l.item("first", "passwordSecretRef: {name: password, key: value}", "writeConnectionSecretToRef: {name: first}").AwaitReady()
 	first.AwaitEvent("CreatedExternalResource")

@@ -9,7 +9,7 @@ import (
 
 func TestSecretsThatLookLikeRecordsBlockNoStart(t *testing.T) {
 	t.Parallel()
-	l := prepareLedger(t, "")
+	l := prepareItems(t)
 	for name, rest := range map[string]string{
 		"opaque":  "type: Opaque",
 		"empty":   "type: graft.dev/record",

@@ -9,7 +9,6 @@ import (
 	"github.com/graft-k8s/graft/internal/controller/cluster"
 	"github.com/graft-k8s/graft/internal/controller/record"
 	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
-	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
 
@@ -38,7 +37,7 @@ func (l *lane) checkKept(name string, standing record.Standing, item ledger.Item
 
 func TestMisses(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "", "--creation-grace", "2s")
+	l := startItems(t, "--creation-grace", "2s")
 
 	l.each("one read that misses makes no twin", func(t *testing.T) {
 		o := l.item("once", "", "").AwaitReady()
@@ -99,21 +98,4 @@ func TestMisses(t *testing.T) {
 		expect.Equal(t, "the length of the ID", len(o.Field("status.atProvider.id")), 300000)
 		o.Reconcile().AwaitReady().Delete().AwaitGone()
 	})
-}
-
-func TestRotationLeavesNoStates(t *testing.T) {
-	t.Parallel()
-	l := prepare(t, "time", tool.Provider(t, "time"), "include: [time_rotating]")
-	l.start()
-	soon := time.Now().Add(4 * time.Second).UTC().Format(time.RFC3339)
-	o := l.create("Rotating", "clock", "forProvider: {rotationMinutes: 1}").AwaitReady()
-	expired := l.create("Rotating", "expired", "forProvider: {rotationRfc3339: '"+soon+"'}").AwaitReady()
-	first := expired.Field("status.atProvider.id")
-	// The creation grace is 30 seconds, and must not be waited for.
-	expired.Await("to rotate", func() bool {
-		expect.Equal(t, "waiting for the resource", expired.Reconcile().Reason() == "AwaitingResource", false)
-		return expired.Field("status.atProvider.id") != first
-	})
-	expect.Equal(t, "the states set aside", len(l.kept("expired", record.SetAside)), 0)
-	o.Delete().AwaitGone()
 }

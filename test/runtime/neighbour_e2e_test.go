@@ -106,3 +106,30 @@ func TestPollsOfManyConfigurationsStartEachProcessOnce(t *testing.T) {
 		t.Fail()
 	}
 }
+
+func TestHungProcessesHoldUpNoOtherConfiguration(t *testing.T) {
+	t.Parallel()
+	s := startStreet(t, "--max-provider-processes", "2")
+	s.bad.Inject(ledger.Create, ledger.Any, ledger.Hang)
+	var objects []*testenv.Object
+	for i := range 5 {
+		name := fmt.Sprint("hung-", i)
+		s.clusterConfig(name, fmt.Sprintf("config: {dir: %q, token: %s}", s.bad.Dir, name))
+		objects = append(objects, s.item(name, "", under(name)))
+	}
+	s.awaitMetric("graft_provider_processes", "stalled", 3)
+	s.awaitTold(objects, "--max-provider-processes")
+	s.visit()
+	s.bad.Clear(ledger.Create, ledger.Any)
+	awaitAllReady(objects)
+}
+
+func TestRateLimitIsSharedAndNamed(t *testing.T) {
+	t.Parallel()
+	s := startStreet(t, "--max-provider-rate", "1")
+	s.awaitTold(s.crowd("queued-", 30, ""), "--max-provider-rate")
+	before := s.bad.Count(ledger.Create, ledger.Any)
+	if s.visit(); before < 15 && s.bad.Count(ledger.Create, ledger.Any) == 30 {
+		t.Error("the neighbour waited for the whole of another namespace's line")
+	}
+}

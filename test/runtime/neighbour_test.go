@@ -22,7 +22,7 @@ type street struct {
 
 func startStreet(t *testing.T, args ...string) *street {
 	s := &street{bad: ledger.New(t), metrics: testenv.FreeAddress(t)}
-	s.lane = startLedger(t, "", append(args, "--sandbox-write", s.bad.Dir, "--metrics-bind-address", s.metrics)...)
+	s.lane = startItems(t, append(args, "--sandbox-write", s.bad.Dir, "--metrics-bind-address", s.metrics)...)
 	s.neighbour = s.ns + "-neighbour"
 	s.namespace(s.neighbour)
 	s.clusterConfig("bad", fmt.Sprintf("config: {dir: %q}", s.bad.Dir))
@@ -114,33 +114,6 @@ func TestHungAppliesHoldUpNoNeighbour(t *testing.T) {
 	s.hangApplies(20, 14, func() { s.visit() })
 }
 
-func TestHungProcessesHoldUpNoOtherConfiguration(t *testing.T) {
-	t.Parallel()
-	s := startStreet(t, "--max-provider-processes", "2")
-	s.bad.Inject(ledger.Create, ledger.Any, ledger.Hang)
-	var objects []*testenv.Object
-	for i := range 5 {
-		name := fmt.Sprint("hung-", i)
-		s.clusterConfig(name, fmt.Sprintf("config: {dir: %q, token: %s}", s.bad.Dir, name))
-		objects = append(objects, s.item(name, "", under(name)))
-	}
-	s.awaitMetric("graft_provider_processes", "stalled", 3)
-	s.awaitTold(objects, "--max-provider-processes")
-	s.visit()
-	s.bad.Clear(ledger.Create, ledger.Any)
-	awaitAllReady(objects)
-}
-
-func TestRateLimitIsSharedAndNamed(t *testing.T) {
-	t.Parallel()
-	s := startStreet(t, "--max-provider-rate", "1")
-	s.awaitTold(s.crowd("queued-", 30, ""), "--max-provider-rate")
-	before := s.bad.Count(ledger.Create, ledger.Any)
-	if s.visit(); before < 15 && s.bad.Count(ledger.Create, ledger.Any) == 30 {
-		t.Error("the neighbour waited for the whole of another namespace's line")
-	}
-}
-
 func TestCrashingObjectStrandsNoNeighbour(t *testing.T) {
 	t.Parallel()
 	s := startStreet(t)
@@ -171,7 +144,7 @@ func TestCrashingObjectStrandsNoNeighbour(t *testing.T) {
 
 func TestUndecodableObjectFailsAlone(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	misfit := l.item("misfit", "", "").AwaitReady()
 	l.graft.Stop()
 	crd := l.cluster.Get(t, "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: items.ledger.ledger.m."+l.domain+"}}")

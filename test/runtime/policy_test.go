@@ -10,35 +10,36 @@ import (
 	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
 
+// checkPolicies creates, adopts, updates and deletes under one set of management policies.
+func (l *lane) checkPolicies(allowed ...string) {
+	may := func(action string) int { return min(1, slices.Index(allowed, action)+1) }
+	policies := "managementPolicies: [" + strings.Join(allowed, ", ") + "]"
+	l.each(policies, func(t *testing.T) {
+		set := strings.ToLower(strings.Join(allowed, "-"))
+		fresh, old := "fresh-"+set, "old-"+set
+		l.ledger.Put(ledger.Item{ID: old, Name: old, Value: "was"})
+		created, adopted := l.item(fresh, "", policies), l.adopt("Item", old, old, "forProvider: {value: wanted}, "+policies)
+		created.AwaitReason([]string{"ResourceNotFound", "ReconcileSuccess"}[may("Create")])
+		adopted.AwaitReady()
+		expect.Equal(t, "the change held back", adopted.Field("status.pendingChanges"), []string{`[{"field":"value","from":"\"was\"","to":"\"wanted\""}]`, ""}[may("Update")])
+		created.Delete()
+		adopted.Delete().AwaitGone()
+		created.AwaitGone()
+		l.did(fresh, may("Create"), 0, may("Create")*may("Delete"))
+		l.did(old, 0, may("Update"), may("Delete"))
+		l.awaitRecords(0)
+	})
+}
+
 func TestPolicies(t *testing.T) {
 	t.Parallel()
 	l := startLedger(t, "scope: Both\n")
 
-	actions := []string{"Observe", "Create", "Update", "Delete", "LateInitialize"}
-	for set := 1; set < 1<<len(actions); set++ {
-		var allowed []string
-		for bit, action := range actions {
-			if set&(1<<bit) != 0 {
-				allowed = append(allowed, action)
-			}
-		}
-		may := func(action string) int { return min(1, slices.Index(allowed, action)+1) }
-		policies := "managementPolicies: [" + strings.Join(allowed, ", ") + "]"
-		l.each(policies, func(t *testing.T) {
-			fresh, old := fmt.Sprint("fresh-", set), fmt.Sprint("old-", set)
-			l.ledger.Put(ledger.Item{ID: old, Name: old, Value: "was"})
-			created, adopted := l.item(fresh, "", policies), l.adopt("Item", old, old, "forProvider: {value: wanted}, "+policies)
-			created.AwaitReason([]string{"ResourceNotFound", "ReconcileSuccess"}[may("Create")])
-			adopted.AwaitReady()
-			expect.Equal(t, "the change held back", adopted.Field("status.pendingChanges"), []string{`[{"field":"value","from":"\"was\"","to":"\"wanted\""}]`, ""}[may("Update")])
-			created.Delete()
-			adopted.Delete().AwaitGone()
-			created.AwaitGone()
-			l.did(fresh, may("Create"), 0, may("Create")*may("Delete"))
-			l.did(old, 0, may("Update"), may("Delete"))
-			l.awaitRecords(0)
-		})
-	}
+	// The suite changes has every set.
+	l.checkPolicies("Observe")
+	l.checkPolicies("Observe", "Create", "Update")
+	l.checkPolicies("Create", "Delete")
+	l.checkPolicies("Update", "Delete", "LateInitialize")
 
 	l.each("pausing holds back updates and deletion", func(t *testing.T) {
 		o := l.item("paused", "value: one", "").AwaitReady()
@@ -77,7 +78,7 @@ func TestPolicies(t *testing.T) {
 
 func TestReplacement(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	order := func(name string) (ops []ledger.Op) {
 		for _, e := range l.ledger.Entries() {
 			if e.Name == name {

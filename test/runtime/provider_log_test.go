@@ -14,7 +14,7 @@ import (
 // The lane ends by searching the log for each secret.
 func TestProviderLogNamesTheObjectAndMasksSecrets(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "include: [ledger_item]", "--provider-log=DEBUG")
+	l := startItems(t, "--provider-log=DEBUG")
 	l.secret(l.ns, "password", "value", canary+"-password")
 	// All are in flight at once, so that only the provider's request IDs can tell their lines apart.
 	const count = 8

@@ -146,7 +146,7 @@ func TestReferences(t *testing.T) {
 
 func TestSecretsInErrors(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	l.secret(l.ns, "input", "value", canary+"-\"quoted\"\n"+canary+"-second line")
 	const inputs = "passwordSecretRef: {name: input, key: value}, passwordWoSecretRef: {name: input, key: value}, passwordWoVersion: 1"
 

@@ -16,7 +16,7 @@ const leaving = "managementPolicies: [Observe, Create, Update]"
 
 func TestReleasedRecords(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	// leave creates a resource, and deletes its object.
 	leave := func(name, forProvider string) ledger.Item {
 		l.item(name, forProvider, leaving).AwaitReady().Delete().AwaitGone()

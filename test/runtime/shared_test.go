@@ -82,27 +82,6 @@ func TestConfigurationsWithEqualValues(t *testing.T) {
 	})
 }
 
-func TestTwoLoginsToOneService(t *testing.T) {
-	t.Parallel()
-	pg := service.StartPostgres(t)
-	pg.Query(t, "create role deputy superuser login password 'deputy-password'")
-	l := startReal(t, "postgresql", "include: [postgresql_database]", pg.ProviderConfig)
-	l.secret(l.home, "deputy", "password", "deputy-password")
-	l.clusterConfig("deputy", fmt.Sprintf("config: {host: %s, port: %d, sslmode: disable, username: deputy, "+
-		"passwordSecretRef: {namespace: %s, name: deputy, key: password}}", pg.Host, pg.Port, l.home))
-	l.create("Database", "orders", "forProvider: {name: shop}").AwaitReady()
-
-	l.namespace(l.ns + "-other")
-	const metadata = "name: %s, namespace: %s-other, annotations: {" + externalNameKey + ": shop}"
-	second := l.cluster.Create(t, l.manifest("Database", fmt.Sprintf(metadata, "second", l.ns), "forProvider: {name: shop}, "+under("deputy")))
-	lacks(t, second.AwaitReason("ResourceClaimed"), "orders")
-	second.Delete().AwaitGone()
-	expect.Equal(t, "the database", pg.Query(t, "select datname from pg_database where datname = 'shop'"), "shop")
-
-	observer := "managementPolicies: [Observe], forProvider: {}, " + under("deputy")
-	l.cluster.Create(t, l.manifest("Database", fmt.Sprintf(metadata, "observer", l.ns), observer)).AwaitReady()
-}
-
 func TestCreateOverwritesNoNamesake(t *testing.T) {
 	t.Parallel()
 	vault, other := service.StartVault(t), service.StartVault(t)

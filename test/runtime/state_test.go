@@ -96,7 +96,7 @@ func TestIntentWithNoOutcome(t *testing.T) {
 
 func TestRecords(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "", "--creation-grace", "1h")
+	l := startItems(t, "--creation-grace", "1h")
 
 	l.each("a new UID with the record's token carries on", func(t *testing.T) {
 		o := l.item("restored", "", "writeConnectionSecretToRef: {name: restored}").AwaitReady()
@@ -333,7 +333,7 @@ func TestRecords(t *testing.T) {
 
 func TestConfigurationInUse(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	o := l.item("user", "value: one", "").AwaitReady()
 	credentials := l.cluster.Secret(t, l.home, "credentials")
 
@@ -361,7 +361,7 @@ func TestConfigurationInUse(t *testing.T) {
 
 func TestShutdown(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 
 	l.ledger.Inject(ledger.Create, "finishing", ledger.HangAfter)
 	finishing := l.item("finishing", "", "")
@@ -439,7 +439,7 @@ func TestLostLease(t *testing.T) {
 
 func TestNamespaceDeletion(t *testing.T) {
 	t.Parallel()
-	l := prepareLedger(t, "", "--allow-namespaced-configs")
+	l := prepareItems(t, "--allow-namespaced-configs")
 	l.join(testenv.StartCluster(t))
 	l.cluster.StartControllerManager(t)
 	l.start()

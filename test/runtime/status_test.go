@@ -13,7 +13,7 @@ import (
 
 func TestStatus(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	viewer := l.user("viewer", "resources: [items], verbs: [get]")
 	show := func(kubeconfig string, args ...string) (string, int) {
 		cmd := testenv.Graft(t, append([]string{"status", "-n", l.ns, "--kubeconfig", kubeconfig}, args...)...)

@@ -113,7 +113,7 @@ func TestTenants(t *testing.T) {
 
 func TestShards(t *testing.T) {
 	t.Parallel()
-	l := prepareLedger(t, "")
+	l := prepareItems(t)
 	red, wide := l.launch("--shard", "red", "--selector", "team=red"), l.launch("--shard", "wide", "--selector", "team in (red, blue)")
 	red.AwaitOutput(testenv.Reconciling)
 	wide.AwaitOutput(testenv.Reconciling)

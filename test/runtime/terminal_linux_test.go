@@ -29,7 +29,7 @@ func terminal(t *testing.T, typed string) *os.File {
 
 func TestResolvingAllCreatesAsks(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	l.ledger.Inject(ledger.Create, ledger.Any, ledger.Hang)
 	objects := []*testenv.Object{l.item("one", "", ""), l.item("two", "", "")}
 	waiters := l.awaitHanging(ledger.Create, ledger.Any, len(objects))

@@ -4,14 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/graft-k8s/graft/internal/testing/testenv"
-	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
 
@@ -49,23 +47,4 @@ func TestWarningsBecomeEventsOnce(t *testing.T) {
 		}
 		return nil
 	})
-}
-
-// The plugin framework validates attributes in the order of a map.
-func TestRetriesGiveTheSameMessage(t *testing.T) {
-	t.Parallel()
-	l := startReal(t, "tls", "include: [tls_self_signed_cert]\n", []byte("{}"))
-	l.secret(l.ns, "key", "pem", canary)
-	const spec = "forProvider: {validityPeriodHours: -1, earlyRenewalHours: -1, allowedUses: [none], %s}"
-	for name, more := range map[string]string{
-		"refused": "privateKeyPemSecretRef: {name: key, key: pem}",
-		"waiting": "privateKeyPemSecretRef: {name: a, key: a}}, valuesFrom: [{field: uris, expression: '[secret.b.b, secret.c.c, configmap.d.d]'}], initProvider: {",
-	} {
-		o := l.create("self/SignedCert", name, fmt.Sprintf(spec, more))
-		first := o.Reconcile().Condition("Synced").Message
-		expect.Equal(t, "whether it names several faults: "+first, strings.Count(first, "; ") >= 2, true)
-		for range 8 {
-			expect.Equal(t, "the message", o.Reconcile().Condition("Synced").Message, first)
-		}
-	}
 }

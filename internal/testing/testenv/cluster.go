@@ -6,7 +6,6 @@ import (
 	"errors"
 	"os/exec"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -35,12 +34,14 @@ func StartCluster(t testing.TB, flags ...string) *Cluster {
 func StartClusterOn(t testing.TB, etcd string, flags ...string) *Cluster {
 	t.Helper()
 	c := startCluster(t, etcd, flags...)
-	t.Cleanup(func() {
-		if err := c.Stop(); err != nil {
-			t.Errorf("stopping the cluster: %v", err)
-		}
-	})
+	t.Cleanup(func() { c.stop(t) })
 	return c
+}
+
+func (c *Cluster) stop(t testing.TB) {
+	if err := c.Stop(); err != nil {
+		t.Errorf("stopping the cluster: %v", err)
+	}
 }
 
 func startCluster(t testing.TB, etcd string, flags ...string) *Cluster {
@@ -60,32 +61,6 @@ func startCluster(t testing.TB, etcd string, flags ...string) *Cluster {
 		t.Fatal(errors.Join(err, plane.Stop()))
 	}
 	return &Cluster{Plane: plane, Client: c}
-}
-
-var shared struct {
-	sync.Mutex
-	cluster *Cluster
-}
-
-// SharedCluster returns one cluster for all of a package's tests. Its TestMain must call Main.
-func SharedCluster(t testing.TB) *Cluster {
-	t.Helper()
-	shared.Lock()
-	defer shared.Unlock()
-	if shared.cluster == nil {
-		shared.cluster = startCluster(t, "etcd")
-	}
-	return shared.cluster
-}
-
-// Main runs a package's tests, and then stops the shared cluster.
-func Main(m *testing.M) {
-	m.Run()
-	if shared.cluster != nil {
-		if err := shared.cluster.Stop(); err != nil {
-			panic(err)
-		}
-	}
 }
 
 // Kubectl runs kubectl with that standard input, and returns all that it printed.

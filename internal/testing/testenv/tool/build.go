@@ -17,6 +17,7 @@ var builds sync.Map
 
 // Build compiles a main package of this module, such as "./cmd/graft", into bin/ and returns the binary.
 // It builds once per test process, and the go command leaves an up-to-date binary alone.
+// Even that check takes a second, so `make test` builds first and names the packages in GRAFT_TEST_BUILT.
 // A test that runs under the race detector, or under scripts/cover.sh, gets a graft that does too.
 func Build(t testing.TB, pkg string) string {
 	t.Helper()
@@ -28,7 +29,11 @@ func Build(t testing.TB, pkg string) string {
 		// A program writes no counts unless its main package is instrumented.
 		folder, flags = "cover", []string{"-tags=cover", "-covermode=atomic", "-coverpkg=" + pkg + "," + covered}
 	}
-	return build(t, root, pkg, filepath.Join(root, "bin", folder, filepath.Base(pkg)), flags...)
+	binary := filepath.Join(root, "bin", folder, filepath.Base(pkg))
+	if flags == nil && slices.Contains(strings.Fields(os.Getenv("GRAFT_TEST_BUILT")), pkg) {
+		return binary
+	}
+	return build(t, root, pkg, binary, flags...)
 }
 
 // BuildCommit is Build for a commit of this repository's history.
