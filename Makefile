@@ -51,6 +51,7 @@ dist:
 # Go's cache of results does not know the sources of the programs that tests start, hence -count. Tests spend much of
 # their time waiting for servers, so more run at once than a small machine has cores, and the longest package goes first.
 TEST := -count 1 -vet=off -timeout 20m -p 4 -parallel 4
+UNIT = $$(go list -f '{{if or .TestGoFiles .XTestGoFiles}}{{.ImportPath}}{{end}}' $(PACKAGES) | grep -v /graft/test/)
 PROGRAMS := ./cmd/graft ./cmd/graft-gen ./internal/testing/testprovider/terraform-provider-ledger
 # The API server, kubectl and the linker then spend less on collecting garbage.
 test cover: export GOGC ?= 300
@@ -61,7 +62,7 @@ test:
 	@scripts/tools.sh $(TEST_TOOLS)
 	go build -buildvcs=false -ldflags='-s -w' -o bin/test/ $(PROGRAMS)
 	@status=0; \
-	go test $(TEST) -ldflags='-s -w' -o bin/test/unit/ $$(go list $(PACKAGES) | grep -v /graft/test/) || status=1; \
+	go test $(TEST) -ldflags='-s -w' -o bin/test/unit/ $(UNIT) || status=1; \
 	go test $(TEST) -ldflags='-s -w' -o bin/test/integration/ ./test/runtime ./test/... || status=1; \
 	exit $$status
 

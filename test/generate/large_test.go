@@ -13,7 +13,8 @@ import (
 )
 
 func TestLargeProvidersOnAPIServer(t *testing.T) {
-	testProviders(t, testenv.StartCluster(t), "kubernetes", "keycloak", "grafana", "azuread", "aws", "google", "azurerm")
+	testProviders(t, testenv.StartCluster(t),
+		"helm", "vault", "kubernetes", "keycloak", "grafana", "azuread", "aws", "google", "azurerm")
 }
 
 // A dry run stops short of etcd, so the largest CRDs are really stored, with a field manager and a status.

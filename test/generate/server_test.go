@@ -23,7 +23,7 @@ import (
 func TestOnAPIServer(t *testing.T) {
 	cluster := testenv.StartCluster(t)
 	t.Run("providers", func(t *testing.T) {
-		testProviders(t, cluster, "random", "null", "local", "time", "tls", "vault", "postgresql", "restapi", "helm")
+		testProviders(t, cluster, "random", "null", "local", "time", "tls", "postgresql", "restapi")
 	})
 	t.Run("many required fields", func(t *testing.T) { testManyRequiredFields(t, cluster) })
 	t.Run("objects", func(t *testing.T) { testObjects(t, cluster) })

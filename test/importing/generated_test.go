@@ -1,3 +1,7 @@
+//go:build e2e
+
+// Suite: terraform
+
 package importing
 
 import (

@@ -1,14 +1,12 @@
 package runtime
 
 import (
-	"crypto/tls"
 	"fmt"
 	"strings"
 	"testing"
 
 	"github.com/graft-k8s/graft/internal/testing/testenv"
 	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
-	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 )
 
 func awaitKeys(secret *testenv.Object, want ...string) {
@@ -65,36 +63,4 @@ func TestShapedConnectionSecret(t *testing.T) {
 		expect.Equal(t, "the type", secret.Field("type"), "connection.crossplane.io/v1alpha1")
 		l.did("db", 1, 1, 0)
 	})
-}
-
-func TestCertificateSecrets(t *testing.T) {
-	t.Parallel()
-	l := prepare(t, "tls", tool.Provider(t, "tls"), "include: [tls_private_key, tls_cert_request, '*_signed_cert']")
-	l.start()
-	l.clusterConfig("default", "")
-	const uses = "validityPeriodHours: 24, allowedUses: [cert_signing]"
-	for _, name := range []string{"ca", "leaf"} {
-		l.create("private/Key", name, "forProvider: {algorithm: ED25519}, writeConnectionSecretToRef: {name: "+name+"-key}")
-	}
-	l.create("self/SignedCert", "ca", "forProvider: {isCaCertificate: true, subject: [{commonName: ca}], "+uses+"}, "+
-		from("privateKeyPem", "tls_private_key.ca.private_key_pem"))
-	l.create("cert/Request", "leaf", "forProvider: {dnsNames: [db]}, "+from("privateKeyPem", "tls_private_key.leaf.private_key_pem"))
-	leaf := func(name, forProvider, valueFrom, rest string) *testenv.Object {
-		l.create("locally/SignedCert", name, fmt.Sprintf(`forProvider: {%s, %s}, writeConnectionSecretToRef: {name: %s}, valuesFrom: [
-			{field: certRequestPem, expression: tls_cert_request.leaf.cert_request_pem},
-			{field: caCertPem, expression: tls_self_signed_cert.ca.cert_pem}, %s], %s`, uses, forProvider, name, valueFrom, rest)).AwaitReady()
-		return l.cluster.Secret(t, l.ns, name)
-	}
-	const caKey = "{field: caPrivateKeyPem, terraformName: tls_private_key, name: ca, attribute: private_key_pem}"
-
-	secret := leaf("shaped", "", caKey, `connectionSecret: {type: kubernetes.io/tls, data: {
-		tls.crt: self.cert_pem, tls.key: tls_private_key.leaf.private_key_pem}}`)
-	awaitKeys(secret, "tls.crt", "tls.key")
-	if _, err := tls.X509KeyPair([]byte(secret.Data("tls.crt")), []byte(secret.Data("tls.key"))); err != nil {
-		t.Error(err)
-	}
-
-	// The usual keys never hold the CA's key, by whichever way it came.
-	awaitKeys(leaf("referring", "", caKey, ""))
-	awaitKeys(leaf("relayed", "caPrivateKeyPemSecretRef: {name: ca-key, key: attribute.private_key_pem}", "", ""))
 }

@@ -4,7 +4,6 @@ import (
 	"testing"
 
 	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
-	"github.com/graft-k8s/graft/internal/testing/testenv/tool"
 	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
 
@@ -111,24 +110,4 @@ func TestDependenceIsOnAResource(t *testing.T) {
 		host.AwaitReady()
 		l.did("host", 1, 0, 0)
 	})
-}
-
-func TestOptionalValueOfAnotherProcess(t *testing.T) {
-	t.Parallel()
-	l := startItems(t)
-	other := prepare(t, "random", tool.Provider(t, "random"), "include: [random_pet]", "--namespace", l.home)
-	other.ns = l.ns
-	other.start()
-	db := l.item("db", "zone: a", "replacementPolicy: DestroyFirst").AwaitReady()
-	pet := other.create("Pet", "pet", "forProvider: {}, replacementPolicy: CreateFirst, "+
-		"valuesFrom: [{field: prefix, terraformName: ledger_item, name: db, attribute: name, optional: true}]").AwaitReady()
-	before := externalName(pet)
-
-	// A create that is refused leaves the record as it is between the two halves of any replacement.
-	l.ledger.Inject(ledger.Create, "db", ledger.Fail)
-	db.Patch("spec: {forProvider: {zone: b}}").AwaitReason("ReconcileError")
-	expect.Equal(t, "the pet meanwhile", externalName(pet.Reconcile()), before)
-	l.ledger.Clear(ledger.Create, "db")
-	db.Reconcile()
-	expect.Equal(t, "the pet", pet.AwaitReady().Field("status.atProvider.id"), before)
 }

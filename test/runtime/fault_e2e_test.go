@@ -9,12 +9,14 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"testing"
 
 	"github.com/graft-k8s/graft/internal/controller/reconcile"
 	"github.com/graft-k8s/graft/internal/testing/testenv"
+	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
 
@@ -139,4 +141,45 @@ func TestServerDroppedDuringCreate(t *testing.T) {
 			a.each(f.String(), func(*testing.T) { a.suffer(f) })
 		}
 	}
+}
+
+func TestLostLease(t *testing.T) {
+	t.Parallel()
+	l := startLedger(t, "", "--leader-elect")
+	l.ledger.Inject(ledger.Create, "orphaned", ledger.HangAfter)
+	o := l.item("orphaned", "", "")
+	l.awaitHanging(ledger.Create, "orphaned", 1)
+	named := l.create("Named", "named", "forProvider: {zone: a}, replacementPolicy: DestroyFirst").AwaitReady()
+	l.ledger.Inject(ledger.Destroy, "named", ledger.Hang)
+	named.Patch("spec: {forProvider: {zone: b}}")
+	l.awaitHanging(ledger.Destroy, "named", 1)
+	doomed := l.item("doomed", "", "").AwaitReady()
+	l.ledger.Inject(ledger.Destroy, "doomed", ledger.Hang)
+	doomed.Delete().Await("to be Deleting", func() bool { return doomed.Condition("Ready").Reason == "Deleting" })
+
+	// The old leader cannot renew, while its apply goes on.
+	old, oldProxy := l.graft, l.proxy
+	oldProxy.Meddle(func(r testenv.Request, forward func()) bool {
+		if strings.Contains(r.Path, "/leases") {
+			return false
+		}
+		forward()
+		return true
+	})
+	l.takeLease("graft-ledger")
+	l.newProxy()
+	l.start()
+	o.AwaitReason("CreateUnconfirmed")
+	expect.Contains(t, named.AwaitReason("AwaitingResource"), "previous leader")
+	expect.Contains(t, doomed.AwaitReason("AwaitingResource"), "previous leader")
+	old.AwaitOutput("letting applies finish")
+	l.ledger.Clear(ledger.Create, "orphaned")
+	l.ledger.Clear(ledger.Destroy, "named")
+	l.ledger.Clear(ledger.Destroy, "doomed")
+	expect.Equal(t, "the old leader's exit code", old.Wait(), 1)
+	expect.Equal(t, "the external name", externalName(o.Reconcile().AwaitReady()), l.only("orphaned").ID)
+	named.AwaitReady()
+	l.did("named", 2, 0, 1)
+	doomed.AwaitGone()
+	l.did("doomed", 1, 0, 1)
 }

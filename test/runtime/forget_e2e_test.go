@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -150,4 +151,65 @@ func TestOutageLosesNoOutcome(t *testing.T) {
 	for _, o := range objects {
 		expect.Equal(t, "the external name", externalName(o.Reconcile().AwaitReady()), l.only(o.GetName()).ID)
 	}
+}
+
+func TestNamespaceDeletion(t *testing.T) {
+	t.Parallel()
+	l := prepareItems(t, "--allow-namespaced-configs")
+	l.join(testenv.StartCluster(t))
+	l.cluster.StartControllerManager(t)
+	l.start()
+	l.secret(l.ns, "credentials", "json", fmt.Sprintf(`{"dir": %q, "token": "%s-own"}`, l.ledger.Dir, canary))
+	l.cluster.Create(t, fmt.Sprintf(`{apiVersion: ledger.m.%s/v1beta1, kind: ProviderConfig, metadata: {name: own, namespace: %s},
+  spec: {credentials: {source: Secret, secretRef: {name: credentials, key: json}}}}`, l.domain, l.ns))
+	l.secret(l.ns, "input", "value", canary+"-input")
+	const own = "providerConfigRef: {kind: ProviderConfig, name: own}, "
+	l.item("base", "passwordSecretRef: {name: input, key: value}", own+"writeConnectionSecretToRef: {name: base}")
+	l.item("top", "", own+valueFrom("base", "id")).AwaitReady()
+
+	const protection = "graft.dev/prevent-destroy"
+	kept := l.item("kept", "", own).AwaitReady().Annotate(protection, "true")
+	testenv.Eventually(t, func() error {
+		if out, err := l.cluster.Kubectl(t, "", "delete", "--dry-run=server", "-n", l.ns, "items.ledger.ledger.m."+l.domain, "kept"); err == nil {
+			return fmt.Errorf("the admission policy is not in force: %s", out)
+		}
+		return nil
+	})
+
+	l.tenant.Delete().Await("to say what holds it", func() bool {
+		return strings.Contains(l.tenant.Field("status.conditions"), protection)
+	})
+	l.did("kept", 1, 0, 0)
+	kept.Annotate(protection, "false")
+	l.tenant.AwaitGone()
+	l.did(ledger.Any, 3, 0, 3)
+	l.awaitRecords(0)
+}
+
+func TestOrphanedPasswordComesBack(t *testing.T) {
+	t.Parallel()
+	l := startReal(t, "random", "include: [random_password]\n", []byte("{}"))
+	apply := func() (*testenv.Object, string) {
+		o := l.create("Password", "keep", "managementPolicies: [Observe, Create, Update], forProvider: {length: 16, special: false}, "+
+			"writeConnectionSecretToRef: {name: keep}").AwaitReady()
+		return o, l.cluster.Secret(t, l.ns, "keep").Data("attribute.result")
+	}
+	o, password := apply()
+	l.secrets = append(l.secrets, password)
+	o.Delete().AwaitGone()
+	l.cluster.Secret(t, l.ns, "keep").Delete().AwaitGone() // as the garbage collector would
+	released := l.listRecords("--orphans")
+	expect.Equal(t, "the records", len(released), 1)
+	expect.Equal(t, "the standing", released[0].Standing, "Released")
+	lacks(t, l.command("records list --namespace "+l.home), password)
+
+	o, again := apply()
+	expect.Equal(t, "the password", again, password)
+
+	o.Delete().AwaitGone()
+	l.cluster.Secret(t, l.ns, "keep").Delete().AwaitGone()
+	l.command("records delete " + released[0].Name + " --namespace " + l.home)
+	l.awaitNoRecord()
+	_, fresh := apply()
+	expect.Equal(t, "whether the password is new once its record is deleted", fresh != password, true)
 }

@@ -36,34 +36,6 @@ func (l *lane) awaitNoRecord() {
 	})
 }
 
-func TestOrphanedPasswordComesBack(t *testing.T) {
-	t.Parallel()
-	l := startReal(t, "random", "include: [random_password]\n", []byte("{}"))
-	apply := func() (*testenv.Object, string) {
-		o := l.create("Password", "keep", "managementPolicies: [Observe, Create, Update], forProvider: {length: 16, special: false}, "+
-			"writeConnectionSecretToRef: {name: keep}").AwaitReady()
-		return o, l.cluster.Secret(t, l.ns, "keep").Data("attribute.result")
-	}
-	o, password := apply()
-	l.secrets = append(l.secrets, password)
-	o.Delete().AwaitGone()
-	l.cluster.Secret(t, l.ns, "keep").Delete().AwaitGone() // as the garbage collector would
-	released := l.listRecords("--orphans")
-	expect.Equal(t, "the records", len(released), 1)
-	expect.Equal(t, "the standing", released[0].Standing, "Released")
-	lacks(t, l.command("records list --namespace "+l.home), password)
-
-	o, again := apply()
-	expect.Equal(t, "the password", again, password)
-
-	o.Delete().AwaitGone()
-	l.cluster.Secret(t, l.ns, "keep").Delete().AwaitGone()
-	l.command("records delete " + released[0].Name + " --namespace " + l.home)
-	l.awaitNoRecord()
-	_, fresh := apply()
-	expect.Equal(t, "whether the password is new once its record is deleted", fresh != password, true)
-}
-
 func TestClaimingASetAsideState(t *testing.T) {
 	t.Parallel()
 	l := startLedger(t, "", "--creation-grace", "1s")

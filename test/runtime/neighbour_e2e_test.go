@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/graft-k8s/graft/internal/testing/testenv"
+	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 	"github.com/graft-k8s/graft/internal/testing/testenv/service"
 	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
@@ -132,4 +133,56 @@ func TestRateLimitIsSharedAndNamed(t *testing.T) {
 	if s.visit(); before < 15 && s.bad.Count(ledger.Create, ledger.Any) == 30 {
 		t.Error("the neighbour waited for the whole of another namespace's line")
 	}
+}
+
+func TestCrashingObjectStrandsNoNeighbour(t *testing.T) {
+	t.Parallel()
+	s := startStreet(t)
+	poison := s.item("poison", "", "").AwaitReady()
+	s.ledger.Inject(ledger.Read, "poison", ledger.Crash)
+	expect.Contains(t, poison.Reconcile().AwaitReason("ReconcileError"), "the provider process ended")
+	expect.Equal(t, "ProviderCrashed", poison.Condition("ProviderCrashed").Status, "True")
+
+	besideCreates := func(prefix string, first func()) {
+		s.ledger.Inject(ledger.Create, ledger.Any, ledger.HangAfter)
+		var objects []*testenv.Object
+		for i := range 10 {
+			objects = append(objects, s.createIn(s.neighbour, "Item", fmt.Sprint(prefix, i), "forProvider: {}"))
+		}
+		first()
+		s.awaitHanging(ledger.Create, ledger.Any, 10)
+		poison.Reconcile().Reconcile()
+		s.ledger.Clear(ledger.Create, ledger.Any)
+		awaitAllReady(objects)
+	}
+	besideCreates("running-", func() {})
+	s.graft.Stop()
+	besideCreates("restarted-", func() { s.start() })
+	expect.Equal(t, "the creates", s.ledger.Count(ledger.Create, ledger.Any), 21)
+	s.ledger.Clear(ledger.Read, "poison")
+	poison.Reconcile().Await("to recover", func() bool { return poison.Condition("ProviderCrashed").Reason == "" })
+}
+
+func TestUndecodableObjectFailsAlone(t *testing.T) {
+	t.Parallel()
+	l := startItems(t)
+	misfit := l.item("misfit", "", "").AwaitReady()
+	l.graft.Stop()
+	crd := l.cluster.Get(t, "{apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition, metadata: {name: items.ledger.ledger.m."+l.domain+"}}")
+	crd.Exists()
+	versions := crd.Field("spec.versions")
+	crd.Patch("spec: {versions: [{name: v1alpha1, served: true, storage: true, subresources: {status: {}}, " +
+		"schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}}]}")
+	testenv.Eventually(t, func() error {
+		_, err := l.cluster.Kubectl(t, "", "patch", crd.GetName(), "misfit", "-n", l.ns, "--type=merge", "-p", `{"spec": {"managementPolicies": "Observe"}}`)
+		return err
+	})
+	crd.Patch("spec: {versions: " + versions + "}")
+	l.start()
+
+	l.item("neighbour", "", "").AwaitReady()
+	expect.Contains(t, misfit.AwaitReason("InvalidSpec"), "spec.managementPolicies")
+	expect.Contains(t, misfit.Delete().AwaitReason("InvalidSpec"), "spec.managementPolicies")
+	l.did("misfit", 1, 0, 0)
+	misfit.Patch("spec: {managementPolicies: ['*']}").AwaitGone()
 }

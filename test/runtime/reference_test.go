@@ -187,27 +187,3 @@ func TestSecretsInErrors(t *testing.T) {
 		expect.Contains(t, o.Patch("spec: {providerConfigRef: {name: mistyped}}").AwaitReason("ProviderConfigUnavailable"), "latency")
 	})
 }
-
-func TestListsOfReferences(t *testing.T) {
-	t.Parallel()
-	l := startReal(t, "random", `include: [random_pet, random_shuffle]
-resources:
-  random_shuffle:
-    references:
-      input: {terraformName: random_pet, attribute: prefix}
-`, []byte("{}"))
-	for _, name := range []string{"b", "c", "a"} {
-		l.cluster.Create(t, l.manifest("Pet", "name: "+name+", labels: {set: all}", "forProvider: {prefix: "+name+"}")).AwaitReady()
-	}
-	written := l.create("Shuffle", "written", "forProvider: {inputRefs: [{name: c}, {name: missing, policy: {resolution: Optional}}, {name: a}, {name: b}]}")
-	selected := l.create("Shuffle", "selected", "forProvider: {inputSelector: {matchLabels: {set: all}}}")
-	expect.Equal(t, "the order of references", written.AwaitReady().Field("status.atProvider.input"), `["c","a","b"]`)
-	expect.Equal(t, "the order of matches", selected.AwaitReady().Field("status.atProvider.input"), `["a","b","c"]`)
-
-	// Dropping a member that is being deleted would replace this list's resource.
-	written.Delete().AwaitGone()
-	member := l.cluster.Get(t, l.manifest("Pet", "name: b", "")).Delete()
-	member.AwaitReason("DependantsRemain")
-	expect.Equal(t, "the reason beside a deleted member", selected.Reconcile().Reason(), "ReconcileSuccess")
-	expect.Equal(t, "the member's reason", member.Reconcile().Reason(), "DependantsRemain")
-}

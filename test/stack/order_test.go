@@ -1,3 +1,7 @@
+//go:build e2e
+
+// Suite: stack
+
 package stack
 
 import (
@@ -10,48 +14,6 @@ import (
 	"github.com/graft-k8s/graft/internal/testing/testenv/expect"
 	"github.com/graft-k8s/graft/internal/testing/testenv/service"
 )
-
-func clusterConfig(provider, name, spec string) string {
-	return fmt.Sprintf("apiVersion: %s.m.graft.dev/v1beta1\nkind: ClusterProviderConfig\nmetadata: {name: %s}\n"+
-		"spec: {namespaces: [team], %s}", provider, name, spec)
-}
-
-// credentials returns a default configuration, with the provider's block in a Secret.
-func credentials(provider string, block []byte) string {
-	return join(secret(provider, "json", string(block)), clusterConfig(provider, "default",
-		"credentials: {source: Secret, secretRef: {namespace: team, name: "+provider+", key: json}}"))
-}
-
-func secret(name, key, value string) string {
-	return fmt.Sprintf("{apiVersion: v1, kind: Secret, metadata: {name: %s, namespace: team}, stringData: {%s: %q}}",
-		name, key, value)
-}
-
-// from is an item of valuesFrom in its first form.
-func from(field, terraformName, name, attribute string) string {
-	return fmt.Sprintf("{field: %s, terraformName: %s, name: %s, attribute: %s}", field, terraformName, name, attribute)
-}
-
-func (w *world) applyAndAwait(manifests ...string) map[string]*testenv.Object {
-	w.t.Helper()
-	objects := w.apply(join(manifests...))
-	for _, o := range objects {
-		if strings.HasSuffix(o.GetAPIVersion(), "/v1alpha1") {
-			o.AwaitReady()
-		}
-	}
-	return objects
-}
-
-func (w *world) deleteAll(manifests ...string) {
-	w.t.Helper()
-	w.kubectl(join(manifests...), "delete", "-f", "-", "--timeout", testenv.Patience.String())
-}
-
-// awaitWaiting waits until a deleted object says that it waits for another.
-func awaitWaiting(o *testenv.Object, dependant string) {
-	o.Await("to wait for "+dependant, func() bool { return strings.Contains(o.Condition("Synced").Message, dependant) })
-}
 
 func TestOrderOnRealServers(t *testing.T) {
 	w, postgres, vault := newWorld(t), service.StartPostgres(t), service.StartVault(t)
@@ -71,6 +33,11 @@ func TestOrderOnRealServers(t *testing.T) {
 	step("a mount waits for its secret", func(w *world) { testMountWaits(w, vault) })
 	step("a database that is deleted first goes last", func(w *world) { testDatabaseWaits(w, postgres) })
 	step("a role outlasts what is made under it", func(w *world) { testChainedConfig(w, postgres) })
+}
+
+// awaitWaiting waits until a deleted object says that it waits for another.
+func awaitWaiting(o *testenv.Object, dependant string) {
+	o.Await("to wait for "+dependant, func() bool { return strings.Contains(o.Condition("Synced").Message, dependant) })
 }
 
 func testOtherProvider(w *world, postgres *service.Postgres) {
