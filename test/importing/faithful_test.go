@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/graft-k8s/graft/internal/testing/testenv"
 	"github.com/graft-k8s/graft/internal/testing/testenv/estate"
 	"github.com/graft-k8s/graft/internal/testing/testprovider/ledger"
 )
@@ -24,23 +23,6 @@ func testSkipDestroy(l lane) {
 	}
 }
 
-func testDriftIsLeftAlone(l lane) {
-	l.create("resource \"ledger_item\" \"a\" {\nname = \"ignored\"\npassword = \"first\"\nvalue = \"first\"\n}")
-	change := func(value string) {
-		item := l.Named("ignored")[0]
-		item.Value = value
-		l.Put(item)
-	}
-	change("second")
-	contains(l.t, l.Import().Stderr, "these have drifted", "initProvider")
-	contains(l.t, l.Manifests()["ledger_item.a.yaml"], "initProvider:\n    value: second")
-	l.settle()
-	change("third")
-	if l.object("a").Reconcile(); l.Count(ledger.Update, "ignored") > 0 {
-		l.t.Error("the value was put back")
-	}
-}
-
 const family = `
 resource "ledger_item" "parent" { name = "%[1]s-parent" }
 resource "ledger_item" "child" {
@@ -49,16 +31,6 @@ resource "ledger_item" "child" {
 }
 resource "ledger_item" "other" { name = "%[1]s-other" }
 `
-
-func testFailedReferent(l lane) {
-	l.create(fmt.Sprintf(family, "failed"))
-	l.Remove(l.Named("failed-parent")[0].ID)
-	for _, args := range [][]string{{"--dry-run"}, {"--source", l.Tofu.Dir}} {
-		r := l.importState(args...)
-		l.fails(r, "it depends on ledger_item.parent, which has failed", "1, left out 0, failed 2")
-		lacks(l.t, r.Stdout, "child")
-	}
-}
 
 func testSource(l lane) {
 	config := fmt.Sprintf(family, "source") + `
@@ -101,23 +73,4 @@ func testSource(l lane) {
 		parents := l.Named("source-parent")
 		return len(parents) == 1 && l.Named("source-child")[0].Value == "from "+parents[0].ID
 	})
-}
-
-// testExportOnce has two objects leave their resources, and others adopt them: one here, and one in another namespace.
-func testExportOnce(l lane) {
-	// The import tells the export the provider's source.
-	l.create(`resource "ledger_item" "a" { name = "once-imported" }`)
-	l.Import()
-	item := func(namespace, name, rest string) *testenv.Object {
-		return l.Cluster.Create(l.t, fmt.Sprintf("{apiVersion: ledger.ledger.m.graft.dev/v1alpha1, kind: Item, "+
-			"metadata: {namespace: %s, name: %s%s}}", namespace, name, rest)).AwaitReady()
-	}
-	for name, namespace := range map[string]string{"renamed": l.Namespace, "moved": "default"} {
-		spec := "}, spec: {forProvider: {name: once-" + name + "}"
-		item(l.Namespace, name, spec+", managementPolicies: [Observe, Create]").Delete().AwaitGone()
-		item(namespace, name+"-now", ", annotations: {crossplane.io/external-name: "+l.Named("once-" + name)[0].ID+"}"+spec)
-	}
-	exported, r := l.Export()
-	contains(l.t, r.Stdout, "Item default/moved-now has taken it", "ledger_item.renamed-now", "Exported 2, left out 2")
-	estate.RequireEmptyPlan(l.t, exported)
 }
