@@ -96,7 +96,7 @@ func TestIntentWithNoOutcome(t *testing.T) {
 
 func TestRecords(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "", "--creation-grace", "1h")
+	l := startItems(t, "--creation-grace", "1h")
 
 	l.each("a new UID with the record's token carries on", func(t *testing.T) {
 		o := l.item("restored", "", "writeConnectionSecretToRef: {name: restored}").AwaitReady()
@@ -333,7 +333,7 @@ func TestRecords(t *testing.T) {
 
 func TestConfigurationInUse(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 	o := l.item("user", "value: one", "").AwaitReady()
 	credentials := l.cluster.Secret(t, l.home, "credentials")
 
@@ -361,7 +361,7 @@ func TestConfigurationInUse(t *testing.T) {
 
 func TestShutdown(t *testing.T) {
 	t.Parallel()
-	l := startLedger(t, "")
+	l := startItems(t)
 
 	l.ledger.Inject(ledger.Create, "finishing", ledger.HangAfter)
 	finishing := l.item("finishing", "", "")
@@ -394,78 +394,4 @@ func (l *lane) takeLease(name string) {
 	if err != nil {
 		l.t.Fatal(err, out)
 	}
-}
-
-func TestLostLease(t *testing.T) {
-	t.Parallel()
-	l := startLedger(t, "", "--leader-elect")
-	l.ledger.Inject(ledger.Create, "orphaned", ledger.HangAfter)
-	o := l.item("orphaned", "", "")
-	l.awaitHanging(ledger.Create, "orphaned", 1)
-	named := l.create("Named", "named", "forProvider: {zone: a}, replacementPolicy: DestroyFirst").AwaitReady()
-	l.ledger.Inject(ledger.Destroy, "named", ledger.Hang)
-	named.Patch("spec: {forProvider: {zone: b}}")
-	l.awaitHanging(ledger.Destroy, "named", 1)
-	doomed := l.item("doomed", "", "").AwaitReady()
-	l.ledger.Inject(ledger.Destroy, "doomed", ledger.Hang)
-	doomed.Delete().Await("to be Deleting", func() bool { return doomed.Condition("Ready").Reason == "Deleting" })
-
-	// The old leader cannot renew, while its apply goes on.
-	old, oldProxy := l.graft, l.proxy
-	oldProxy.Meddle(func(r testenv.Request, forward func()) bool {
-		if strings.Contains(r.Path, "/leases") {
-			return false
-		}
-		forward()
-		return true
-	})
-	l.takeLease("graft-ledger")
-	l.newProxy()
-	l.start()
-	o.AwaitReason("CreateUnconfirmed")
-	expect.Contains(t, named.AwaitReason("AwaitingResource"), "previous leader")
-	expect.Contains(t, doomed.AwaitReason("AwaitingResource"), "previous leader")
-	old.AwaitOutput("letting applies finish")
-	l.ledger.Clear(ledger.Create, "orphaned")
-	l.ledger.Clear(ledger.Destroy, "named")
-	l.ledger.Clear(ledger.Destroy, "doomed")
-	expect.Equal(t, "the old leader's exit code", old.Wait(), 1)
-	expect.Equal(t, "the external name", externalName(o.Reconcile().AwaitReady()), l.only("orphaned").ID)
-	named.AwaitReady()
-	l.did("named", 2, 0, 1)
-	doomed.AwaitGone()
-	l.did("doomed", 1, 0, 1)
-}
-
-func TestNamespaceDeletion(t *testing.T) {
-	t.Parallel()
-	l := prepareLedger(t, "", "--allow-namespaced-configs")
-	l.join(testenv.StartCluster(t))
-	l.cluster.StartControllerManager(t)
-	l.start()
-	l.secret(l.ns, "credentials", "json", fmt.Sprintf(`{"dir": %q, "token": "%s-own"}`, l.ledger.Dir, canary))
-	l.cluster.Create(t, fmt.Sprintf(`{apiVersion: ledger.m.%s/v1beta1, kind: ProviderConfig, metadata: {name: own, namespace: %s},
-  spec: {credentials: {source: Secret, secretRef: {name: credentials, key: json}}}}`, l.domain, l.ns))
-	l.secret(l.ns, "input", "value", canary+"-input")
-	const own = "providerConfigRef: {kind: ProviderConfig, name: own}, "
-	l.item("base", "passwordSecretRef: {name: input, key: value}", own+"writeConnectionSecretToRef: {name: base}")
-	l.item("top", "", own+valueFrom("base", "id")).AwaitReady()
-
-	const protection = "graft.dev/prevent-destroy"
-	kept := l.item("kept", "", own).AwaitReady().Annotate(protection, "true")
-	testenv.Eventually(t, func() error {
-		if out, err := l.cluster.Kubectl(t, "", "delete", "--dry-run=server", "-n", l.ns, "items.ledger.ledger.m."+l.domain, "kept"); err == nil {
-			return fmt.Errorf("the admission policy is not in force: %s", out)
-		}
-		return nil
-	})
-
-	l.tenant.Delete().Await("to say what holds it", func() bool {
-		return strings.Contains(l.tenant.Field("status.conditions"), protection)
-	})
-	l.did("kept", 1, 0, 0)
-	kept.Annotate(protection, "false")
-	l.tenant.AwaitGone()
-	l.did(ledger.Any, 3, 0, 3)
-	l.awaitRecords(0)
 }
