@@ -139,6 +139,8 @@ type Step struct {
 	Open   []string `json:"open,omitempty"`
 	Config string   `json:"config,omitempty"`
 	Before string   `json:"before,omitempty"`
+	// ByPolicy marks a destroy that a person has approved, but that only a policy has allowed.
+	ByPolicy bool `json:"byPolicy,omitempty"`
 }
 
 // SetModule puts in the list of a module's instances.
