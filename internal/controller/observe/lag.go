@@ -83,7 +83,9 @@ func (w *Observer) FindLags(o *Observation) (lags []Lag) {
 		lag.Ahead = r.Change.Pending() && r.Change.Action != "" && r.Change.SharesOrigin(o.Record.Change) && !lag.Stuck
 		for _, theirs := range g.store.Changing(r.DependsOn) {
 			c := g.recordOf(theirs).Change
-			if r.Outstanding == "" && c.Pending() && (r.Change.AnswerTo(theirs).Digest != c.Digest || r.Change.Undecided()) {
+			unanswered := c.Pending() && (r.Change.AnswerTo(theirs).Digest != c.Digest || r.Change.Undecided())
+			// If it answers only after its own change, and that waits for the instance, the instance cannot wait for it.
+			if r.Outstanding == "" && unanswered && (!r.Change.Pending() || !g.postpones(ref, theirs)) {
 				lag.Unanswered = theirs
 			}
 		}

@@ -75,7 +75,40 @@ func (w *Observer) FindUpstream(o *Observation) (found Upstream) {
 		}
 	}
 	g.markOvertaking(found.Pending)
+	g.markPostponed(found.Pending)
 	return found
+}
+
+// owed returns the referents that have made a change which an object has yet to follow.
+func (g recordGraph) owed(ref record.Ref) []record.Ref {
+	r := g.recordOf(ref)
+	return slices.DeleteFunc(g.store.Changing(r.DependsOn), func(referent record.Ref) bool {
+		c := g.recordOf(referent).Change
+		return !c.Is(record.Applied) || slices.Contains(r.Followed, c.Digest)
+	})
+}
+
+// postpones says whether an object answers a referent's change only once it has followed an earlier one.
+func (g recordGraph) postpones(ref, referent record.Ref) bool {
+	return g.recordOf(ref).Change.AnswerTo(referent).Digest == "" && len(g.owed(ref)) > 0
+}
+
+// markPostponed takes a change as refused if it lacks the answer of an object that waits for the instance to follow it.
+func (g recordGraph) markPostponed(pending []ReferentChange) {
+	if !slices.ContainsFunc(pending, func(c ReferentChange) bool { return !c.Begun }) {
+		return
+	}
+	for _, ref := range graph.Reachable(g.owed, g.o.Object) {
+		for _, referent := range g.recordOf(ref).DependsOn {
+			theirs := g.recordOf(referent).Change
+			g.await(referent)
+			for i, c := range pending {
+				if !c.Begun && theirs.Pending() && c.SharesOrigin(theirs) && g.postpones(ref, referent) {
+					pending[i].Stall = Refused
+				}
+			}
+		}
+	}
 }
 
 // markOvertaking sets Overtakes. An object whose resource was destroyed for one change is not created again while the
