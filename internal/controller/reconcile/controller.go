@@ -125,11 +125,11 @@ func (c *Controller) startWatching(ctx context.Context) bool {
 	c.followProviders(ctx)
 	c.watches.start(ctx, c.cluster)
 	needsTurn := func(s record.Summary) bool {
-		return s.Unprotected || s.NeedsPutBack || s.Standing == record.SetAside || s.Finished || s.Vanished
+		return s.Unprotected || s.NeedsPutBack || s.Standing == record.SetAside || s.Finished || s.OnlyProposes || s.Vanished
 	}
 	for _, e := range c.cluster.Records.SelectCached(needsTurn) {
 		c.triggers.queueRecord(e)
-		if e.Record.Phase == record.Finished || e.Record.Vanished != nil {
+		if e.Record.Phase == record.Finished || e.Record.OnlyProposes() || e.Record.Vanished != nil {
 			c.scheduler.Add(schedule.ObjectKey(e.Record.Object), schedule.Routine)
 		}
 	}

@@ -13,9 +13,9 @@ type Summary struct {
 	ConfigHash, TerraformName string
 	Format                    int
 	Standing                  Standing
-	// Holds, Usable and Unprotected are as the methods of those names say.
-	Holds, Usable, Unprotected              bool
-	Owner, Finished, Vanished, NeedsPutBack bool
+	// Holds, Usable, Unprotected and OnlyProposes are as the methods of those names say.
+	Holds, Usable, Unprotected, OnlyProposes bool
+	Owner, Finished, Vanished, NeedsPutBack  bool
 }
 
 func (e *Entry) summary() Summary {
@@ -23,7 +23,7 @@ func (e *Entry) summary() Summary {
 	return Summary{
 		Config: r.Config, ConfigHash: r.ConfigHash, TerraformName: r.TerraformName, Format: r.Format, Standing: r.Standing,
 		Holds: r.Holds(), Usable: r.Usable(), Unprotected: e.Unprotected(), Owner: r.Owner, Finished: r.Phase == Finished,
-		Vanished: r.Vanished != nil, NeedsPutBack: e.NeedsPutBack(),
+		Vanished: r.Vanished != nil, NeedsPutBack: e.NeedsPutBack(), OnlyProposes: r.OnlyProposes(),
 	}
 }
 
