@@ -270,7 +270,7 @@ func (w *world) destroyUnfitted(s *subject) {
 }
 
 func stopped(r managed.Resource) bool {
-	return len(managed.Resolutions[r.Reason]) > 0 || undecidable(r)
+	return len(managed.Resolutions[r.Reason]) > 0 || managed.CorrectsName(r.Reason, managed.Create) || undecidable(r)
 }
 
 // undecidable is true of an instance that was adopted and then dropped, before graft knew that its resource fits.
@@ -280,6 +280,12 @@ func undecidable(r managed.Resource) bool {
 
 // answerFor is `graft resolve --address`.
 func (w *world) answerFor(s *subject, instance managed.Resource) {
+	if instance.Reason == managed.ReasonReplacementRequired {
+		if w.requestReplacement(s) {
+			modify(&w.store, s.key, func(obj *managed.Object) { annotate(obj, managed.AnnotationResolveAddress, instance.Address) })
+		}
+		return
+	}
 	obj := s.object().DeepCopyObject().(*managed.Object)
 	answer := managed.Answer{Resolution: managed.Accept, Address: instance.Address, Generation: obj.Generation}
 	if !slices.Contains(managed.Resolutions[instance.Reason], managed.Accept) {

@@ -140,6 +140,25 @@ func (w *world) approveAll() {
 	}
 }
 
+// approveUntilApplyOf begins an approved replacement of top, and returns while an object's first apply is in flight.
+func (w *world) approveUntilApplyOf(name string) {
+	w.allManual()
+	w.moveTo("top", "south")
+	w.expect()
+	w.approveAll()
+	w.await(func() bool {
+		return slices.ContainsFunc(w.ledger.inFlight, func(a *apply) bool { return a.subject.name == name })
+	})
+}
+
+func (w *world) approveInRounds(n int) {
+	for range n {
+		w.stepsUntilRest()
+		w.approveAll()
+	}
+	w.stepsUntilRest()
+}
+
 // lists checks status.affected, and that each digest there is the one that its object shows.
 func (w *world) lists(name string, want ...string) {
 	var listed []string
@@ -266,6 +285,30 @@ var unitScenarios = map[string]func(*world){
 		w.says("m", managed.ReasonApprovalRequired, "")
 		w.approveAll()
 		w.stepsUntilRest()
+	},
+	"an edit during a change does not wait for a later change of another referent": func(w *world) {
+		w.add(item{"top", createsFirst, "", ""}, item{"apart", createsFirst, "", ""})
+		w.addUnit("m", allowed, "zone=$top.id", "parent=$apart.id")
+		w.add(item{"low", destroysFirst, "@m.leaf", ""})
+		w.approveUntilApplyOf("top")
+		w.setVariable("m", "edge", "south")
+		w.expect("create top")
+		w.moveTo("apart", "south")
+		w.expect()
+		w.setVariable("m", "edge", "north")
+		w.expect()
+		w.says("m", managed.ReasonApprovalRequired, "")
+		w.approveInRounds(5)
+	},
+	"nor for an object that answers once its own dependant has followed": func(w *world) {
+		w.add(item{"top", createsFirst, "", ""})
+		w.addUnit("m", allowed, "zone=$top.id")
+		w.add(item{"mid", destroysFirst, "@m.leaf", ""})
+		w.addUnit("n", allowed, "zone=$mid.id", "spare=$top.id")
+		w.add(item{"low", destroysFirst, "@n.front", "@m.front"})
+		w.approveUntilApplyOf("mid")
+		w.setVariable("m", "edge", "south")
+		w.approveInRounds(5)
 	},
 	"prevent_destroy holds it back": func(w *world) {
 		w.add(item{"top", destroysFirst, "", ""})

@@ -85,6 +85,11 @@ func (r *run) requestReplacement(inputs string) error {
 		if err != nil || stored == nil || !stored.Record.MayChange() {
 			return err
 		}
+		if stopped := stored.Record.Tainted != "" || len(stored.Record.AdoptedDiffs) > 0; !stopped &&
+			slices.Contains(managed.Resolutions[r.answer.reason], managed.Replace) {
+			// The status tells of a stop that has ended, and this may be the successor of the resource that was meant.
+			return r.ignoreAnswer()
+		}
 		e.Replace = replacing(stored.Record.ResourceUID, inputs)
 		return r.endAnswer(e)
 	}

@@ -216,11 +216,17 @@ func (m *member) advisory() bool { return m.declared != nil && m.declared.Node.R
 // failed says whether an instance could not be planned or applied.
 func (p *pass) failed() bool {
 	for _, m := range p.members {
-		if m.declared != nil && m.outcome.Failed && !m.advisory() {
+		if m.declared != nil && m.outcome.Failed && !m.advisory() || p.cannotDrop(m) {
 			return true
 		}
 	}
 	return len(p.Errors) > 0 || p.failure != nil
+}
+
+// cannotDrop says whether an instance that the module no longer has may have a resource, and no step removes that.
+// A dry pass leaves an instance that has none on the list.
+func (p *pass) cannotDrop(m *member) bool {
+	return m.declared == nil && !m.gone && m.step == nil && (m.err != nil || !p.dry)
 }
 
 var errNeverKnown = errors.New("the count or for_each of a block is not known although there is nothing to apply")

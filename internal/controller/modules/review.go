@@ -48,8 +48,10 @@ func (r *run) review(p *pass) error {
 	consent.Inputs = p.inputsDigest(p.list.Revision, consent.Open)
 	for _, m := range p.changing() {
 		// What only a policy allows ends with that policy.
-		if p.needsApproval() || m.step.destroys() && (p.list.Upgrading || !r.mayDestroyUnasked(m.address)) {
-			consent.Steps[m.Address] = m.step.stored()
+		seen := m.step.stored()
+		seen.ByPolicy = m.step.destroys() && p.policyDestroys(m)
+		if p.needsApproval() || m.step.destroys() && !seen.ByPolicy {
+			consent.Steps[m.Address] = seen
 		}
 	}
 	for _, a := range p.Deferred {
@@ -126,7 +128,12 @@ func (r *run) mayAlwaysGo(a module.Address) bool {
 
 func (p *pass) mayDestroy(m *member, s *step) bool {
 	requested := s.replaces() && m.Replace == replacing(s.resourceUID, p.inputs)
-	return requested || !p.list.Upgrading && p.mayDestroyUnasked(m.address) || p.consents(m, s)
+	return requested || p.policyDestroys(m) || p.consents(m, s) && !p.list.Consent.Steps[m.Address].ByPolicy
+}
+
+// policyDestroys is mayDestroyUnasked for this plan. No policy covers what a new revision destroys.
+func (p *pass) policyDestroys(m *member) bool {
+	return !p.list.Upgrading && p.mayDestroyUnasked(m.address)
 }
 
 // consents says whether a person has seen the step, as far as it was known.
