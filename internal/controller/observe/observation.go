@@ -46,7 +46,7 @@ type Observation struct {
 	Reading Reading
 	// ReadAt is when the read was sent.
 	ReadAt time.Time
-	// reread is what a read returned that differs from Current in no way that matters. Only a plan needs it.
+	// reread is what a read returned that differs from Current in no way that matters. Plans and modules go by it.
 	reread lifecycle.State
 	// missedBefore is Memory.MissedSince as the last reconcile left it.
 	missedBefore time.Time

@@ -94,6 +94,14 @@ func (o *Observation) SetRead(read Read) error {
 	return nil
 }
 
+// AsRead is Current with the empty values that a read has just given for its nulls.
+func (o *Observation) AsRead() cty.Value {
+	if o.Current.Exists() && o.reread.Exists() {
+		return o.reread.Value
+	}
+	return o.Current.Value
+}
+
 // ReadState has the provider read any state of the instance's type.
 func (o *Observation) ReadState(ctx context.Context, s lifecycle.State) (lifecycle.State, error) {
 	return ask(ctx, o, "reading the resource", func(ctx context.Context) (lifecycle.State, error) {
