@@ -47,6 +47,8 @@ type resource struct {
 	hiddenUntil time.Time
 	// skewed has reads report another value than was applied, which is a diff that no apply removes.
 	skewed bool
+	// emptyNote has reads report a note that is null as empty, as the SDK does.
+	emptyNote bool
 	// unreadable has every read of it fail.
 	unreadable bool
 

@@ -93,7 +93,13 @@ func (s *session) Read(ctx context.Context, t plugin.Type, current plugin.Object
 	if r.skewed {
 		r.value += "!"
 	}
-	return plugin.Result{Object: r.state()}, nil
+	state := r.state()
+	if r.emptyNote {
+		attributes := state.Value.AsValueMap()
+		attributes["note"] = cty.StringVal(r.note)
+		state.Value = cty.ObjectVal(attributes)
+	}
+	return plugin.Result{Object: state}, nil
 }
 
 func (s *session) ReadData(ctx context.Context, _ plugin.Type, config cty.Value) (cty.Value, error) {
