@@ -47,14 +47,16 @@ output "front" { value = ledger_item.front.id }
 output "parent" { value = var.parent }
 `
 
-var unitAPI = sync.OnceValue(func() *kind.API {
-	files := &module.Package{Files: fstest.MapFS{"main.tf": {Data: []byte(unitModule)}}}
+var unitAPI = sync.OnceValue(func() *kind.API { return apiOf(unitModule) })
+
+func apiOf(text string) *kind.API {
+	files := &module.Package{Files: fstest.MapFS{"main.tf": {Data: []byte(text)}}}
 	tree := must(module.Load(module.Location{Package: files}, module.Options{}))
 	settings := must(config.Parse("graft.yaml", []byte("module: {source: ./unit, kind: "+moduleKind+"}")))
 	api := must(kind.NewModule(settings, kind.SchemaOf(tree.Root), nil))
 	api.Module().Module.Revisions = []*kind.Revision{{ID: "r", Load: func() (*module.Tree, error) { return tree, nil }}}
 	return api
-})
+}
 
 func newUnitWorld(seed uint64) *world {
 	w := newWorld(seed)

@@ -71,6 +71,36 @@ func TestModuleScenarios(t *testing.T) {
 	}
 }
 
+// A provider that has left an attribute null at the create reports it as empty from then on.
+func TestAnOutputDoesNotChangeWithAnotherAttribute(t *testing.T) {
+	api := apiOf(`
+resource "ledger_item" "this" {
+  lifecycle { ignore_changes = all }
+}
+output "remark" { value = ledger_item.this.note }
+`)
+	newWorld := func(seed uint64) *world {
+		w := newUnitWorld(seed)
+		w.settings.module = api
+		return w
+	}
+	result := simulateIn(t, 0, newWorld, func(w *world) {
+		w.endFaults()
+		w.subjects = nil
+		w.addUnit("m", "")
+		r := w.ledger.resources[len(w.ledger.resources)-1]
+		for _, value := range []string{"", "later"} {
+			r.emptyNote, r.value = true, value
+			w.wait(quietTime)
+			outputs := string(w.subjects[0].object().Status.AtProvider)
+			w.judge(ruleConverges, unless(outputs == `{"remark":""}`, "with the value %q, the outputs are %s", value, outputs))
+		}
+	})
+	if v := result.broken; v != nil {
+		t.Fatalf("%s\n%s", v.text, result.ending())
+	}
+}
+
 // bringUp creates an object that may replace its resources, and waits until it is in order.
 func (w *world) bringUp(s *subject, approval managed.ApprovalPolicy, size int) {
 	w.createSite(s, managed.Spec{Policies: managed.Policies{ReplacementPolicy: allowed, ApprovalPolicy: approval}},

@@ -186,9 +186,10 @@ func (r *run) conclude(a *attempt, o *observe.Observation, outcome decide.Outcom
 		}
 	})
 	usable := err == nil || problem.Is(err, managed.ReasonPersistentDiff) || problem.Is(err, managed.ReasonResourceReturned)
-	a.outcome = evaluate.Outcome{Value: o.Current.Value, Secret: o.Screen.Hidden, Failed: !usable || !o.Current.Exists()}
+	// The record takes a read's empty values only along with some other change. An output must not depend on that.
+	a.outcome = evaluate.Outcome{Value: o.AsRead(), Secret: o.Screen.Hidden, Failed: !usable || !o.Current.Exists()}
 	if a.step != nil && (usable || a.step.taken) {
-		a.outcome.Value, a.outcome.Before, a.outcome.Action = a.step.planned, o.Current.Value, a.step.change()
+		a.outcome.Value, a.outcome.Before, a.outcome.Action = a.step.planned, o.AsRead(), a.step.change()
 		a.outcome.Failed = false
 	}
 }

@@ -42,7 +42,7 @@ var planActions = map[decide.Action]managed.PlanAction{
 
 // newStep describes the apply that an instance has come to.
 func newStep(o *observe.Observation, a decide.Action) *step {
-	s := &step{action: planActions[a], planned: o.Current.Value}
+	s := &step{action: planActions[a], planned: o.AsRead()}
 	if a != decide.Create {
 		s.resourceUID = o.Record.ResourceUID
 	}
