@@ -93,16 +93,7 @@ var moduleEvents = []event{
 	{"delete a resource outside", 3, toInstance(func(_ *world, r *resource) { r.gone = true })},
 	{"have reads lag", 1, always(func(w *world) { w.faults.readLag = oneOf(w.draw, 0, time.Second, creationGrace/2) })},
 	{"lose a record", 4, loseSiteRecord},
-	{"roll out the second revision", 1, func(w *world, _ *subject) bool {
-		if w.release > 0 {
-			return false
-		}
-		w.release++
-		for _, p := range w.processes {
-			p.kill()
-		}
-		return true
-	}},
+	{"roll out the second revision", 1, rollOut},
 	{"set a trap", 15, func(w *world, s *subject) bool {
 		w.faults.trap = oneOf(w.draw, failBefore, failAfter, loseAnswer, arriveLate, killBefore, killAfter, stopBefore, cutOffAfter)
 		if w.faults.trapped, w.faults.spared = clusterWrite, w.draw.IntN(16); w.oneIn(2) {
@@ -110,6 +101,17 @@ var moduleEvents = []event{
 		}
 		return applySite(w, s) || oneOf(w.draw, editVariables, editVariables, editVariables, deleteObject)(w, s)
 	}},
+}
+
+func rollOut(w *world, _ *subject) bool {
+	if w.release > 0 {
+		return false
+	}
+	w.release++
+	for _, p := range w.processes {
+		p.kill()
+	}
+	return true
 }
 
 func (w *world) playModules() {

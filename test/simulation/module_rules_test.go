@@ -89,8 +89,10 @@ func noUnaskedDrop(w *world, a *apply) error {
 		consents := obj.Spec.ReplacementPolicy == managed.ReplaceAllowed || len(a.subject.replaceFor) > 0
 		return v.Size >= 0 && (!wanted || zone != a.prior.zone) && consents
 	}
-	switch role := a.prior.role(); {
-	case role != "net" && !strings.HasPrefix(role, "node"):
+	// As in the rule CreateFirst, a new resource that is not whole makes way for another try.
+	own := w.instanceRecord(a.subject, a.user)
+	switch role, halfMade := a.prior.role(), own.Deposed != nil && own.Tainted != ""; {
+	case role != "net" && !strings.HasPrefix(role, "node") && !halfMade:
 		return fmt.Errorf("nothing but a deletion destroys the present %s", role)
 	case !slices.ContainsFunc(specsOf(a), asks):
 		return errors.New("no spec asks for that, with consent")

@@ -44,6 +44,14 @@ var moduleScenarios = map[string]func(*world, *subject){
 		w.await(func() bool { net := w.inRole(s, "net"); return net != nil && net.zone == "east" })
 		w.requestReplacement(s)
 	},
+	"the plan for a new revision does not use up the name to adopt": func(w *world, s *subject) {
+		w.bringUp(s, "", 0)
+		w.faults = faults{trap: loseAnswer, trapped: providerApply}
+		// The next leader begins the replacement, takes the answer, and then waits for the last one's applies.
+		rollOut(w, s)
+		w.editSite(s, func(_ *managed.Object, v *variables) { v.Edge = "south" })
+		w.attendUntil(w.sitesInOrder)
+	},
 	"an object that awaits its first approval is deleted while no graft runs": func(w *world, s *subject) {
 		w.createSite(s, managed.Spec{Policies: managed.Policies{ApprovalPolicy: managed.Manual}}, variables{Zone: "north"})
 		w.await(func() bool { return synced(s.object()).Reason == managed.ReasonApprovalRequired })

@@ -181,7 +181,9 @@ func (r *run) conclude(a *attempt, o *observe.Observation, outcome decide.Outcom
 		a.err = o.Because(xpv2.ReasonReconcileError, err)
 	}
 	r.locked(func() {
-		if a.Recorded = a.Recorded || !a.dry && o.Recorded() && o.Stored != nil; o.Record.Fitted && o.Record.State != nil {
+		a.Recorded = a.Recorded || !a.dry && o.Recorded() && o.Stored != nil
+		// Until an adoption is saved, the name is all that keeps the instance from being created again.
+		if o.Recorded() && o.Stored != nil && o.Stored.Record.Fitted && o.Stored.Record.State != nil {
 			a.Adopt = ""
 		}
 	})
