@@ -312,6 +312,20 @@ var unitScenarios = map[string]func(*world){
 		w.setVariable("m", "edge", "south")
 		w.approveInRounds(5)
 	},
+	"what it creates while a change is held back is destroyed ahead of that": func(w *world) {
+		w.add(item{"top", destroysFirst, "", ""})
+		w.addUnit("m", allowed, "spare=$top.id")
+		w.set("top", manual)
+		w.moveTo("top", "south")
+		w.expect()
+		for _, r := range w.ledger.resources {
+			r.gone = r.gone || r.zone == w.resourceOf(w.subjectNamed("top")).id
+		}
+		// The approval comes before the module could say what it has created.
+		w.await(func() bool { return len(w.ledger.inFlight) > 0 })
+		w.approveAll()
+		w.approveInRounds(2)
+	},
 	"prevent_destroy holds it back": func(w *world) {
 		w.add(item{"top", destroysFirst, "", ""})
 		w.addUnit("m", allowed, oneOf(w.draw, "vault=$top.id", "vault=$top.value"))

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
@@ -40,6 +41,8 @@ type Turns struct {
 	postponed []observe.ReferentChange
 	// held is what the reconcile is to end with, although it goes on with the present values.
 	held error
+	// outgrowsAnswer says that it goes on to create parts, which its answer to the referents' changes has left out.
+	outgrowsAnswer bool
 }
 
 // Enter comes once the inputs are resolved, or have failed to be. It returns nil if there is reason to plan.
@@ -167,7 +170,10 @@ func (t *Turns) followWith(present PartsPlan, now decide.Effect) error {
 	case held == nil && now.Action == decide.None && (stalled || next.Action == decide.None):
 		return nil
 	case stalled && present.Effect().Harmless && (!now.Creates || !t.following.Begun()):
-		t.held = waiting
+		if t.held, t.outgrowsAnswer = waiting, now.Applies && now.Creates; t.outgrowsAnswer && held == nil {
+			// With no answer at all, the changes would count as moving again, and wake the instance after each failure.
+			t.Record = record.RefuseChange(t.Record, record.Refusal{Reason: managed.ReasonApplying})
+		}
 		return nil
 	}
 	t.caughtUp = now.Action == decide.None
@@ -194,6 +200,9 @@ func (t *Turns) answerWith(present, ahead PartsPlan, e decide.Effect) error {
 
 // Recheck comes between the save that begins a plan and its first step. A dependant that comes later sees that save.
 func (t *Turns) Recheck() error {
+	if t.outgrowsAnswer {
+		return t.recheckNotBegun()
+	}
 	if !t.Record.Change.Is(record.Clearing) || t.Downstream == nil {
 		return nil
 	}
@@ -201,6 +210,17 @@ func (t *Turns) Recheck() error {
 		return err
 	}
 	return t.awaitCleared()
+}
+
+// recheckNotBegun looks whether a referent has begun on the strength of the answer that the save has taken back.
+func (t *Turns) recheckNotBegun() error {
+	if err := t.observer.Cluster.Records.CatchUp(t.ctx, t.Stored); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(t.observer.FindUpstream(t.Observation).Pending, func(c observe.ReferentChange) bool { return c.Begun }) {
+		return problem.ErrAgain
+	}
+	return nil
 }
 
 // NeedsOld says whether a dependant may still need the old resources of a replacement.
@@ -220,6 +240,9 @@ func (t *Turns) end(reached Reached, err error) error {
 		// There may be changes that are yet to be answered for the parts as they are now.
 		unanswered := len(t.following.Later) > 0 && t.Record.Change == nil || t.postponed != nil && reached == InOrder
 		t.Overtaken = t.Overtaken || unanswered || t.follows() && t.applied != decide.None
+	}
+	if t.outgrowsAnswer && err != nil && t.Record.Change.Refusal.Reason == managed.ReasonApplying {
+		err = t.refuse(err)
 	}
 	if t.postponed != nil {
 		// They are refused for whatever keeps the old resource.
