@@ -137,7 +137,15 @@ func (w *world) finishModules() {
 		})
 	}
 	w.attendUntil(w.sitesInOrder)
-	w.settle(w.sitesInOrder)
+	w.settle(func() error {
+		for _, s := range w.subjects {
+			// Drift in what the module leaves open looks in order until a poll has found it. Its repair may need approval.
+			if slices.ContainsFunc(w.resourcesOf(s), func(r *resource) bool { return strings.HasPrefix(r.value, "drift") }) && approve(w, s) {
+				return fmt.Errorf("%s has only just been approved", s)
+			}
+		}
+		return w.sitesInOrder()
+	})
 	w.checkEnd()
 }
 
