@@ -93,16 +93,7 @@ var moduleEvents = []event{
 	{"delete a resource outside", 3, toInstance(func(_ *world, r *resource) { r.gone = true })},
 	{"have reads lag", 1, always(func(w *world) { w.faults.readLag = oneOf(w.draw, 0, time.Second, creationGrace/2) })},
 	{"lose a record", 4, loseSiteRecord},
-	{"roll out the second revision", 1, func(w *world, _ *subject) bool {
-		if w.release > 0 {
-			return false
-		}
-		w.release++
-		for _, p := range w.processes {
-			p.kill()
-		}
-		return true
-	}},
+	{"roll out the second revision", 1, rollOut},
 	{"set a trap", 15, func(w *world, s *subject) bool {
 		w.faults.trap = oneOf(w.draw, failBefore, failAfter, loseAnswer, arriveLate, killBefore, killAfter, stopBefore, cutOffAfter)
 		if w.faults.trapped, w.faults.spared = clusterWrite, w.draw.IntN(16); w.oneIn(2) {
@@ -110,6 +101,17 @@ var moduleEvents = []event{
 		}
 		return applySite(w, s) || oneOf(w.draw, editVariables, editVariables, editVariables, deleteObject)(w, s)
 	}},
+}
+
+func rollOut(w *world, _ *subject) bool {
+	if w.release > 0 {
+		return false
+	}
+	w.release++
+	for _, p := range w.processes {
+		p.kill()
+	}
+	return true
 }
 
 func (w *world) playModules() {
@@ -135,7 +137,15 @@ func (w *world) finishModules() {
 		})
 	}
 	w.attendUntil(w.sitesInOrder)
-	w.settle(w.sitesInOrder)
+	w.settle(func() error {
+		for _, s := range w.subjects {
+			// Drift in what the module leaves open looks in order until a poll has found it. Its repair may need approval.
+			if slices.ContainsFunc(w.resourcesOf(s), func(r *resource) bool { return strings.HasPrefix(r.value, "drift") }) && approve(w, s) {
+				return fmt.Errorf("%s has only just been approved", s)
+			}
+		}
+		return w.sitesInOrder()
+	})
 	w.checkEnd()
 }
 
@@ -270,7 +280,7 @@ func (w *world) destroyUnfitted(s *subject) {
 }
 
 func stopped(r managed.Resource) bool {
-	return len(managed.Resolutions[r.Reason]) > 0 || undecidable(r)
+	return len(managed.Resolutions[r.Reason]) > 0 || managed.CorrectsName(r.Reason, managed.Create) || undecidable(r)
 }
 
 // undecidable is true of an instance that was adopted and then dropped, before graft knew that its resource fits.
@@ -280,6 +290,12 @@ func undecidable(r managed.Resource) bool {
 
 // answerFor is `graft resolve --address`.
 func (w *world) answerFor(s *subject, instance managed.Resource) {
+	if instance.Reason == managed.ReasonReplacementRequired {
+		if w.requestReplacement(s) {
+			modify(&w.store, s.key, func(obj *managed.Object) { annotate(obj, managed.AnnotationResolveAddress, instance.Address) })
+		}
+		return
+	}
 	obj := s.object().DeepCopyObject().(*managed.Object)
 	answer := managed.Answer{Resolution: managed.Accept, Address: instance.Address, Generation: obj.Generation}
 	if !slices.Contains(managed.Resolutions[instance.Reason], managed.Accept) {

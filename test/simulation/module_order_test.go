@@ -47,14 +47,16 @@ output "front" { value = ledger_item.front.id }
 output "parent" { value = var.parent }
 `
 
-var unitAPI = sync.OnceValue(func() *kind.API {
-	files := &module.Package{Files: fstest.MapFS{"main.tf": {Data: []byte(unitModule)}}}
+var unitAPI = sync.OnceValue(func() *kind.API { return apiOf(unitModule) })
+
+func apiOf(text string) *kind.API {
+	files := &module.Package{Files: fstest.MapFS{"main.tf": {Data: []byte(text)}}}
 	tree := must(module.Load(module.Location{Package: files}, module.Options{}))
 	settings := must(config.Parse("graft.yaml", []byte("module: {source: ./unit, kind: "+moduleKind+"}")))
 	api := must(kind.NewModule(settings, kind.SchemaOf(tree.Root), nil))
 	api.Module().Module.Revisions = []*kind.Revision{{ID: "r", Load: func() (*module.Tree, error) { return tree, nil }}}
 	return api
-})
+}
 
 func newUnitWorld(seed uint64) *world {
 	w := newWorld(seed)
@@ -138,6 +140,25 @@ func (w *world) approveAll() {
 	for _, s := range w.subjects {
 		approve(w, s)
 	}
+}
+
+// approveUntilApplyOf begins an approved replacement of top, and returns while an object's first apply is in flight.
+func (w *world) approveUntilApplyOf(name string) {
+	w.allManual()
+	w.moveTo("top", "south")
+	w.expect()
+	w.approveAll()
+	w.await(func() bool {
+		return slices.ContainsFunc(w.ledger.inFlight, func(a *apply) bool { return a.subject.name == name })
+	})
+}
+
+func (w *world) approveInRounds(n int) {
+	for range n {
+		w.stepsUntilRest()
+		w.approveAll()
+	}
+	w.stepsUntilRest()
 }
 
 // lists checks status.affected, and that each digest there is the one that its object shows.
@@ -266,6 +287,44 @@ var unitScenarios = map[string]func(*world){
 		w.says("m", managed.ReasonApprovalRequired, "")
 		w.approveAll()
 		w.stepsUntilRest()
+	},
+	"an edit during a change does not wait for a later change of another referent": func(w *world) {
+		w.add(item{"top", createsFirst, "", ""}, item{"apart", createsFirst, "", ""})
+		w.addUnit("m", allowed, "zone=$top.id", "parent=$apart.id")
+		w.add(item{"low", destroysFirst, "@m.leaf", ""})
+		w.approveUntilApplyOf("top")
+		w.setVariable("m", "edge", "south")
+		w.expect("create top")
+		w.moveTo("apart", "south")
+		w.expect()
+		w.setVariable("m", "edge", "north")
+		w.expect()
+		w.says("m", managed.ReasonApprovalRequired, "")
+		w.approveInRounds(5)
+	},
+	"nor for an object that answers once its own dependant has followed": func(w *world) {
+		w.add(item{"top", createsFirst, "", ""})
+		w.addUnit("m", allowed, "zone=$top.id")
+		w.add(item{"mid", destroysFirst, "@m.leaf", ""})
+		w.addUnit("n", allowed, "zone=$mid.id", "spare=$top.id")
+		w.add(item{"low", destroysFirst, "@n.front", "@m.front"})
+		w.approveUntilApplyOf("mid")
+		w.setVariable("m", "edge", "south")
+		w.approveInRounds(5)
+	},
+	"what it creates while a change is held back is destroyed ahead of that": func(w *world) {
+		w.add(item{"top", destroysFirst, "", ""})
+		w.addUnit("m", allowed, "spare=$top.id")
+		w.set("top", manual)
+		w.moveTo("top", "south")
+		w.expect()
+		for _, r := range w.ledger.resources {
+			r.gone = r.gone || r.zone == w.resourceOf(w.subjectNamed("top")).id
+		}
+		// The approval comes before the module could say what it has created.
+		w.await(func() bool { return len(w.ledger.inFlight) > 0 })
+		w.approveAll()
+		w.approveInRounds(2)
 	},
 	"prevent_destroy holds it back": func(w *world) {
 		w.add(item{"top", destroysFirst, "", ""})

@@ -181,14 +181,17 @@ func (r *run) conclude(a *attempt, o *observe.Observation, outcome decide.Outcom
 		a.err = o.Because(xpv2.ReasonReconcileError, err)
 	}
 	r.locked(func() {
-		if a.Recorded = a.Recorded || !a.dry && o.Recorded() && o.Stored != nil; o.Record.Fitted && o.Record.State != nil {
+		a.Recorded = a.Recorded || !a.dry && o.Recorded() && o.Stored != nil
+		// Until an adoption is saved, the name is all that keeps the instance from being created again.
+		if o.Recorded() && o.Stored != nil && o.Stored.Record.Fitted && o.Stored.Record.State != nil {
 			a.Adopt = ""
 		}
 	})
 	usable := err == nil || problem.Is(err, managed.ReasonPersistentDiff) || problem.Is(err, managed.ReasonResourceReturned)
-	a.outcome = evaluate.Outcome{Value: o.Current.Value, Secret: o.Screen.Hidden, Failed: !usable || !o.Current.Exists()}
+	// The record takes a read's empty values only along with some other change. An output must not depend on that.
+	a.outcome = evaluate.Outcome{Value: o.AsRead(), Secret: o.Screen.Hidden, Failed: !usable || !o.Current.Exists()}
 	if a.step != nil && (usable || a.step.taken) {
-		a.outcome.Value, a.outcome.Before, a.outcome.Action = a.step.planned, o.Current.Value, a.step.change()
+		a.outcome.Value, a.outcome.Before, a.outcome.Action = a.step.planned, o.AsRead(), a.step.change()
 		a.outcome.Failed = false
 	}
 }
