@@ -12,7 +12,7 @@ AWS_TOOLS := moto_server $(call providers,aws)
 LARGE_PROVIDERS := $(call providers,aws aws-6.4.0 azuread azurerm google grafana keycloak)
 
 # The end-to-end suites, and what each needs besides TEST_TOOLS. A file joins one with the line "// Suite: NAME".
-SUITES := aws changes crds deploy dist faults generate graphs histories importing language losses manual modules namesakes neighbours providers replacing schemas stack switch terraform versions
+SUITES := aws changes crds deploy dist faults generate graphs histories importing language losses manual modules namesakes neighbours providers replacing schemas simulation stack switch terraform versions
 aws_TOOLS := $(AWS_TOOLS)
 crds_TOOLS := $(LARGE_PROVIDERS)
 deploy_TOOLS := crossplane prometheus

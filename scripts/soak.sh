@@ -18,6 +18,7 @@ read -ra properties < <(grep -rl --include='*_test.go' --exclude-dir={.tools,ben
 run env RAPID_SEED=0 RAPID_CHECKS="${RAPID_CHECKS:-1000}" go test -count 1 -timeout 1h "${properties[@]}"
 run env GRAFT_SIM_SEED=random GRAFT_SIM_FOR="$1" go test -count 1 -timeout 0 -v ./test/simulation -run 'TestSimulation$'
 run env GRAFT_SIM_SEED=random GRAFT_SIM_HISTORIES=1000 go test -count 1 -timeout 1h -v ./test/simulation -run 'TestModules$'
+run env GRAFT_SIM_SEED=random GRAFT_SIM_HISTORIES=500 go test -count 1 -timeout 1h -v ./test/simulation -run 'TestEdits'
 run go test -count 1 -timeout 1h ./test/gen -run Random -seed "$seed" -seeds 50
 run go test -count 1 -timeout 1h -tags e2e ./test/runtime -run 'TestSeeded(Faults|Histories)$' \
 	-fault-seed "$seed" -faults 520 -first-history "$seed" -histories 1000

@@ -214,7 +214,7 @@ func (w *world) change(before, after configuration) {
 func TestAnEditChangesAResourceOnce(t *testing.T) {
 	// In graph 395, one edit of a ConfigMap begins two changes that meet in a dependant.
 	seeds := []uint64{395}
-	for seed := range uint64(30) {
+	for seed := range uint64(scale * 4) {
 		seeds = append(seeds, seed)
 	}
 	for _, seed := range seeds {

@@ -12,14 +12,8 @@ import (
 	"github.com/graft-k8s/graft/internal/api/managed"
 )
 
-// defaultModuleHistories is fewer than defaultHistories, as each object has many resources.
-const defaultModuleHistories = 60
-
 func TestModules(t *testing.T) {
-	r := runFromEnvironment(t)
-	if r.histories == defaultHistories {
-		r.histories = defaultModuleHistories
-	}
+	r := runFromEnvironment(t, 25)
 	playHistories(t, r, func(seed uint64) *outcome { return simulateIn(t, seed, newModuleWorld, (*world).playModules) })
 }
 

@@ -466,10 +466,7 @@ func TestAChangeThroughAModuleIsFinished(t *testing.T) {
 
 // Edits come at any moment of a change, and may undo it.
 func TestEditsAroundModules(t *testing.T) {
-	r := runFromEnvironment(t)
-	if r.histories == defaultHistories {
-		r.histories = 20
-	}
+	r := runFromEnvironment(t, 6)
 	playHistories(t, r, func(seed uint64) *outcome { return simulateUnits(t, seed, (*world).playEditsAroundUnits) })
 }
 

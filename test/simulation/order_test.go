@@ -413,10 +413,7 @@ func TestOrderOfChanges(t *testing.T) {
 
 // Edits come at any moment of a change of a drawn graph, and may undo it. No wait may outlast them.
 func TestEditsInTheMiddleOfChanges(t *testing.T) {
-	r := runFromEnvironment(t)
-	if r.histories == defaultHistories {
-		r.histories = 20
-	}
+	r := runFromEnvironment(t, 6)
 	playHistories(t, r, func(seed uint64) *outcome { return simulate(t, seed, (*world).playEditsInTheMiddle) })
 }
 

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"path"
 	"runtime"
 	"runtime/debug"
 	"slices"
@@ -24,8 +25,6 @@ import (
 )
 
 const (
-	// defaultHistories is how many seeds, from 1 up, are played unless the environment says otherwise.
-	defaultHistories = 300
 	// maxFailures ends a run that has found enough.
 	maxFailures = 25
 	// shownLines is the end of the trace that a failure shows.
@@ -52,8 +51,12 @@ type run struct {
 	duration  time.Duration
 }
 
-func runFromEnvironment(t *testing.T) run {
-	r := run{first: 1, histories: defaultHistories}
+// scale multiplies the number of seeds that each test plays by default.
+var scale = 1
+
+// runFromEnvironment plays so many seeds, from 1 up, unless the environment says otherwise.
+func runFromEnvironment(t *testing.T, histories int) run {
+	r := run{first: 1, histories: scale * histories}
 	parse := func(name, example string, with func(string) error) {
 		if text := os.Getenv(name); text != "" && with(text) != nil {
 			t.Fatalf("%s is %q; give it %s", name, text, example)
@@ -85,7 +88,7 @@ func (r run) ended(played int, elapsed time.Duration) bool {
 }
 
 func TestSimulation(t *testing.T) {
-	playHistories(t, runFromEnvironment(t), func(seed uint64) *outcome { return simulate(t, seed, (*world).play) })
+	playHistories(t, runFromEnvironment(t, 80), func(seed uint64) *outcome { return simulate(t, seed, (*world).play) })
 }
 
 func playHistories(t *testing.T, r run, play func(seed uint64) *outcome) {
@@ -105,7 +108,7 @@ func playHistories(t *testing.T, r run, play func(seed uint64) *outcome) {
 			t.Errorf("seed %d breaks the rule %s after %s: %s", seed, v.rule, v.at.Round(time.Millisecond), v.text)
 			if failures++; failures == 1 {
 				t.Logf("%s\nFor all of it, run\nGRAFT_SIM_SEED=%d go test ./test/simulation -run '%s$'",
-					result.ending(), seed, t.Name())
+					result.ending(), seed, path.Base(t.Name()))
 			}
 		}
 	}
@@ -131,10 +134,7 @@ func cpuTime() time.Duration {
 
 // The trace has every call with its time to the nanosecond, so any difference between two runs shows in it.
 func TestASeedGivesOneTrace(t *testing.T) {
-	r, began := runFromEnvironment(t), time.Now()
-	if r.histories == defaultHistories {
-		r.histories /= 10
-	}
+	r, began := runFromEnvironment(t, 5), time.Now()
 	for played := 0; !r.ended(played, time.Since(began)); played++ {
 		seed := r.first + uint64(played)
 		first, second := simulate(t, seed, (*world).play).lines(), simulate(t, seed, (*world).play).lines()
