@@ -25,7 +25,7 @@ var moduleRules = []rule{
 	{name: "Approval", apply: planApproved},
 	{name: "OwnWritesOnly", write: ownWritesOnly},
 	{name: "MaxApplies", apply: maxApplies},
-	{name: "Backoff", apply: backoff},
+	{name: "Backoff", apply: backoff, write: backoffOfWrites},
 	{name: "SecretsHidden", shown: secretsHidden},
 	{name: "NoInternalError", shown: noInternalError},
 }

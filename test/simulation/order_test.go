@@ -179,6 +179,16 @@ var orderScenarios = map[string]func(*world){
 		w.set("late", item{"late", destroysFirst, "$mid.id", ""}.shape)
 		w.expectEnd()
 	},
+	"a dependant that may not create its resource again rests behind a blocked change": func(w *world) {
+		w.build(item{"top", destroysFirst, "", ""}, item{"kept", "", "$top.id", ""}, item{"lost", "", "", "$top.id"})
+		w.set("lost", manual)
+		w.moveTo("top", "south")
+		w.expect()
+		w.resourceOf(w.subjectNamed("lost")).gone = true
+		w.wait(2 * poll)
+		w.says("lost", managed.ReasonApprovalRequired, "create")
+		w.says("top", managed.ReasonReplacementBlocked, "team-a/kept")
+	},
 	"a ring that waits for approval is at rest": func(w *world) {
 		w.build(item{"a", "", "", ""}, item{"b", "", "", "$a.id"})
 		w.set("a", func(obj *managed.Object, p *parameters) {

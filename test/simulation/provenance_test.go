@@ -56,6 +56,7 @@ func (w *world) changed(c change) {
 	if c.by != nil && wr.subject != nil {
 		wr.began = c.by.since[wr.subject]
 		wr.versions = wr.subject.versionsSince(wr.began)
+		wr.subject.writtenAt = append(wr.subject.writtenAt, time.Now())
 	}
 	if c.resource == secrets && wr.subject != nil {
 		w.noteRecord(wr)

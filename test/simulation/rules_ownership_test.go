@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
 
@@ -125,12 +124,4 @@ func maxApplies(w *world, a *apply) error {
 	elsewhere := func(other *apply) bool { return other.process != a.process }
 	others := slices.DeleteFunc(slices.Clone(w.ledger.inFlight), elsewhere)
 	return unless(len(others) < w.settings.maxApplies, "%d applies are in flight already", len(others))
-}
-
-// backoff leaves room for the tries that edits and the changes of other objects bring forward.
-func backoff(_ *world, a *apply) error {
-	const tries, within = 20, 10 * time.Second
-	failed := a.subject.failedAt
-	return unless(len(failed) < tries || time.Since(failed[len(failed)-tries]) > within,
-		"%d applies have failed within %s", tries, within)
 }

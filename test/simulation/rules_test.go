@@ -45,7 +45,7 @@ var rules = []rule{
 	{name: "Finalizers", write: finalizers, end: configsHeld},
 	{name: "OwnWritesOnly", write: ownWritesOnly},
 	{name: "MaxApplies", apply: maxApplies},
-	{name: "Backoff", apply: backoff},
+	{name: "Backoff", apply: backoff, write: backoffOfWrites},
 	{name: "PlanChangesNothing", apply: planAppliesNothing, write: planWritesNothing},
 	{name: "SecretsHidden", shown: secretsHidden},
 	{name: "NoInternalError", shown: noInternalError},

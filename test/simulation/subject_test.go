@@ -27,8 +27,8 @@ type subject struct {
 	dependsSince map[*subject]time.Time
 	// changeSince is when the record last began to have a part in a change.
 	changeSince time.Time
-	// failedAt holds when its applies have failed.
-	failedAt []time.Time
+	// failedAt holds when its applies have failed, and writtenAt when graft has written its record or its status.
+	failedAt, writtenAt []time.Time
 
 	// lostRecord is what a person last took away, at recordLostAt.
 	lostRecord   *version

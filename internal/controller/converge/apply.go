@@ -153,7 +153,8 @@ func (r *run) perform(action decide.Action) error {
 		r.Record = r.BeforeForgetting(time.Now())
 	}
 	r.Record = r.BeforeApply(action)
-	err := r.write.Apply(r.ctx, action, func() error { return inOrder(checkReferents, r.recheckNamesake, r.recheckCleared) })
+	recheck := func() error { return inOrder(checkReferents, r.recheckNamesake, r.recheckCleared) }
+	err := r.applyBeyondAnswer(func() error { return r.write.Apply(r.ctx, action, recheck) })
 	if decide.Failed(err) {
 		r.Memory.ApplyError = r.Explain(err)
 	}

@@ -46,6 +46,8 @@ type run struct {
 	// answered says that the record's change is what this reconcile has found, and caughtUp that the resource has all
 	// that its inputs call for.
 	answered, caughtUp bool
+	// outgrowsAnswer says that it goes on to create a resource that its answer to the referents' changes has left out.
+	outgrowsAnswer bool
 	// unmoved are the dependants that have yet to follow the change that the instance has made, once
 	// lookedDownstream is set.
 	unmoved          []record.Ref

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zclconf/go-cty/cty"
 
+	"github.com/graft-k8s/graft/internal/api/managed"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/observe"
 	"github.com/graft-k8s/graft/internal/controller/problem"
@@ -195,11 +196,22 @@ func (r *run) followWithoutResource() error {
 	if !r.following.Stalled() || r.following.Begun() {
 		return r.AwaitChange(r.following, time.Now())
 	}
-	if r.Record.Change != nil {
-		// The answer would not hold for the resource that is about to be made.
-		r.Record = record.AnswerChanges(r.Record, nil)
-	}
+	r.outgrowsAnswer = r.Record.Change != nil
 	return nil
+}
+
+// applyBeyondAnswer makes an apply for which the instance's answer does not hold, and keeps the referents' changes back
+// until it has answered again. With no answer at all, they would count as moving, and wake it after each failure.
+func (r *run) applyBeyondAnswer(apply func() error) error {
+	if !r.outgrowsAnswer || r.Record.Change == nil {
+		return apply()
+	}
+	r.Record = record.RefuseChange(r.Record, record.Refusal{Reason: managed.ReasonApplying})
+	err := apply()
+	if err != nil && r.Record.Change != nil && r.Record.Phase != record.Creating && (r.Record.Tainted != "" || !r.Current.Exists()) {
+		r.Record = record.RefuseChange(r.Record, record.Refusal{})
+	}
+	return err
 }
 
 // awaitNewValues turns the lack of an input into a wait, if the referent has no resource only for the sake of a change.

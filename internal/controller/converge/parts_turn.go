@@ -41,8 +41,6 @@ type Turns struct {
 	postponed []observe.ReferentChange
 	// held is what the reconcile is to end with, although it goes on with the present values.
 	held error
-	// outgrowsAnswer says that it goes on to create parts, which its answer to the referents' changes has left out.
-	outgrowsAnswer bool
 }
 
 // Enter comes once the inputs are resolved, or have failed to be. It returns nil if there is reason to plan.

@@ -128,6 +128,8 @@ func (s *Situation) obstacle(ref record.Ref) string {
 		return "would be destroyed or may go along, which the annotation " + managed.AnnotationPreventDestroy + " forbids"
 	case why.Reason == managed.ReasonDependantsRemain:
 		return "still has the old resource of its last replacement; its status says why"
+	case why.Reason == managed.ReasonApplying:
+		return "is creating a resource, and plans what the change means for it afterwards"
 	case why.Reason == xpv2.ReasonReconcilePaused:
 		return "is paused"
 	case why.Reason == xpv2.ReasonDeleting:
