@@ -108,7 +108,7 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 		return named != nil && parametersOf(obj).replace(named)
 	case managed.ReasonResourceClaimed:
 		return slices.ContainsFunc(w.subjects, func(other *subject) bool {
-			theirs, wanted := w.recordOf(other), []string{w.idOf(s, obj), parametersOf(obj).Path}
+			theirs, wanted := w.recordOf(other), []string{w.idOf(s, obj), meta.GetExternalName(obj), parametersOf(obj).Path}
 			state := cmp.Or(theirs.State, theirs.Deposed, &storedState{})
 			return other != s && theirs.live() && theirs.Owner && slices.Contains(wanted, state.Attributes.ID)
 		})

@@ -25,7 +25,7 @@ func (a *apply) replacesWhole() bool {
 func (w *world) builtOn(s *subject, since time.Time) (dependants []*subject) {
 	for _, d := range w.subjects {
 		r, theirs := w.resourceOf(d), w.recordOf(d)
-		has := r != nil && !r.gone && theirs.owns(r) && d.object() != nil && theirs.Tainted == ""
+		has := r != nil && !r.gone && !d.believedGone(r.id, since) && theirs.owns(r) && d.object() != nil && theirs.Tainted == ""
 		if has && theirs.dependsOn(s) && d.dependsSince[s].Before(since) && !w.reaches(s, d, nil) {
 			dependants = append(dependants, d)
 		}
