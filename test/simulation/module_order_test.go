@@ -64,6 +64,8 @@ func newUnitWorld(seed uint64) *world {
 	w.slowApplies, w.settings.parallelism, w.settings.module = true, oneOf(w.draw, 1, 10), unitAPI()
 	w.rules = []rule{
 		{name: "ReplacementOrder", apply: nothingInZone},
+		{name: "LiveReferents", apply: notInAGoneZone},
+		{name: "Backoff", apply: backoff, write: backoffOfWrites},
 		{name: "SecretsHidden", shown: secretsHidden},
 		{name: "NoInternalError", shown: noInternalError},
 	}
@@ -77,6 +79,11 @@ func simulateUnits(t *testing.T, seed uint64, scenario func(*world)) *outcome {
 		w.subjects = nil
 		scenario(w)
 	})
+}
+
+func notInAGoneZone(w *world, a *apply) error {
+	gone := slices.ContainsFunc(w.ledger.resources, func(r *resource) bool { return r.gone && r.id == a.planned.zone })
+	return unless(a.op != create || !gone, "%s is gone", a.planned.zone)
 }
 
 func nothingInZone(w *world, a *apply) error {
@@ -249,6 +256,20 @@ var unitScenarios = map[string]func(*world){
 		w.lists("top", "low DestroyThenCreate", "m DestroyThenCreate")
 		w.requestReplacement(w.subjectNamed("m"))
 		w.expect(throughUnit)
+	},
+	"nothing is created on an output whose resource is gone while the next plan waits": func(w *world) {
+		w.addUnit("m", "")
+		w.add(item{"low", destroysFirst, "@m.leaf", ""})
+		w.editUnit("m", func(obj *managed.Object) { obj.Spec.ApprovalPolicy, obj.Spec.ReplacementPolicy = managed.Manual, allowed })
+		leaf := w.resourceOf(w.subjectNamed("low")).zone
+		w.setVariable("m", "zone", "south")
+		w.expect()
+		w.approveAll()
+		w.await(func() bool { return w.ledger.at(address{accounts[defaultConfig], itemType, leaf}) == nil })
+		w.setVariable("m", "zone", "east")
+		w.approveInRounds(3)
+		w.stepsUntilRest()
+		w.allThrough()
 	},
 	"one round of approvals covers it": func(w *world) {
 		w.buildAroundUnit("")

@@ -80,6 +80,7 @@ func (s *Situation) newPart(a Action, f Following) *record.Change {
 func (s *Situation) keptPart(old, c *record.Change, f Following) *record.Change {
 	kept := *old
 	kept.Answers, kept.Refusal, kept.MayGo, kept.Cleared = c.Answers, record.Refusal{}, c.MayGo, c.Cleared
+	kept.Halfway = c.Halfway
 	if len(f.Changes) > 0 {
 		kept.Origins, kept.Stage = c.Origins, record.Proposed
 		if kept.DestroysFirst != c.DestroysFirst && c.DestroysFirst || c.TakesAlong && !kept.TakesAlong {

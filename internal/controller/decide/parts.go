@@ -26,6 +26,8 @@ type Effect struct {
 	Leads bool
 	// HasOld says that an old resource of an earlier replacement remains.
 	HasOld bool
+	// Lacks says that an instance which outputs are made of has no resource.
+	Lacks bool
 	// These are as in a record.Change.
 	DestroysFirst, TakesAlong, MayGo, Cleared bool
 }
@@ -37,7 +39,9 @@ func (s *Situation) PartFor(e Effect, f Following, outputs cty.Value, steps stri
 	c.TakesAlong = c.TakesAlong || e.TakesAlong
 	c.Digest = record.Hash(c.Resource, c.Basis, steps, fmt.Sprint(c.Action, c.DestroysFirst, c.TakesAlong))
 
-	switch old := s.Record.Change; {
+	old := s.Record.Change
+	c.Halfway = e.Lacks && old != nil && (old.UnderWay() || old.Halfway)
+	switch {
 	case old == nil || old.Is(record.Applied):
 	case old.Digest == c.Digest || (f.Begun() || s.Finishing()) && s.isLeftOf(old, c, outputs):
 		return s.keptPart(old, c, f), cty.NilVal

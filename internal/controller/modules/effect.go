@@ -31,6 +31,7 @@ func (p *pass) Effect() decide.Effect {
 	exposed := p.exposed()
 	for _, m := range changing {
 		e.Creates = e.Creates || m.step.is(managed.PlanCreate) || m.step.replaces()
+		e.Lacks = e.Lacks || m.step.is(managed.PlanCreate) && exposed(m)
 		first := m.destroysFirst(p.list) || m.step.destroys() && !e.Cleared
 		switch {
 		case m.step.is(managed.PlanDestroyOld), m.declared == nil && !first && !moves && p.own.Record.Change.Is(record.Applied):

@@ -197,6 +197,8 @@ func (g recordGraph) stallOf(ref record.Ref, known map[record.Ref]Stall) Stall {
 	g.await(ref)
 	switch {
 	case !r.Change.Pending():
+	case r.Change.Halfway:
+		// However long the change takes, the present values are of no use.
 	case r.Change.Refuses():
 		known[ref] = Refused
 	case r.Outstanding != "":

@@ -39,6 +39,8 @@ type Change struct {
 	// Cleared says that the object has no resource left that must be destroyed before a referent's, although its record
 	// has a state: it is a module's object, or its resource or the one that this was built on has gone by other means.
 	Cleared bool `json:"cleared,omitempty"`
+	// Halfway says that a module's outputs may name a resource which an earlier plan has destroyed.
+	Halfway bool `json:"halfway,omitempty"`
 
 	// Refusal is why the object cannot follow, or is empty.
 	Refusal Refusal `json:"refusal,omitzero"`
