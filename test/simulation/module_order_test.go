@@ -260,7 +260,9 @@ var unitScenarios = map[string]func(*world){
 	"nothing is created on an output whose resource is gone while the next plan waits": func(w *world) {
 		w.addUnit("m", "")
 		w.add(item{"low", destroysFirst, "@m.leaf", ""})
-		w.editUnit("m", func(obj *managed.Object) { obj.Spec.ApprovalPolicy, obj.Spec.ReplacementPolicy = managed.Manual, allowed })
+		w.editUnit("m", func(obj *managed.Object) {
+			obj.Spec.ApprovalPolicy, obj.Spec.ReplacementPolicy = managed.Manual, allowed
+		})
 		leaf := w.resourceOf(w.subjectNamed("low")).zone
 		w.setVariable("m", "zone", "south")
 		w.expect()
