@@ -184,7 +184,12 @@ func TestPublicRoots(t *testing.T) {
 		o.Delete()
 	}
 	// The provider's destroy of a queue alone takes two minutes, as it wants many reads in a row to miss it.
-	session.Must(c.cluster.Kubectl(t, "", "wait", "managed", "--all", "--namespace", c.ns, "--for=delete", "--timeout=10m"))(t)
+	// The kinds are named, as kubectl would take a category's from what it has cached for an earlier test.
+	for _, o := range objects {
+		gvk := o.GroupVersionKind()
+		named := strings.ToLower(gvk.Kind) + "." + gvk.Group + "/" + o.GetName()
+		session.Must(c.cluster.Kubectl(t, "", "wait", named, "--namespace", c.ns, "--for=delete", "--timeout=10m"))(t)
+	}
 	c.expectNothingLeft(exported, moto)
 }
 
