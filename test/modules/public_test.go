@@ -105,7 +105,8 @@ func (c *cloud) callAll(tofu session.Tofu, moto *service.Moto) {
 
 // createAll starts graft, and creates an object of each root's kind.
 func (c *cloud) createAll(moto *service.Moto, spec string) map[string]*testenv.Object {
-	c.start("--creation-grace=1s")
+	// A poll would repair drift before the test has seen it in a plan.
+	c.start("--creation-grace=1s", "--poll=8760h")
 	c.configure("aws", "default", string(moto.ProviderConfig))
 	objects := map[string]*testenv.Object{}
 	for name := range c.roots {
