@@ -12,6 +12,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/graft-k8s/graft/internal/api/managed"
+	"github.com/graft-k8s/graft/internal/api/mirror"
 	"github.com/graft-k8s/graft/internal/controller/decide"
 	"github.com/graft-k8s/graft/internal/controller/metrics"
 	"github.com/graft-k8s/graft/internal/controller/observe"
@@ -107,7 +108,8 @@ func (s *Source) setStatus(ctx context.Context, status managed.Status) error {
 		s.Object = written
 	}
 	if apierrors.IsNotFound(err) {
-		return nil
+		// That takes the object out of the mirror, whose watch may be late, so that nothing more is written for it.
+		_, err = s.client.Fetch(ctx, mirror.Key(s.Object))
 	}
 	return err
 }
