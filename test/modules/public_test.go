@@ -174,6 +174,7 @@ func TestPublicRoots(t *testing.T) {
 		expect.Contains(t, drifted, strings.TrimPrefix(block, "module."+name+"."))
 		objects[name].Reconcile()
 	}
+	c.waitLong(objects, "condition=Ready")
 	for _, o := range objects {
 		o.AwaitReady().Reconcile().AwaitReady()
 	}
@@ -184,14 +185,18 @@ func TestPublicRoots(t *testing.T) {
 	for _, o := range objects {
 		o.Delete()
 	}
-	// The provider's destroy of a queue alone takes two minutes, as it wants many reads in a row to miss it.
-	// The kinds are named, as kubectl would take a category's from what it has cached for an earlier test.
+	c.waitLong(objects, "delete")
+	c.expectNothingLeft(exported, moto)
+}
+
+// waitLong allows for a queue. The provider takes 20 seconds for each read that misses one, and two minutes to destroy it.
+// The kinds are named, as kubectl would take a category's from what it has cached for an earlier test.
+func (c *cloud) waitLong(objects map[string]*testenv.Object, condition string) {
 	for _, o := range objects {
 		gvk := o.GroupVersionKind()
 		named := strings.ToLower(gvk.Kind) + "." + gvk.Group + "/" + o.GetName()
-		session.Must(c.cluster.Kubectl(t, "", "wait", named, "--namespace", c.ns, "--for=delete", "--timeout=10m"))(t)
+		session.Must(c.cluster.Kubectl(c.t, "", "wait", named, "--namespace", c.ns, "--for="+condition, "--timeout=10m"))(c.t)
 	}
-	c.expectNothingLeft(exported, moto)
 }
 
 // instanceKey is what a state's dependencies leave out of an address.

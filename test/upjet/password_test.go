@@ -31,7 +31,7 @@ func TestGeneratedPasswords(t *testing.T) {
 	cluster.StartGraft(t, "--config", config)
 	kubectl(t, cluster, "", "create", "secret", "generic", "admin", "--from-literal=json="+string(postgres.ProviderConfig))
 	cluster.Create(t, `{apiVersion: postgresql.m.example.org/v1beta1, kind: ClusterProviderConfig, metadata: {name: default},
-spec: {namespaces: [default], credentials: {source: Secret, secretRef: {namespace: default, name: admin, key: json}}}}`)
+spec: {namespaces: [default], config: {}, credentials: {source: Secret, secretRef: {namespace: default, name: admin, key: json}}}}`)
 
 	role := func(name, metadata, spec string) string {
 		return fmt.Sprintf(`{apiVersion: db.postgresql.m.example.org/v1beta1, kind: Role, metadata: {name: %s, namespace: default, %s},
