@@ -114,8 +114,8 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 		})
 	case managed.ReasonDependantsRemain:
 		depends := func(other *subject) bool { return w.recordOf(other).dependsOn(s) }
-		return w.damagedBeside(s) ||
-			slices.ContainsFunc(w.subjects, depends) && (deleted(obj) || record.Deposed != nil && w.waitsOnPerson(s))
+		oldIsNeeded := record.Deposed != nil && (w.waitsOnPerson(s) || w.replacedAgainInRing(s))
+		return w.damagedBeside(s) || slices.ContainsFunc(w.subjects, depends) && (deleted(obj) || oldIsNeeded)
 	case managed.ReasonResourceReturned:
 		return w.anyRecord(func(aside *storedRecord) bool {
 			return aside.Object.Name == s.name && aside.Returned &&
@@ -135,7 +135,8 @@ func (w *world) hasCause(s *subject, obj *managed.Object) bool {
 	case managed.ReasonExternalNameChanged:
 		return meta.GetExternalName(obj) != record.ExternalName || obj.Annotations[managed.AnnotationIdentity] != ""
 	case managed.ReasonAccountUnconfirmed:
-		return w.credentialsChanged(record.Config.Name)
+		// An old resource stays in its account when a person moves the object to another configuration.
+		return w.credentialsChanged(record.Config.Name) || record.Deposed != nil && s.answered(managed.Accept)
 	case xpv2.ReasonReconcileError:
 		locked := func(r *resource) bool { return r != nil && r.lock != "" }
 		if s.is(dataType) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	xpv2 "github.com/crossplane/crossplane/apis/v2/core/v2"
@@ -105,9 +106,15 @@ func (w *world) waitsOnPerson(s *subject) bool {
 			xpv2.ReasonReconcileSuccess, managed.ReasonAwaitingChange, managed.ReasonReplacementBlocked,
 		}
 		reason := synced(other.object()).Reason
-		onGraft := reason == managed.ReasonDependantsRemain && !deleted(other.object())
+		onGraft := reason == managed.ReasonDependantsRemain && !deleted(other.object()) && !w.replacedAgainInRing(other)
 		return !slices.Contains(waits, reason) && !onGraft
 	})
+}
+
+// replacedAgainInRing says whether a member of a ring is to be replaced while it still has its old resource. The old
+// resources then wait for each other, and only a person can say which one goes first.
+func (w *world) replacedAgainInRing(s *subject) bool {
+	return w.reaches(s, s, nil) && strings.HasPrefix(synced(s.object()).Message, "The resource is to be replaced, but the old one")
 }
 
 // awaitsNewResource says whether a referent has a part in a change.

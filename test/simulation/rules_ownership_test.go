@@ -98,8 +98,10 @@ func (w *world) reaches(from, to *subject, path []*subject) bool {
 
 func oneWriter(w *world, a *apply) error {
 	for _, other := range w.ledger.inFlight {
-		// A destroy is safe to repeat, and a person's answer may overrule a create that seems lost.
-		harmless := a.op == destroy && other.op == destroy || a.subject.disownedAt.After(other.began)
+		// A destroy is safe to repeat, with the update that a deletion makes for its sake. A person's answer may overrule a
+		// create that seems lost.
+		toDestroy := a.op == destroy || a.op == update && a.anyVersion(deleted)
+		harmless := toDestroy && other.op == destroy || a.subject.disownedAt.After(other.began)
 		if other.subject == a.subject && !other.process.killed && !harmless &&
 			!a.subject.recordLostAt.After(other.began) {
 			return fmt.Errorf("%s is still in flight", other)
