@@ -161,13 +161,17 @@ func (s *Situation) CheckMoves() error {
 	return nil
 }
 
-// WithoutPlan returns the record of an instance that lacks an input, as a referent's resource was destroyed before its
-// own. That happens where a reference is added in the middle of a change. Only its other referents can still need it
-// to go first.
+// WithoutPlan returns the record of an instance that waits for an input. If an edit in the middle of a change has
+// made its part a replacement, that referent's resource may have been destroyed before its own. Only its other
+// referents can then still need it to go first.
 func (s *Situation) WithoutPlan(f Following) record.Record {
 	r := s.Record
+	cameLate := f.some(func(c observe.ReferentChange) bool {
+		return c.Action == managed.PlanDestroyThenCreate && slices.Contains(s.Awaited, c.Referent)
+	})
 	switch {
-	case r.Change == nil || r.Change.Action != managed.PlanDestroyThenCreate || r.State == nil || r.Change.Resource != r.ResourceUID:
+	case !cameLate || r.Change == nil || r.Change.Action != managed.PlanDestroyThenCreate || r.State == nil ||
+		r.Change.Resource != r.ResourceUID:
 		return r
 	case f.some(func(c observe.ReferentChange) bool { return c.DestroysFirst && !slices.Contains(s.Awaited, c.Referent) }):
 		return record.RefuseChange(r, record.Refusal{Reason: managed.ReasonInputUnavailable})
