@@ -127,6 +127,11 @@ var errWouldApply = &decide.Stop{}
 
 // perform is the only way to an apply, so that none gets past approval.
 func (r *run) perform(action decide.Action) error {
+	// A ring counts only the applies that nothing holds back.
+	counted := r.Record.Round
+	if r.Recorded() {
+		r.Record.Round = r.Stored.Record.Round
+	}
 	if r.Gate != nil {
 		if err := r.Gate(action); err != nil {
 			return err
@@ -139,9 +144,6 @@ func (r *run) perform(action decide.Action) error {
 	}
 	proposed := r.Record.Proposal.Digest
 	next, held := r.CheckApproval(action)
-	if held != nil && r.Recorded() {
-		next.Round = r.Stored.Record.Round
-	}
 	switch r.Record = next; {
 	case r.write == nil:
 		return cmp.Or[error](held, errWouldApply)
@@ -152,6 +154,7 @@ func (r *run) perform(action decide.Action) error {
 	case action == decide.Create:
 		r.Record = r.BeforeForgetting(time.Now())
 	}
+	r.Record.Round = counted
 	r.Record = r.BeforeApply(action)
 	recheck := func() error { return inOrder(checkReferents, r.recheckNamesake, r.recheckCleared) }
 	err := r.applyBeyondAnswer(func() error { return r.write.Apply(r.ctx, action, recheck) })

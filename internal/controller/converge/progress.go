@@ -20,8 +20,7 @@ func (r *run) checkLags(action decide.Action) error {
 	return r.CheckLags(action, r.observer.FindLags(r.Observation), r.follows(), time.Now())
 }
 
-// checkRing counts the apply that is about to be made, if the instance is in a ring. An apply that waits for approval
-// is not counted, see perform.
+// checkRing counts the apply that is about to be made, if the instance is in a ring.
 func (r *run) checkRing() (err error) {
 	if r.inGraph() {
 		ring := r.observer.FindRing(r.Observation)
