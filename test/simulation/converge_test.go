@@ -43,7 +43,8 @@ func (w *world) settle(converged func() error) {
 func (w *world) converged() error {
 	for _, s := range w.subjects {
 		v := w.store.objects[s.recordKey]
-		if v != nil && v.GetDeletionTimestamp() != nil || w.store.objects[s.copyKey()] != nil {
+		// A finished record holds nothing, and goes with its object.
+		if v != nil && v.GetDeletionTimestamp() != nil && w.recordOf(s).Phase != "finished" || w.store.objects[s.copyKey()] != nil {
 			return fmt.Errorf("the record of %s is not put back", s)
 		}
 		obj := s.object()

@@ -37,7 +37,9 @@ func noTwin(w *world, a *apply) error {
 	}
 	for _, r := range w.ledger.resources {
 		own := r.madeBy != nil && r.madeBy.subject == a.subject && r.madeBy.began.After(a.subject.disownedAt)
-		if own && !r.gone && r.address != a.address && !w.recorded(r) && !w.givenUpForNamesake(r) {
+		// The record that a replacement goes by may be lost while its create is sent.
+		recorded := w.recorded(r) || a.record.Deposed.is(r)
+		if own && !r.gone && r.address != a.address && !recorded && !w.givenUpForNamesake(r) {
 			return fmt.Errorf("graft has made %s for the object, and nobody has said what became of that", r)
 		}
 	}
