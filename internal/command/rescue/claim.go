@@ -117,13 +117,17 @@ func (c *Client) promote(ctx context.Context, f found) error {
 	case own == nil:
 		_, err = f.store.Save(ctx, f.entry.Provider, r.Object.RecordName(), nil, record.Reinstate(r, namespace, time.Now()))
 	case !promoted(&r, &own.Record):
-		err = fmt.Errorf("%s has the record %s; to give it this one instead, delete the object and that record first",
-			r.Object, own.Name)
+		err = hasAnother(r.Object, own)
 	}
 	if err != nil {
 		return err
 	}
 	return f.store.Delete(ctx, f.entry)
+}
+
+// hasAnother is the error for an object that cannot be given a record, as it has one of its own.
+func hasAnother(object record.Ref, own *record.Entry) error {
+	return fmt.Errorf("%s has the record %s; to give it this one instead, delete the object and that record first", object, own.Name)
 }
 
 // promoted says whether the object's own record has the state already, so that the one beside it can go.

@@ -100,8 +100,7 @@ func vacancy(ctx context.Context, f found, target record.Ref) (*record.Entry, er
 	case err != nil || source.MovedAway():
 		return prior, err
 	case !prior.Vacant() && (!prior.Record.Moving || prior.Record.MovedFrom != source.Object):
-		return nil, fmt.Errorf("%s has the record %s; to give it this one instead, delete the object and that record first",
-			target, prior.Name)
+		return nil, hasAnother(target, prior)
 	}
 	return prior, nil
 }

@@ -102,8 +102,11 @@ func (s *Store) secret(ctx context.Context, name string) (*corev1.Secret, error)
 // CachedOrCopy is Cached for the record of another object. It returns the copy of one that is being put back, whose
 // resource still needs all that it did.
 func (s *Store) CachedOrCopy(name string) *Entry {
-	// The record may be back, and the copy gone, between the first two looks.
-	return cmp.Or(s.held(name), s.held(name+copySuffix), s.held(name)).unpack()
+	if e := s.Cached(name); e != nil {
+		return e
+	}
+	// The record may be back, and the copy gone, by now.
+	return cmp.Or(s.held(name+copySuffix), s.held(name)).unpack()
 }
 
 // cachedOrError is Cached, with an error for a record that is absent only because it is being put back.
